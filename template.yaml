@@ -7,7 +7,7 @@ Metadata:
   AWS::CloudFormation::Interface:
     ParameterGroups:
       - {Label: {default: Running}, Parameters: [Architecture, SyncSeconds, CheckSchedule, ReconcileSchedule, DailyDollars]}
-      - {Label: {default: Reading and indexing}, Parameters: [Parser, BdaQuotas, ModelId, VectorStore, NativeSources, NativeChunking, NativePrompt]}
+      - {Label: {default: Reading and indexing}, Parameters: [Parser, BdaQuotas, ModelId, EmbeddingModel, VectorStore, NativeSources, NativeChunking, NativePrompt]}
       - {Label: {default: What you already have}, Parameters: [ExistingInbox, ExistingKnowledgeBase, KnowledgeBaseLogs, KmsKeyArn]}
       - {Label: {default: Search and MCP over HTTP}, Parameters: [EndpointIssuer, EndpointAudience, EndpointClaims, EndpointRequestsPerSecond]}
 
@@ -53,6 +53,11 @@ Parameters:
     Default: auto
     MinLength: 1
     Description: A Converse model or inference profile that takes images, for pages, answers and the native model parser. auto is Nova 2 Lite, through the Region's geographic profile.
+  EmbeddingModel:
+    Type: String
+    Default: titan2-1024
+    AllowedValues: [titan2-1024, titan2-512, titan2-256, cohere-english, cohere-multilingual, nova-multimodal]
+    Description: What turns chunks into vectors. nova-multimodal also finds pictures by their look. With ExistingKnowledgeBase, name the model that it has.
   VectorStore:
     Type: String
     Default: s3vectors
@@ -128,11 +133,26 @@ Rules:
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-central-2, eu-north-1, eu-south-1, eu-south-2, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-northeast-2, ap-northeast-3, ap-south-1, ap-south-2, ap-southeast-1, ap-southeast-2, us-gov-east-1, us-gov-west-1], !Ref AWS::Region]}
         AssertDescription: This Region has no Bedrock knowledge bases. Deploy in one that docs/deploying.md lists.
-  RegionHasEmbeddingModel:
-    RuleCondition: !Equals [!Ref ExistingKnowledgeBase, ""]
+  RegionHasTitan:
+    RuleCondition: !And [{Fn::Contains: [[titan2-1024, titan2-512, titan2-256], !Ref EmbeddingModel]}, !Equals [!Ref ExistingKnowledgeBase, ""]]
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-central-2, eu-north-1, eu-south-1, eu-south-2, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-northeast-2, ap-northeast-3, ap-south-1, ap-south-2, ap-southeast-2, us-gov-east-1, us-gov-west-1], !Ref AWS::Region]}
-        AssertDescription: Knowledge bases in this Region cannot use Titan Text Embeddings V2. Create one with another embedding model, and set ExistingKnowledgeBase.
+        AssertDescription: Knowledge bases in this Region cannot use Titan Text Embeddings V2. Set EmbeddingModel to a model that the table of Regions in the docs lists for it.
+  RegionHasCohereEnglish:
+    RuleCondition: !And [!Equals [!Ref EmbeddingModel, "cohere-english"], !Equals [!Ref ExistingKnowledgeBase, ""]]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: Knowledge bases in this Region cannot use Cohere Embed English. Set EmbeddingModel to a model that the table of Regions in the docs lists for it.
+  RegionHasCohereMultilingual:
+    RuleCondition: !And [!Equals [!Ref EmbeddingModel, "cohere-multilingual"], !Equals [!Ref ExistingKnowledgeBase, ""]]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: Knowledge bases in this Region cannot use Cohere Embed Multilingual. Set EmbeddingModel to a model that the table of Regions in the docs lists for it.
+  RegionHasNovaEmbeddings:
+    RuleCondition: !And [!Equals [!Ref EmbeddingModel, "nova-multimodal"], !Equals [!Ref ExistingKnowledgeBase, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref AWS::Region, "us-east-1"]
+        AssertDescription: Knowledge bases in this Region cannot use Nova Multimodal Embeddings. Set EmbeddingModel to a model that the table of Regions in the docs lists for it.
   RegionHasOpenSearchIndex:
     RuleCondition: !And [!Equals [!Ref VectorStore, "opensearch"], !Equals [!Ref ExistingKnowledgeBase, ""]]
     Assertions:
@@ -189,6 +209,13 @@ Mappings:
     ap-southeast-2: {Id: "none"}
     us-gov-east-1: {Id: "none"}
     us-gov-west-1: {Id: "none"}
+  EmbeddingModels:
+    titan2-1024: {Id: "amazon.titan-embed-text-v2:0", Dimensions: 1024}
+    titan2-512: {Id: "amazon.titan-embed-text-v2:0", Dimensions: 512}
+    titan2-256: {Id: "amazon.titan-embed-text-v2:0", Dimensions: 256}
+    cohere-english: {Id: "cohere.embed-english-v3", Dimensions: 1024}
+    cohere-multilingual: {Id: "cohere.embed-multilingual-v3", Dimensions: 1024}
+    nova-multimodal: {Id: "amazon.nova-2-multimodal-embeddings-v1:0", Dimensions: 1024}
 # End of the generated part
 
 Conditions:
@@ -203,6 +230,9 @@ Conditions:
   UsesS3Vectors: !Equals [!Ref VectorStore, s3vectors]
   MakesS3Vectors: !And [!Condition OwnsKnowledgeBase, !Equals [!Ref VectorStore, s3vectors]]
   MakesOpenSearch: !And [!Condition OwnsKnowledgeBase, !Equals [!Ref VectorStore, opensearch]]
+  UsesDefaultEmbedding: !Equals [!Ref EmbeddingModel, titan2-1024]
+  UsesCohere: !Or [!Equals [!Ref EmbeddingModel, cohere-english], !Equals [!Ref EmbeddingModel, cohere-multilingual]]
+  UsesNovaEmbeddings: !Equals [!Ref EmbeddingModel, nova-multimodal]
   HasEndpoint: !Not [!Equals [!Ref EndpointIssuer, ""]]
   UsesBda: !Or [!Equals [!Ref Parser, auto], !Equals [!Ref Parser, bda]]
 
@@ -223,6 +253,7 @@ Globals:
         INBOX_BUCKET: &inbox !If [OwnsInbox, !Ref InboxBucket, !Select [0, !Split [":", !Ref ExistingInbox]]]
         INBOX_PREFIX: &prefix !Select [1, !Split [":", !Sub "${ExistingInbox}:"]]
         KMS_KEY_ARN: !Ref KmsKeyArn
+        EMBEDDING_MODEL: !Ref EmbeddingModel
         VECTOR_STORE: !Ref VectorStore
         WORK_BUCKET: !Ref WorkBucket
         LEDGER_TABLE: !Ref Ledger
@@ -1282,8 +1313,10 @@ Resources:
     Metadata: {cfn-lint: {config: {ignore_checks: [E3002]}}}
     Properties:
       VectorBucketArn: !GetAtt VectorBucket.VectorBucketArn
+      # Two models' vectors must never share an index, so another model gives another name. 0.2.0 set none.
+      IndexName: !If [UsesDefaultEmbedding, !Ref AWS::NoValue, !Ref EmbeddingModel]
       DataType: float32
-      Dimension: 1024
+      Dimension: &dimensions !FindInMap [EmbeddingModels, !Ref EmbeddingModel, Dimensions]
       DistanceMetric: cosine
       # Filterable metadata stops at 2,048 bytes, and Bedrock stores each chunk's text as metadata.
       MetadataConfiguration:
@@ -1297,6 +1330,8 @@ Resources:
       TemplateURL: templates/opensearch.yaml
       Parameters:
         RoleName: !Ref KnowledgeBaseRole
+        IndexName: &openSearchIndex !If [UsesDefaultEmbedding, chunks, !Ref EmbeddingModel]
+        Dimensions: *dimensions
         KmsKeyArn: !Ref KmsKeyArn
         # Short, lowercase and unique. A collection's key cannot change, so another key gives another collection.
         Name: !Sub
@@ -1324,7 +1359,10 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: bedrock:InvokeModel
-                Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/amazon.titan-embed-text-v2:0
+                Resource: &embeddingModelArn !Sub ["arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${Id}", Id: !FindInMap [EmbeddingModels, !Ref EmbeddingModel, Id]]
+              - !If [UsesNovaEmbeddings, {Effect: Allow, Action: [bedrock:InvokeModel, bedrock:GetAsyncInvoke], Resource: !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:async-invoke/*"}, !Ref AWS::NoValue]
+              # Cohere's models are Marketplace products, to which Bedrock subscribes the account at the first call.
+              - !If [UsesCohere, {Effect: Allow, Action: [aws-marketplace:Subscribe, aws-marketplace:ViewSubscriptions], Resource: "*", Condition: {StringEquals: {aws:CalledViaLast: bedrock.amazonaws.com}}}, !Ref AWS::NoValue]
               - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt SupplementalBucket.Arn}
               - {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: !Sub "${SupplementalBucket.Arn}/*"}
               - !If
@@ -1365,14 +1403,15 @@ Resources:
     DependsOn: IngestPolicy
     Properties:
       Name: !Sub
-        - ${AWS::StackName}-${VectorStore}-titan2-1024${Key}
+        - ${AWS::StackName}-${VectorStore}-${EmbeddingModel}${Key}
         - Key: !If [HasKey, !Sub ["-${Id}", Id: !Select [1, !Split [/, !Sub "${KmsKeyArn}/"]]], ""]
       RoleArn: !GetAtt KnowledgeBaseRole.Arn
       KnowledgeBaseConfiguration:
         Type: VECTOR
         VectorKnowledgeBaseConfiguration:
-          EmbeddingModelArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/amazon.titan-embed-text-v2:0
-          EmbeddingModelConfiguration: {BedrockEmbeddingModelConfiguration: {Dimensions: 1024, EmbeddingDataType: FLOAT32}}
+          EmbeddingModelArn: *embeddingModelArn
+          # Cohere's models have one size, and Bedrock refuses to be told it.
+          EmbeddingModelConfiguration: !If [UsesCohere, !Ref AWS::NoValue, {BedrockEmbeddingModelConfiguration: {Dimensions: *dimensions, EmbeddingDataType: FLOAT32}}]
           SupplementalDataStorageConfiguration:
             SupplementalDataStorageLocations:
               - {SupplementalDataStorageLocationType: S3, S3Location: {URI: !Sub "s3://${SupplementalBucket}"}}
@@ -1383,7 +1422,7 @@ Resources:
         - Type: OPENSEARCH_SERVERLESS
           OpensearchServerlessConfiguration:
             CollectionArn: !GetAtt OpenSearch.Outputs.CollectionArn
-            VectorIndexName: chunks
+            VectorIndexName: *openSearchIndex
             FieldMapping: {VectorField: AMAZON_BEDROCK_VECTOR, TextField: AMAZON_BEDROCK_TEXT, MetadataField: AMAZON_BEDROCK_METADATA}
 
   DataSource:
@@ -1513,6 +1552,7 @@ Outputs:
   InboxPrefix: {Condition: UsesExistingInbox, Value: *prefix}
   InboxAttachment: {Condition: UsesExistingInbox, Value: !Ref InboxInUse}
   KmsKeyArn: {Condition: HasKey, Value: !Ref KmsKeyArn}
+  EmbeddingModel: {Value: !Ref EmbeddingModel}
   VectorStore: {Value: !Ref VectorStore}
   VectorIndexArn: {Condition: MakesS3Vectors, Value: !GetAtt VectorIndex.IndexArn}
   NativeDataSources: {Condition: HasNative, Value: !GetAtt Native.Outputs.DataSources}

@@ -7,6 +7,7 @@ import json
 import re
 
 from docweir.deployment.region_rules import RULES, RegionRule
+from docweir.model import embedding
 from docweir.model.regions import GLOBAL, REGIONS, Region
 from scripts.toolchain import ROOT
 
@@ -24,6 +25,9 @@ def regenerated(template: str) -> str:
     lines += ["", "Mappings:", "  DefaultModel:"]
     for name, region in REGIONS.items():
         lines.append(f"    {name}: {{Id: {json.dumps(region.default_model or 'none')}}}")
+    lines.append("  EmbeddingModels:")
+    for name, model in embedding.MODELS.items():
+        lines.append(f"    {name}: {{Id: {json.dumps(model.model_id)}, Dimensions: {model.dimensions}}}")
     text = "\n".join(lines)
     return GENERATED.sub(lambda part: f"{part[1]}{text}\n{part[2]}", template)
 
@@ -54,8 +58,8 @@ def _is_one_of(reference: str, values: tuple[str, ...]) -> str:
 def docs_table() -> str:
     """Return the table for docs/deploying.md."""
     rows = [
-        "| Region | `Parser` | Default model's profile | BDA's profile | OpenSearch | Reranker |",
-        "|---|---|---|---|---|---|",
+        "| Region | `EmbeddingModel` | `Parser` | Default model's profile | BDA's profile | OpenSearch | Reranker |",
+        "|---|---|---|---|---|---|---|",
     ]
     for name, region in REGIONS.items():
         if not region.has_knowledge_bases:
@@ -64,7 +68,8 @@ def docs_table() -> str:
         if region.model_profile == GLOBAL:
             model += "; `global.` works"
         cells = [
-            name if region.has_embedding_model else f"{name} (set `ExistingKnowledgeBase`)",
+            name,
+            ", ".join(_embedding_families(name)),
             ", ".join(f"`{parser}`" for parser in _parsers(region)),
             model,
             f"`{region.bda_profile}.`" if region.has_bda else "",
@@ -73,6 +78,11 @@ def docs_table() -> str:
         ]
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
+
+
+def _embedding_families(region: str) -> list[str]:
+    families = [name.partition("-")[0] for name, model in embedding.MODELS.items() if region in model.regions]
+    return [f"`{family}-*`" for family in dict.fromkeys(families)]
 
 
 def _parsers(region: Region) -> list[str]:

@@ -4,6 +4,8 @@ Description: docweir's OpenSearch Serverless collection and index. It is billed 
 Parameters:
   Name: {Type: String}
   RoleName: {Type: String, Description: "The knowledge base's role."}
+  IndexName: {Type: String}
+  Dimensions: {Type: Number}
   KmsKeyArn: {Type: String, Default: ""}
 
 Conditions:
@@ -73,8 +75,8 @@ Resources:
     Type: AWS::OpenSearchServerless::CollectionIndex
     Properties:
       Id: !Ref Collection
-      IndexName: chunks
-      IndexSchema: |
+      IndexName: !Ref IndexName
+      IndexSchema: !Sub |
         {
           "settings": {"index": {"knn": true}},
           "mappings": {
@@ -85,7 +87,7 @@ Resources:
               {"fractional": {"match_mapping_type": "double", "mapping": {"type": "double"}}}
             ],
             "properties": {
-              "AMAZON_BEDROCK_VECTOR": {"type": "knn_vector", "dimension": 1024, "method": {"name": "hnsw", "engine": "faiss", "space_type": "l2"}},
+              "AMAZON_BEDROCK_VECTOR": {"type": "knn_vector", "dimension": ${Dimensions}, "method": {"name": "hnsw", "engine": "faiss", "space_type": "l2"}},
               "AMAZON_BEDROCK_TEXT": {"type": "text"},
               "AMAZON_BEDROCK_METADATA": {"type": "text", "index": false}
             }

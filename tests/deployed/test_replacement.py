@@ -27,7 +27,7 @@ def test_an_upgrade_replaces_nothing_that_holds_data(release):
     [
         ("WorkBucket", "DataBucket", "WorkBucket would be deleted"),
         ("DistanceMetric: cosine", "DistanceMetric: euclidean", "VectorIndex cannot change its DistanceMetric"),
-        ("Dimensions: 1024", "Dimensions: 512", "KnowledgeBase cannot change its KnowledgeBaseConfiguration"),
+        ("Default: titan2-1024", "Default: titan2-512", "KnowledgeBase cannot change its KnowledgeBaseConfiguration"),
         ("ChunkingStrategy: NONE", "ChunkingStrategy: SEMANTIC", "DataSource cannot change its VectorIngestion"),
         ("      BillingMode:", "      TableName: ledger\n      BillingMode:", "Ledger cannot change its TableName"),
         ("ProjectionType: KEYS_ONLY", "ProjectionType: ALL", "Ledger cannot change its Index/lanes"),

@@ -11,6 +11,7 @@ from pydantic import AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field,
 from pydantic.alias_generators import to_pascal
 
 from docweir.errors import Misconfigured
+from docweir.model import embedding
 from docweir.model.regions import BdaQuotas, Region, region_named
 
 _QUOTA = rf"({'|'.join(field.name for field in fields(BdaQuotas))})=[1-9][0-9]*"
@@ -45,6 +46,7 @@ class StackSettings(BaseModel):
     knowledge_base_id: str = ""
     data_source_id: str = ""
     native_data_sources: str = ""
+    embedding_model: str = Field(default=embedding.DEFAULT, pattern=f"^({'|'.join(embedding.MODELS)})$")
     vector_store: str = "s3vectors"
     vector_index_arn: str = ""  # only for the stack's own S3 Vectors index
 

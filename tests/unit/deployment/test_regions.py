@@ -12,6 +12,7 @@ from docweir.aws.model import resolve_model_id
 from docweir.deployment.region_rules import RULES
 from docweir.deployment.setup.findings import PARAMETERS
 from docweir.errors import Misconfigured
+from docweir.model import embedding
 from docweir.model.parsing import ParseJob
 from docweir.model.regions import REGIONS, region_named
 from docweir.runtime.stack import build_parsers, build_ports
@@ -98,7 +99,8 @@ def test_an_accepted_stack_names_no_type_that_its_region_lacks(name):
 
 @pytest.mark.parametrize("name", [*REGIONS, "af-south-1"])
 def test_the_template_refuses_what_the_setup_check_refuses(name):
-    for parameters in COMBINATIONS:
+    models = [{"EmbeddingModel": model, "ModelId": "a.b", "Parser": "model"} for model in embedding.MODELS]
+    for parameters in COMBINATIONS + models:
         is_broken = any(rule.is_broken_by(PARAMETERS | parameters, region_named(name)) for rule in RULES.values())
         assert is_accepted(name, parameters) != is_broken, parameters
 
@@ -112,6 +114,8 @@ def test_the_template_refuses_what_the_setup_check_refuses(name):
         ("eu-central-2", {"Parser": "textract"}),
         ("ca-central-1", {"VectorStore": "opensearch"}),
         ("ap-southeast-1", {"Parser": "bda", "ModelId": "a.b"}),  # no Titan
+        ("us-east-2", {"EmbeddingModel": "cohere-english"}),
+        ("us-west-2", {"EmbeddingModel": "nova-multimodal"}),
         ("ap-southeast-1", {"ModelId": "a.b", "ExistingKnowledgeBase": "KBEXISTING:role"}),  # only the global BDA
         ("eu-west-3", {"Parser": "model", "NativeSources": "bda"}),
     ],

@@ -169,12 +169,26 @@ def test_native_settings_that_would_roll_a_deploy_back_are_named(account):
     assert "Add model" in fault(NativePrompt="v1: Read.")
 
 
-def test_a_short_embedding_model_and_a_second_reader_of_the_bucket_are_noted(account):
-    account.models[COHERE] = {}
-    account.configuration["vectorKnowledgeBaseConfiguration"]["embeddingModelArn"] = MODELS + COHERE
+def test_a_second_reader_of_the_bucket_is_noted(account):
     account.data_sources = {"wiki": "other", "legacy": "files"}
     failures, notes = check(ExistingKnowledgeBase=BASE, ExistingInbox="files")
-    assert (failures, "max_tokens" in notes, "legacy" in notes, "wiki" in notes) == ([], True, True, False)
+    assert (failures, "legacy" in notes, "wiki" in notes) == ([], True, False)
+
+
+def test_the_parameter_must_name_an_attached_knowledge_bases_embedding_model(account):
+    account.models[COHERE] = {}
+    account.configuration["vectorKnowledgeBaseConfiguration"]["embeddingModelArn"] = MODELS + COHERE
+    assert "Write EmbeddingModel=cohere-english" in fault(ExistingKnowledgeBase=BASE)
+    assert check(ExistingKnowledgeBase=BASE, EmbeddingModel="cohere-english")[0] == []
+
+
+def test_an_embedding_model_that_the_region_lacks_is_refused(account, monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-west-2")
+    assert "cannot use Nova Multimodal Embeddings" in fault(EmbeddingModel="nova-multimodal")
+
+
+def test_an_unknown_embedding_model_is_refused_with_the_choices(account):
+    assert "must be one of titan2-1024, " in fault(EmbeddingModel="titan")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ CloudFormation refuses the same parameters before it creates anything.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from docweir.model import embedding
 from docweir.model.regions import DEFAULT_MODEL, Region
 
 
@@ -23,20 +24,29 @@ class RegionRule:
         return applies and not self.needs(region)
 
 
+def _embedding_rule(model_id: str) -> RegionRule:
+    names = embedding.names_of(model_id)
+    model = embedding.MODELS[names[0]]
+    return RegionRule(
+        when={"EmbeddingModel": names, "ExistingKnowledgeBase": ("",)},
+        needs=lambda region: region.name in model.regions,
+        message=(
+            f"Knowledge bases in this Region cannot use {model.title}. "
+            "Set EmbeddingModel to a model that the table of Regions in the docs lists for it."
+        ),
+    )
+
+
 RULES = {
     "RegionHasKnowledgeBases": RegionRule(
         when={},
         needs=lambda region: region.has_knowledge_bases,
         message="This Region has no Bedrock knowledge bases. Deploy in one that docs/deploying.md lists.",
     ),
-    "RegionHasEmbeddingModel": RegionRule(
-        when={"ExistingKnowledgeBase": ("",)},
-        needs=lambda region: region.has_embedding_model,
-        message=(
-            "Knowledge bases in this Region cannot use Titan Text Embeddings V2. "
-            "Create one with another embedding model, and set ExistingKnowledgeBase."
-        ),
-    ),
+    "RegionHasTitan": _embedding_rule(embedding.TITAN),
+    "RegionHasCohereEnglish": _embedding_rule(embedding.COHERE_ENGLISH),
+    "RegionHasCohereMultilingual": _embedding_rule(embedding.COHERE_MULTILINGUAL),
+    "RegionHasNovaEmbeddings": _embedding_rule(embedding.NOVA),
     "RegionHasOpenSearchIndex": RegionRule(
         when={"VectorStore": ("opensearch",), "ExistingKnowledgeBase": ("",)},
         needs=lambda region: region.has_opensearch_index,

@@ -3,10 +3,9 @@
 After a change, run `python -m scripts.regions` and `make docs`, which write it into template.yaml and the docs.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 DEFAULT_MODEL = "amazon.nova-2-lite-v1:0"
-EMBEDDING_MODEL = "amazon.titan-embed-text-v2:0"
 AMAZON_RERANKER = "amazon.rerank-v1:0"
 COHERE_RERANKER = "cohere.rerank-v3-5:0"
 GLOBAL = "global"  # the profile that may process a request in any Region of the world
@@ -40,8 +39,8 @@ class Region:
     textract: TextractQuotas | None = None
     reranker: str | None = None
     has_knowledge_bases: bool = True
-    has_embedding_model: bool = True
     has_opensearch_index: bool = False  # the CloudFormation type that makes the index
+    name: str = ""
 
     @property
     def has_bda(self) -> bool:
@@ -65,10 +64,10 @@ _LARGE_TEXTRACT = TextractQuotas(open_jobs=600, starts_per_second=4)
 _TEXTRACT = TextractQuotas()
 
 # The first two values of a row are the model's profile and Data Automation's profile.
-REGIONS = {
+_ROWS = {
     "us-east-1": Region("us", "us", _LARGE_BDA, _LARGE_TEXTRACT, COHERE_RERANKER, has_opensearch_index=True),
     "us-east-2": Region("us", "us", textract=TextractQuotas(starts_per_second=4), has_opensearch_index=True),
-    "us-west-1": Region("us", textract=_TEXTRACT, has_knowledge_bases=False, has_embedding_model=False),
+    "us-west-1": Region("us", textract=_TEXTRACT, has_knowledge_bases=False),
     "us-west-2": Region("us", "us", _LARGE_BDA, _LARGE_TEXTRACT, AMAZON_RERANKER, has_opensearch_index=True),
     "ca-central-1": Region("us", "na", textract=_TEXTRACT, reranker=AMAZON_RERANKER),
     "sa-east-1": Region(),
@@ -85,12 +84,13 @@ REGIONS = {
     "ap-northeast-3": Region(),
     "ap-south-1": Region(GLOBAL, "apac", textract=_TEXTRACT, has_opensearch_index=True),
     "ap-south-2": Region(),
-    "ap-southeast-1": Region(GLOBAL, GLOBAL, textract=_TEXTRACT, has_embedding_model=False, has_opensearch_index=True),
+    "ap-southeast-1": Region(GLOBAL, GLOBAL, textract=_TEXTRACT, has_opensearch_index=True),
     "ap-southeast-2": Region(GLOBAL, "apac", textract=_TEXTRACT, has_opensearch_index=True),
     "us-gov-east-1": Region(textract=_TEXTRACT),
     "us-gov-west-1": Region(bda_profile="us-gov", textract=_TEXTRACT),
 }
-_UNLISTED = Region(has_knowledge_bases=False, has_embedding_model=False)
+REGIONS = {name: replace(row, name=name) for name, row in _ROWS.items()}
+_UNLISTED = Region(has_knowledge_bases=False)
 
 
 def region_named(name: str) -> Region:

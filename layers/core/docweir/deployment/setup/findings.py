@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from docweir.model import embedding
+
 # Every parameter of the template. Those that a check reads have their defaults, and the others are empty.
 PARAMETERS = {
     "Architecture": "",
@@ -13,6 +15,7 @@ PARAMETERS = {
     "Parser": "auto",
     "BdaQuotas": "",
     "ModelId": "auto",
+    "EmbeddingModel": embedding.DEFAULT,
     "VectorStore": "s3vectors",
     "NativeSources": "none",
     "NativeChunking": "",

@@ -7,6 +7,7 @@ from docweir.aws.client import client, listed
 from docweir.aws.knowledge_base import classic_mode_fault, get_vector_index
 from docweir.deployment.setup.findings import Checks, Messages, Note, Setup
 from docweir.deployment.setup.region import model_access
+from docweir.model import embedding
 
 MAX_DATA_SOURCES = 5
 _STORES = {"S3_VECTORS": "s3vectors", "OPENSEARCH_SERVERLESS": "opensearch"}
@@ -102,10 +103,11 @@ def _opensearch(place: Any) -> Messages:
 def _embedding(setup: Setup) -> Messages:
     model = _vector_settings(setup)["embeddingModelArn"]
     yield from model_access(model, setup)
-    if re.search(r"cohere\.embed-\w+-v3", model):
-        yield Note(
-            "This model takes 512 tokens. Give every collection `chunking: {max_tokens: 400}`, or files are held."
-        )
+    # The chunker takes its limit from the parameter, so the parameter has to name the knowledge base's model.
+    # Other models, such as the first Titan, take as much text as the default does.
+    names = embedding.names_of(model) or (embedding.DEFAULT,)
+    if setup["EmbeddingModel"] not in names:
+        yield f"Its embedding model is {model.rpartition('/')[2]}. Write EmbeddingModel={names[0]}"
 
 
 def _room(setup: Setup) -> Messages:

@@ -1,13 +1,12 @@
 """Checks that the Region has the services, and that the account may use the models."""
 
-from functools import partial
-
 from docweir.aws.client import client
 from docweir.aws.model import resolve_model_id
 from docweir.deployment.region_rules import RULES
 from docweir.deployment.setup.findings import Checks, Messages, Note, Setup
 from docweir.errors import Retry
-from docweir.model.regions import EMBEDDING_MODEL, region_named
+from docweir.model import embedding
+from docweir.model.regions import region_named
 
 _PROFILE_PREFIXES = ("us.", "us-gov.", "eu.", "apac.", "jp.", "au.", "ca.", "global.")
 
@@ -18,7 +17,7 @@ def checks(setup: Setup) -> Checks:
     yield f"{setup.region} has what the parameters need", _region_rules
     if not setup["ExistingKnowledgeBase"]:
         yield f"{setup.region} has the vector store", _store
-        yield f"the account may use {EMBEDDING_MODEL}", partial(model_access, EMBEDDING_MODEL)
+        yield "the account may use EmbeddingModel", _embedding_model
     yield "the account may use ModelId", _chosen_model
 
 
@@ -26,6 +25,8 @@ def _region_rules(setup: Setup) -> Messages:
     """Apply the rules that CloudFormation will apply, and note what the stack will lack in this Region."""
     if setup["Parser"] not in ("auto", "bda", "textract", "model"):
         yield "Parser must be auto, bda, textract or model."
+    if setup["EmbeddingModel"] not in embedding.MODELS:
+        yield f"EmbeddingModel must be one of {', '.join(embedding.MODELS)}."
     region = region_named(setup.region)
     broken = [rule.message for rule in RULES.values() if rule.is_broken_by(setup.parameters, region)]
     if not region.has_knowledge_bases:
@@ -38,6 +39,10 @@ def _region_rules(setup: Setup) -> Messages:
         yield Note("AWS may keep what Textract is sent, unless your organization has an AI services opt-out policy.")
     if region.reranker is None:
         yield Note(f"Bedrock has no reranking model in {setup.region}, so `search --rerank` is refused.")
+
+
+def _embedding_model(setup: Setup) -> Messages:
+    return model_access(embedding.MODELS[setup["EmbeddingModel"]].model_id, setup)
 
 
 def _chosen_model(setup: Setup) -> Messages:
