@@ -52,7 +52,7 @@ def run(tmp_path):
 
 def test_every_page_with_local_commands_is_run_below():
     assert {page for page in PAGES if local_commands(page)} == {
-        *("README.md", "chunking.md", "commands.md", "policy.md", "review.md", "search.md")
+        *("README.md", "chunks.md", "commands.md", "policy.md", "review-scans.md", "how-it-works.md")
     }
 
 
@@ -62,36 +62,36 @@ def test_the_readme(run, tmp_path):
 
 
 def test_commands_and_python_and_then_the_policys_history(run):
-    printed = "".join(map(run, local_commands("commands.md")[:-1]))
-    for shown in blocks("commands.md", "text"):
+    printed = "".join(map(run, local_commands("commands.md#commands-and-the-python-api")[:-1]))
+    for shown in blocks("commands.md#commands-and-the-python-api", "text"):
         assert shown in printed
-    [script] = blocks("commands.md", "python")
+    [script] = blocks("commands.md#commands-and-the-python-api", "python")
     assert "handbook/people/leave.md" in run(f"python -c {shlex.quote(script)}")
-    run(local_commands("commands.md")[-1])
+    run(local_commands("commands.md#commands-and-the-python-api")[-1])
     if not shutil.which("jq"):
         pytest.skip("the policy's examples need jq")
-    assert "No document changes" in "".join(map(run, local_commands("policy.md")))
+    assert "No document changes" in "".join(map(run, local_commands("policy.md#the-policy")))
 
 
 def test_the_scripts_on_the_page_about_assistants(run):
     run("docweir apply examples/docweir.yaml --yes && docweir ingest examples/handbook")
-    for script in blocks("assistants.md", "python"):
+    for script in blocks("api.md#assistants", "python"):
         assert "20 weeks" in run(f"python -c {shlex.quote(script)}")
 
 
 def test_search(run):
-    assert "20 weeks" in "".join(map(run, local_commands("search.md")))
+    assert "20 weeks" in "".join(map(run, local_commands("how-it-works.md#search")))
 
 
 def test_chunking(run):
-    assert all(map(run, local_commands("chunking.md")))
+    assert all(map(run, local_commands("chunks.md#chunking")))
 
 
 def test_review_and_retry_each_on_a_held_scan(run, tmp_path):
     (tmp_path / "scans").mkdir()
     (tmp_path / "scans/note.pdf").write_bytes(pdf("Pay within thirty days.", 500))
     run("docweir ingest scans && mv .docweir held")
-    for command in local_commands("review.md"):
+    for command in local_commands("review-scans.md#quarantine-review-and-retry"):
         run("rm -rf .docweir && cp -r held .docweir")
         if "retry" in command:
             store = open_store(tmp_path / ".docweir")
