@@ -1,6 +1,6 @@
 """Each command and the Python API: `python benchmarks/local_speed.py [ingest] [files] [store]`.
 
-Commands run as users run them, start-up included. docs/benchmarks.md has the method.
+Commands run as users run them, start-up included. docs/explanation/figures.md has the method.
 """
 
 import json

@@ -1,4 +1,6 @@
-"""Compare chunkers by the share of labelled evidence in the first 1,024 returned tokens. See docs/retrieval.md.
+"""Compare chunkers by the share of labelled evidence in the first 1,024 returned tokens.
+
+The method is in docs/explanation/figures.md.
 
 python benchmarks/retrieval.py SETS [CHUNKER...] [--model NAME] [--chart FILE.svg]
 """

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schemas/policy.schema.json
-# Papers that wait for a manifest, with attributes that a model fills in. See docs/backfill.md.
+# Papers that wait for a manifest, with attributes that a model fills in. See docs/how-to/load-files.md.
 collections:
   - prefix: papers/
     tenant: default

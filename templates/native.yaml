@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Data sources on which Bedrock parses and chunks the original files itself. See docs/choosing.md.
+Description: Data sources on which Bedrock parses and chunks the original files itself. See docs/how-to/manage-stack.md.
 Metadata:
   cfn-lint: {config: {ignore_checks: [W1100, W1101]}}  # `sam deploy` expands YAML's anchors
 

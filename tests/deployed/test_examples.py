@@ -39,6 +39,6 @@ def test_the_examples_with_a_stack(stack, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.endpoint)
     session = boto3.Session()  # the default one may have kept moto's keys
     names = {"boto3": session, "json": json, "search_function": stack.outputs["SearchFunction"]}
-    exec(blocks("access.md", "python")[0], names)
+    exec(blocks("control-access.md", "python")[0], names)
     assert "20 weeks" in names["hits"][0]["text"]
     assert all((ROOT / "tests" / path).exists() for path in ELSEWHERE.values())

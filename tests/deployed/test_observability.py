@@ -18,6 +18,7 @@ from scripts.local import sample
 from scripts.toolchain import ROOT
 from tests.deployed.stack import eventually, note, whole_lines
 from tests.doubles.jobs import scanned_words
+from tests.examples import blocks
 from tests.media import pdf
 
 SECRET = "zanzibar"
@@ -172,12 +173,12 @@ def test_every_alarm_tells_the_topic_watches_a_real_resource_and_is_in_the_runbo
         assert alarm["AlarmActions"] == [stack.outputs["AlarmTopic"]]
         for namespace, _, _, resource in watched(alarm):
             assert not namespace.startswith("AWS/") or any(each.endswith(resource) for each in stack.ids.values())
-    documented = re.findall(r"`(\w+Alarm)`", (ROOT / "docs/operations.md").read_text())
+    documented = re.findall(r"`(\w+Alarm)`", (ROOT / "docs/how-to/operate.md").read_text())
     assert {record["LogicalId"] for record in stack.recorded("::Alarm")} == set(documented)
 
 
 def test_every_field_that_a_query_names_is_on_the_lines_that_it_selects(stack, day):
-    runbook = re.findall(r"```text\n(.*?)```", (ROOT / "docs/runbook.md").read_text(), re.S)
+    runbook = blocks("operate.md#runbook", "text")
     panels = [panel["query"] for panel in day.panels if "query" in panel]
     assert runbook and panels
     for query in runbook + [each.removeprefix(f"SOURCE '{stack.ids['Logs']}' |") for each in panels]:

@@ -95,7 +95,7 @@ def test_the_documented_line_makes_tab_complete_commands_options_choices_and_fol
     if shell == "bash" and run(shell, "-c", "echo $BASH_VERSINFO", cwd=tmp_path).strip() == "3":
         pytest.skip("macOS's own bash is too old")
     [setup] = re.findall(
-        rf"^(.*_DOCWEIR_COMPLETE={shell}_source.*?) +#", (ROOT / "docs/installing.md").read_text(), re.M
+        rf"^(.*_DOCWEIR_COMPLETE={shell}_source.*?) +#", (ROOT / "docs/reference/commands.md").read_text(), re.M
     )
     (tmp_path / "policies").mkdir()
     typed = "docweir esti\t--pars\teco\tpoli\t"

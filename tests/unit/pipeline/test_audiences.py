@@ -81,7 +81,7 @@ def test_those_who_stay_in_a_long_list_keep_the_document_while_the_index_catches
 def test_the_documented_filters_work_without_docweir(world, example, audience, is_found):
     apply(world, collection(tenant="example", audience=audience))
     put(world, KEY, SECRET)
-    where = json.loads(blocks("access.md", "json")[example])
+    where = json.loads(blocks("control-access.md", "json")[example])
     assert bool(world.ports.knowledge_base.retrieve("password", where, 5)) is is_found
 
 

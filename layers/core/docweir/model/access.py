@@ -93,7 +93,7 @@ def filters_for(caller: Caller, collections: Mapping[str, Access]) -> list[filte
 
 
 def direct_filters_for(caller: Caller, collections: Mapping[str, Access]) -> list[filters.Filter]:
-    """Return the filters that docs/access.md gives to an application that calls Bedrock itself, with no later check."""
+    """Return the documented filters for an application that calls Bedrock itself, with no later check."""
     constraints = set(product(AUDIENCE_KEYS, caller.audiences))
     for access in collections.values():
         if access.admits(caller) and access.unlabelled_audiences:

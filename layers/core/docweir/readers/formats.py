@@ -8,7 +8,7 @@ A format is called a "kind" here. To add one:
 - If it is text, name it in `_TEXT_EXTENSIONS` in `indexing/native.py`, or a collection with `native` holds the file.
   Name it also in `_save` in `containers/mail.py`, or an attachment's declared charset is ignored.
 - If it is not text, give its size limit in `limits.check_format_size`.
-- Raise `READER_VERSION` in this package's `__init__.py`, and add a row to `docs/formats.md`.
+- Raise `READER_VERSION` in this package's `__init__.py`, and add a row to `docs/reference/formats.md`.
 - Give it a sample in `tests/unit/readers/fuzz/`.
 """
 

@@ -1,7 +1,8 @@
 """The one ranking, for every store.
 
 It is a pure function of the question and of the candidates that the caller may see. All of its statistics come from
-those candidates, so a score tells nothing about any other document. docs/search.md says how the weights were chosen.
+those candidates, so a score tells nothing about any other document.
+docs/explanation/figures.md says how the weights were chosen.
 """
 
 import math
