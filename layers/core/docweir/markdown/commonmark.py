@@ -10,7 +10,7 @@ import pyromark
 
 from docweir.markdown.raw_html import RawHtml
 from docweir.model.blocks import Block
-from docweir.model.marks import TICKED, UNTICKED, linked, struck
+from docweir.model.marks import TICKED, UNTICKED, leads_outside, linked, struck
 
 _Events = Iterator[tuple[Any, Any]]
 
@@ -32,8 +32,13 @@ _MOST_PADDING = 16  # cells of a table for each cell that was written
 
 
 def parse(text: str) -> list[Block]:
-    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("#\xa0", "# ")  # a heading that was pasted from a web page
+    """Return the blocks of a Markdown text."""
+    text = text.replace("\ufeff", "")
+    # A search for one character is many times quicker than a search for two.
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\xa0" in text:
+        text = text.replace("#\xa0", "# ")  # a heading that was pasted from a web page
     front_matter = _FRONT_MATTER.match(text)
     if not front_matter:
         return _Reader(_escape_unclosed(text)).read()
@@ -43,7 +48,7 @@ def parse(text: str) -> list[Block]:
 
 def _escape_unclosed(text: str) -> str:
     """Make plain text of a comment or a <style> that is never closed, or it would swallow the rest of the file."""
-    if not _ENDLESS_TAG.search(text):  # this is much quicker than a search for the starts of lines
+    if "<" not in text or not _ENDLESS_TAG.search(text):  # this is much quicker than a search for the starts of lines
         return text
     outside_code = _FENCE.sub(lambda fence: " " * len(fence[0]), text)
     last_ends: dict[str, int] = {}
@@ -59,38 +64,48 @@ def _escape_unclosed(text: str) -> str:
     return _ENDLESS_START.sub(escaped, text)
 
 
+def _all_html(text: str) -> str:
+    """Return the HTML in the text. Markup that is shown as code is no HTML."""
+    fragments: list[Any] = []
+    for event in pyromark.events(text):
+        if isinstance(event, dict):
+            fragments.append(event.get("Html") or event.get("InlineHtml") or "")
+    return "".join(fragments)
+
+
 class _Reader:
     """Walks the parser's events. Tables are cut from the source, because the parser drops a long row's last cells."""
 
     def __init__(self, text: str) -> None:
         self._source = text.encode()
+        self._may_have_tables = "|" in text
         self._events: _Events = iter(pyromark.events_with_range(text, options=_OPTIONS))
         self._blocks: list[Block] = []
         self._numbers: list[int | None] = []  # the next number of each open list
         self._bullet = ""  # of an item whose text has not come yet
         self._label = ""  # of a footnote whose text has not come yet
         self._is_in_heading = False
+        self._is_in_link = False  # in one whose address is kept
         self._offset = 0  # of the latest HTML, in bytes
 
         self._html = RawHtml(text, self._add_html_block)
         self._html.line = lambda: bisect_left(self._line_ends, self._offset) + 1
-        if re.search("<(?i:style)", text):
-            events: list[Any] = [event for event in pyromark.events(text) if isinstance(event, dict)]
-            markup = (event.get("Html") or event.get("InlineHtml") for event in events)
-            self._html.learn_styles("".join(filter(None, markup)))
+        if "<" in text and re.search("<(?i:style)", text):
+            self._html.learn_styles(_all_html(text))
 
     def read(self) -> list[Block]:
-        html = self._html
+        html, words = self._html, self._html.words
+        # An event is a dict with one key, or else the name of a line break or a rule.
         for event, span in self._events:
-            if isinstance(event, str):
-                if not html.is_hiding:
-                    html.words.append("\n")
-            elif "Text" in event and not html.is_hiding:
-                html.words.append(event["Text"])
+            if "Text" in event and not html.is_hiding:
+                words.append(event["Text"])
             elif "Start" in event:
                 self._start(event["Start"], span)
             elif "End" in event:
                 self._end(event["End"])
+            elif isinstance(event, str):
+                if not html.is_hiding:
+                    words.append("\n")
             else:
                 if "InlineHtml" in event:
                     self._offset = span["start"]
@@ -106,8 +121,8 @@ class _Reader:
     def _start(self, tag: Any, span: Any) -> None:
         if tag == "Paragraph":
             self._end_block()
-            delimiter = _DELIMITER_ROW.search(self._source, span["start"], span["end"])
-            if delimiter and not self._html.is_in_table:
+            delimiter = self._may_have_tables and _DELIMITER_ROW.search(self._source, span["start"], span["end"])
+            if delimiter and not self._html.table:
                 self._offset = span["start"]
                 self._read_table(delimiter)
                 next(event for event, _ in self._events if event == _END_OF_PARAGRAPH)
@@ -125,7 +140,9 @@ class _Reader:
         elif "Link" in tag:
             # A heading is repeated in every chunk below it, so it gets no link address.
             address = "" if self._is_in_heading else tag["Link"]["dest_url"]
-            self._html.start_mark("[]", lambda text: linked(text, address))
+            self._is_in_link = leads_outside(address)
+            if self._is_in_link:
+                self._html.start_mark("[]", lambda text: linked(text, address))
         elif "List" in tag:
             self._end_block()
             self._numbers.append(tag["List"])
@@ -143,7 +160,7 @@ class _Reader:
             self._end_block()
         elif tag == "Strikethrough":
             self._html.close("~~")
-        elif tag == "Link":
+        elif tag == "Link" and self._is_in_link:
             self._html.close("[]")
         elif isinstance(tag, str):
             pass
@@ -153,7 +170,7 @@ class _Reader:
         elif "Heading" in tag:
             self._is_in_heading = False
             self._html.close_unended()
-            title = "" if self._html.is_in_table else self._html.take_text()
+            title = "" if self._html.table else self._html.take_text()
             if title:
                 self._blocks.append(Block("heading", self._bullet.lstrip("- ") + title, int(tag["Heading"][1])))
             self._bullet = ""
@@ -185,9 +202,9 @@ class _Reader:
     def _read_code(self, kind: Any) -> None:
         self._end_block()
         text = self._raw_text("Text").removesuffix("\n")
-        if self._html.is_in_table and kind == "Indented":  # an indented row after an empty line
+        if self._html.table and kind == "Indented":  # an indented row after an empty line
             self._html.add_markup(text, is_block=True)
-        elif self._html.is_in_table:
+        elif self._html.table:
             self._html.add_text(text)
         elif self._html.keeps(text):
             info = "" if kind == "Indented" else kind["Fenced"]
@@ -202,13 +219,15 @@ class _Reader:
         return "".join(parts)
 
     def _end_block(self) -> None:
-        self._html.close_unended()
-        if not self._html.words:
+        html = self._html
+        if html.open_elements:
+            html.close_unended()
+        if not html.words:
             return
-        if self._html.is_in_table:  # Markdown inside a cell belongs to the cell
-            self._html.words.append("\n")
+        if html.table:  # Markdown inside a cell belongs to the cell
+            html.words.append("\n")
             return
-        text = self._html.take_text()
+        text = html.take_text()
         # The text of an item in a tight list is no paragraph, so its table shows only here.
         delimiter = _DELIMITER_ROW.search(text.encode()) if self._bullet and "\n" in text else None
         if delimiter:
@@ -261,7 +280,7 @@ class _Reader:
     def _cells(self, line: str) -> list[str]:
         line = line.lstrip(" \t>").rstrip().removeprefix("|")
         if not _INLINE_MARKUP.search(line) and not self._html.is_hiding:
-            return [cell.strip() for cell in line.removesuffix("|").split("|")]
+            return list(map(str.strip, line.removesuffix("|").split("|")))
         cells = _CELL_BORDER.split(line)
         if not cells[-1]:
             cells.pop()

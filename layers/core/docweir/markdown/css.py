@@ -22,6 +22,9 @@ _SMALLEST_POINTS = 1.5
 _OFF_SCREEN_POINTS = -700
 _LENGTH = re.compile(r"([-+]?\d*\.?\d+)([a-z%]*)")
 _POINTS_PER_UNIT = {"pt": 1, "px": 0.75, "": 0.75, "rem": USUAL_POINTS, "in": 72, "cm": 28.35, "mm": 2.835, "vw": 10}
+# `hides_element` needs one of these properties to be set.
+_CAN_HIDE = {"display", "mso-hide", "content-visibility", "opacity", "clip", "clip-path", "transform", "overflow"}
+_CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position"}
 _FAINTEST = 0.03  # opacity
 _FONT_OF_NO_SIZE = re.compile(r"0[a-z]*[ /]")
 _SPACE_BETWEEN_NUMBERS = re.compile(r"(?<=[\d%]) +(?=[\d.])")
@@ -53,7 +56,7 @@ class Ink(NamedTuple):
             return False
         if self.colour is None or self.background is None:
             return True
-        return any(abs(ours - theirs) > _TOLERANCE for ours, theirs in zip(self.colour, self.background, strict=True))
+        return _differ(self.colour, self.background)
 
     def styled(self, style: Style) -> "Ink":
         """Return the ink inside an element with this style."""
@@ -98,7 +101,7 @@ def is_for_print(media: str) -> bool:
 
 def hides_element(style: Style) -> bool:
     """Return whether a style hides its element with all that is inside it."""
-    if not style:
+    if _CAN_HIDE.isdisjoint(style):
         return False
     if style.get("display") == "none" or style.get("mso-hide") == "all" or style.get("content-visibility") == "hidden":
         return True
@@ -118,6 +121,8 @@ def is_struck(style: Style) -> bool:
 def shift(style: Style) -> str:
     """Return "sup" or "sub" if the style raises or lowers running text, and "" if it does not."""
     align = style.get("vertical-align", "") or style.get("font-variant-position", "")
+    if not align and "position" not in style:
+        return ""
     if align in ("super", "sub"):
         return align[:3]
     height = points(align) or 0
@@ -130,6 +135,7 @@ def shift(style: Style) -> str:
     return "sup" if height > 0 else "sub"
 
 
+@lru_cache(maxsize=4096)
 def points(length: str, font_points: float = USUAL_POINTS) -> float | None:
     """Convert a length such as "1.5em" to points. Return None for anything else."""
     found = _LENGTH.fullmatch(length)
@@ -197,6 +203,11 @@ def _colour(text: str) -> tuple[Colour | None, float]:
     if found is None or isinstance(found, str):
         return None, 1
     return ((found.red, found.green, found.blue) if found.alpha == 1 else None), found.alpha
+
+
+@lru_cache(maxsize=1024)
+def _differ(colour: Colour, background: Colour) -> bool:
+    return any(abs(ours - theirs) > _TOLERANCE for ours, theirs in zip(colour, background, strict=True))
 
 
 def _background(style: Style, ink: Ink) -> Colour | None:

@@ -37,6 +37,8 @@ _KNOWN |= _BREAKING | _VOID | _TABLE_PARTS | mathml.ELEMENTS
 _IMPLIED_ENDS = {"td": ("td", "th"), "th": ("td", "th"), "tr": ("td", "th", "tr"), "li": ("li",), "p": ("p",)}
 _IMPLIED_ENDS |= {"tbody": ("td", "th", "tr", "thead")}
 _OUTLAST_PARAGRAPH = (_BREAKING - {"p"}) | _TABLE_PARTS | {"table", "template"}
+_STYLING_ATTRIBUTES = {"style", "color", "bgcolor"}
+_USUAL_INK = Ink()
 _MOST_OPEN = 100  # a deeper element takes the place of its parent
 _MOST_MARKS = 3  # inside one another, as in a power of a power
 _WIDEST_SPAN = 50
@@ -70,14 +72,11 @@ class RawHtml:
         self.is_hiding = False
         self.line: Callable[[], int] = lambda: 0
         self._add_block = add_block
-        self._open: list[_Element] = []
-        self._table: _Table | None = None
-        self._ends_left = Counter(name.lower() for name in _END_TAG.findall(source))
+        self.open_elements: list[_Element] = []
+        self.table: _Table | None = None
+        self._ends_left = Counter(map(str.lower, _END_TAG.findall(source)) if "<" in source else ())
+        self._has_marks = False  # whether any text so far is crossed out, raised, lowered or linked
         self._sheet: dict[str, dict[str, str]] = {}  # styles by selector
-
-    @property
-    def is_in_table(self) -> bool:
-        return self._table is not None
 
     def learn_styles(self, markup: str) -> None:
         """Take the rules of any <style> element whose selector is one tag, class or id."""
@@ -117,7 +116,7 @@ class RawHtml:
 
     def close(self, tag: str) -> bool:
         """Close the innermost open element of this name, with all that is open inside it."""
-        if all(element.tag != tag for element in self._open):
+        if tag not in [element.tag for element in self.open_elements]:
             return False
         while self._pop().tag != tag:
             pass
@@ -125,26 +124,31 @@ class RawHtml:
 
     def close_unended(self) -> None:
         """Close a <p> or a <span> that has no end tag. As in a browser, it ends with its paragraph."""
-        while self._open and self._open[-1].tag not in _OUTLAST_PARAGRAPH and self._ends_left[self._open[-1].tag] <= 0:
+        while (
+            self.open_elements
+            and self.open_elements[-1].tag not in _OUTLAST_PARAGRAPH
+            and self._ends_left[self.open_elements[-1].tag] <= 0
+        ):
             self._pop()
 
     def close_all(self) -> None:
-        while self._open:
+        while self.open_elements:
             self._pop()
 
     def take_text(self) -> str:
         """Return the text of the block that ends here. Elements that are still open go on in the next block."""
-        for element in reversed(self._open):
+        for element in reversed(self.open_elements):
             self._apply_marks(element)
             element.start = 0
         text = "".join(self.words).strip()
         self.words.clear()
-        return tidy(text) if "[struck out: " in text else text
+        return tidy(text) if self._has_marks and "[struck out: " in text else text
 
     def _add_html_text(self, text: str) -> None:
-        if self._open and self._open[-1].tag in mathml.ELEMENTS:
+        if self.open_elements and self.open_elements[-1].tag in mathml.ELEMENTS:
             text = text.strip()
-        self.add_text(html.unescape(text))
+        if text:
+            self.add_text(html.unescape(text))
 
     def _start_tag(self, tag: str, attributes: dict[str, str], source: str, is_block: bool) -> None:
         style = self._style(tag, attributes)
@@ -152,24 +156,24 @@ class RawHtml:
         if not self._is_element(tag, attributes, is_block) and not (is_hidden and self._ends_left[tag]):
             self.add_text(source)  # a placeholder, as in feature/<summary>
             return
-        while self._open and self._open[-1].tag in _IMPLIED_ENDS.get(tag, ()):
+        while self.open_elements and self.open_elements[-1].tag in _IMPLIED_ENDS.get(tag, ()):
             self._pop()
         if tag in _VOID:
             if not is_hidden:
                 self.add_text(_void_text(tag, attributes))
             return
-        if tag == "table" and not self._table and not self.is_hiding and not is_hidden:
+        if tag == "table" and not self.table and not self.is_hiding and not is_hidden:
             self._add_block(None)
-            self._table = _Table()
-        elif tag in _HEADINGS and not self._table:
+            self.table = _Table()
+        elif tag in _HEADINGS and not self.table:
             self._add_block(None)
         elif tag in _BREAKING:
             self.add_text("\n")
         element = self._push(tag, attributes, style, is_hidden or tag == "template")
         for mark in _marks(tag, attributes, style):
             self._add_mark(element, mark)
-        if tag == "tr" and self._table and self._table_depth() == 1 and not element.is_hidden:
-            self._table.rows.append([])
+        if tag == "tr" and self.table and self._table_depth() == 1 and not element.is_hidden:
+            self.table.rows.append([])
         if source.endswith("/>"):
             self._pop()
 
@@ -177,14 +181,14 @@ class RawHtml:
         """Tell an element from a placeholder of the same name. An element has an end tag, or has attribute values."""
         if tag not in _KNOWN:
             return False
-        if tag in ("br", "hr", "wbr") or any(attributes.values()) or (tag in _TABLE_PARTS and self._table):
+        if tag in ("br", "hr", "wbr") or any(attributes.values()) or (tag in _TABLE_PARTS and self.table):
             return True
         if tag == "summary":
-            return any(element.tag == "details" for element in self._open)
-        is_list_item = tag == "li" and any(element.tag in ("ul", "ol") for element in self._open)
+            return any(element.tag == "details" for element in self.open_elements)
+        is_list_item = tag == "li" and any(element.tag in ("ul", "ol") for element in self.open_elements)
         if is_list_item or (is_block and (tag in ("p", "dt", "dd") or "hidden" in attributes)):
             return True
-        return self._ends_left[tag] > sum(element.tag == tag for element in self._open)
+        return self._ends_left[tag] > sum(element.tag == tag for element in self.open_elements)
 
     def _end_tag(self, tag: str, source: str) -> None:
         self._ends_left[tag] -= 1
@@ -192,6 +196,8 @@ class RawHtml:
             self.add_text(source)
 
     def _style(self, tag: str, attributes: dict[str, str]) -> Style:
+        if not self._sheet and _STYLING_ATTRIBUTES.isdisjoint(attributes):
+            return {}
         style = {"color": attributes["color"].lower()} if tag == "font" and "color" in attributes else {}
         if "bgcolor" in attributes:
             style["background-color"] = attributes["bgcolor"].lower()
@@ -201,21 +207,21 @@ class RawHtml:
         return {**style, **css.inline_style(attributes.get("style", ""))}
 
     def _push(self, tag: str, attributes: dict[str, str], style: Style, is_hidden: bool = False) -> _Element:
-        if len(self._open) >= _MOST_OPEN and not self._open[-1].is_hidden:
+        if len(self.open_elements) >= _MOST_OPEN and not self.open_elements[-1].is_hidden:
             self._pop()
-        outer = self._open[-1] if self._open else None
-        ink = outer.ink if outer else Ink()
+        outer = self.open_elements[-1] if self.open_elements else None
+        ink = outer.ink if outer else _USUAL_INK
         is_hidden = is_hidden or bool(outer and outer.is_hidden)
         is_hidden = is_hidden and hidden.current_choice() == "omit"
         element = _Element(tag, attributes, ink.styled(style) if style else ink, is_hidden, len(self.words))
-        if len(self._open) < 2 * _MOST_OPEN:
-            self._open.append(element)
+        if len(self.open_elements) < 2 * _MOST_OPEN:
+            self.open_elements.append(element)
         self.is_hiding = is_hidden or not element.ink.can_be_seen
         return element
 
     def _pop(self) -> _Element:
-        element = self._open.pop()
-        outer = self._open[-1] if self._open else None
+        element = self.open_elements.pop()
+        outer = self.open_elements[-1] if self.open_elements else None
         self.is_hiding = bool(outer and (outer.is_hidden or not outer.ink.can_be_seen))
         if element.is_hidden:
             return element
@@ -226,16 +232,19 @@ class RawHtml:
             self.words.append(mathml.written(tag, element.parts or [own_text]))
             if outer:
                 outer.parts.append(self.words[-1])
-        elif self._table and (tag in _TABLE_PARTS or tag == "table"):
-            self._end_table_part(self._table, element)
-        elif tag in _HEADINGS and not self._table:
+        elif self.table and (tag in _TABLE_PARTS or tag == "table"):
+            self._end_table_part(self.table, element)
+        elif tag in _HEADINGS and not self.table:
             self._add_block(Block("heading", " ".join(self._cut(element).split()), _HEADINGS[tag]))
         elif tag in _BREAKING:
             self.add_text("\n")
         return element
 
     def _add_mark(self, element: _Element, mark: Callable[[str], str]) -> None:
-        in_force = [other for outer in self._open for other in outer.marks]
+        self._has_marks = True
+        in_force: list[Callable[[str], str]] = []
+        for outer in self.open_elements:
+            in_force += outer.marks
         if len(in_force) < _MOST_MARKS and not (mark is struck and struck in in_force):
             element.marks.append(mark)
 
@@ -249,12 +258,12 @@ class RawHtml:
         return text
 
     def _table_depth(self) -> int:
-        return sum(element.tag == "table" for element in self._open)
+        return sum(element.tag == "table" for element in self.open_elements)
 
     def _end_table_part(self, table: _Table, element: _Element) -> None:
         depth = self._table_depth()
         if element.tag == "table" and depth == 0:
-            self._table = None
+            self.table = None
             self._add_block(Block("table", table.caption, rows=_grid(table.rows), header_rows=table.header_rows))
         elif depth > 1 or element.tag == "table":  # a table inside a cell reads as lines
             self.words.append(", " if element.tag in ("td", "th") else "\n")
@@ -264,10 +273,10 @@ class RawHtml:
             if not table.rows:
                 table.rows.append([])
             text = tidy(re.sub(r"\s*\n\s*", "\n", self._cut(element)))
-            if any(struck in outer.marks for outer in self._open):
+            if any(struck in outer.marks for outer in self.open_elements):
                 text = struck(text)
             table.rows[-1].append((text, _span(element, "rowspan"), _span(element, "colspan")))
-            is_header = element.tag == "th" or any(outer.tag == "thead" for outer in self._open)
+            is_header = element.tag == "th" or any(outer.tag == "thead" for outer in self.open_elements)
             if len(table.rows) == 1 or (
                 is_header and len(table.rows[-1]) > 1 and table.header_rows == len(table.rows) - 1
             ):
@@ -275,8 +284,10 @@ class RawHtml:
 
 
 def _attributes(source: str) -> dict[str, str]:
-    found = _ATTRIBUTE.findall(source)
-    return {name.lower(): html.unescape("".join(values)) for name, *values in reversed(found)}
+    attributes: dict[str, str] = {}
+    for name, *values in _ATTRIBUTE.findall(source):  # only one of the three ways to quote a value matches
+        attributes.setdefault(name.lower(), html.unescape("".join(values)))
+    return attributes
 
 
 def _void_text(tag: str, attributes: dict[str, str]) -> str:
@@ -287,13 +298,15 @@ def _void_text(tag: str, attributes: dict[str, str]) -> str:
 
 def _marks(tag: str, attributes: dict[str, str], style: Style) -> list[Callable[[str], str]]:
     marks: list[Callable[[str], str]] = []
-    shift = tag if tag in ("sup", "sub") else css.shift(style) if tag in ("span", "font", "small") else ""
+    shift = tag if tag in ("sup", "sub") else ""
+    if style and tag in ("span", "font", "small"):
+        shift = css.shift(style)
     if shift:
         marks.append(raised if shift == "sup" else lowered)
     if tag in ("s", "strike", "del") or css.is_struck(style):
         marks.append(struck)
-    if tag == "a":
-        marks.append(lambda text: linked(text, attributes.get("href", "")))
+    if tag == "a" and "href" in attributes:
+        marks.append(lambda text: linked(text, attributes["href"]))
     return marks
 
 
@@ -313,4 +326,8 @@ def _grid(rows: list[list[_Cell]]) -> list[list[str]]:
             for covered in places[top : top + height]:
                 covered.update(dict.fromkeys(range(left, left + width), text))
             left += width
-    return [[row.get(column, "") for column in range(max(row) + 1)] for row in places if row]
+    return [_without_gaps(row) for row in places if row]
+
+
+def _without_gaps(row: dict[int, str]) -> list[str]:
+    return [row.get(column, "") for column in range(max(row) + 1)]

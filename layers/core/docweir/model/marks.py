@@ -21,6 +21,7 @@ _ONLY_SIGNS = re.compile(rf"[{re.escape(_SIGNS)}, ]+")
 _RAISED_BY_CUSTOM = {"st", "nd", "rd", "th", "er", "re", "ère", "ème", "nde", "º", "ª"}
 _NOTE_MARK = re.compile(r"\[[^\[\]]+\]")
 _OUTSIDE_ADDRESS = re.compile(r"(?i)\s*(?:(?:https?|s?ftp)://|mailto:|tel:)")
+_RECIPIENT = re.compile(r"(?i)(?:mailto|tel):([^?]*)")
 _SCHEME = re.compile(r"^\w+://(?:www\.)?")
 
 _PAGE = r"[\divx]{1,4}(?: ?(?:of|/) ?\d+)?"
@@ -83,12 +84,20 @@ def struck(text: str) -> str:
     return text.replace(words, f"[struck out: {words}]") if words else text
 
 
+def leads_outside(address: str) -> bool:
+    """Return whether a link leads to the web, to mail or to a telephone."""
+    return bool(_OUTSIDE_ADDRESS.match(address))
+
+
 def linked(text: str, address: str) -> str:
     """Put a link's address after its words, unless they show it already or it only leads to another file or place."""
     words = text.strip()
-    if not words or not _OUTSIDE_ADDRESS.match(address):
+    if not words or not leads_outside(address):
         return text
-    shown = re.sub(r"(?i)^(?:mailto|tel):([^?]*).*", r"\1", address.strip())
+    shown = address.strip()
+    recipient = _RECIPIENT.match(shown)
+    if recipient:
+        shown = recipient[1]
     if _SCHEME.sub("", shown).rstrip("/") in words:
         return text
     return text.replace(words, f"{words} ({shown})")
@@ -96,6 +105,8 @@ def linked(text: str, address: str) -> str:
 
 def tidy(text: str) -> str:
     """Drop invisible characters and extra spaces, and join neighbouring crossed-out passages."""
+    if text.isprintable() and "  " not in text and "[" not in text:  # most text needs none of the steps below
+        return text.strip()
     for invisible in "\xad\u200b\ufeff":
         text = text.replace(invisible, "")
     if "[struck out: " in text:  # editors cut one passage into several runs, even inside a word

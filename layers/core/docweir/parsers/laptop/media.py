@@ -5,8 +5,6 @@ from pathlib import Path
 from threading import Lock
 
 from docweir.model.blocks import Extraction
-from docweir.parsers.merge import merge
-from docweir.readers.scans import pages_file
 
 INSTALL = "`make install` or `pip install '.[media]'` in docweir's source folder"  # it is on no package index
 _ONE_AT_A_TIME = Lock()  # neither PDFium nor the OCR engine is thread-safe
@@ -22,6 +20,9 @@ def complete(path: Path, extraction: Extraction) -> Extraction:
     pages = extraction.unread_pages
     if not (pages or extraction.awaits_transcript) or not installed():
         return extraction
+    from docweir.parsers.merge import merge
+    from docweir.readers.scans import pages_file
+
     with pages_file(path, path.name) as file:
         reply = read(file, pages, is_image=extraction.modality == "image")
     return merge(extraction, reply, pages or None)
