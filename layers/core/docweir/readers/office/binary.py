@@ -7,13 +7,14 @@ import importlib
 import io
 import struct
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from docweir.readers import limits
 
 GROUP, SHAPE = 0xF003, 0xF004
 SHAPE_HEADER = 0xF00A
 IS_BACKGROUND = 0x400  # among a shape's flags
+_HEADER = struct.Struct("<HHI")  # of a record: its version and instance, its kind and its size
 _OPTIONS = (0xF00B, 0xF122)
 _VISIBILITY, _IS_HIDDEN = 0x3BF, 0x20002  # the hidden bit, and the bit that says that it is set
 
@@ -35,33 +36,49 @@ class Streams:
         return data
 
 
-class Record(NamedTuple):
-    kind: int
-    instance: int
-    body: memoryview
+class Record:
+    """One record. The body of a container is a row of further records, which are cut out once."""
 
-    def children(self, *kinds: int) -> Iterator["Record"]:
-        return (record for record in records(self.body) if record.kind in kinds)
+    __slots__ = ("_inner", "body", "instance", "kind")
+
+    def __init__(self, kind: int, instance: int, body: memoryview) -> None:
+        self.kind = kind
+        self.instance = instance
+        self.body = body
+        self._inner: list[Record] | None = None
+
+    def children(self, *kinds: int) -> list["Record"]:
+        return [record for record in self._records() if record.kind in kinds]
 
     def child(self, *path: int) -> "Record":
         """Return the first descendant along a path of kinds. A missing record has an empty body."""
-        record = self
-        for kind in path:
-            record = next(record.children(kind), Record(kind, 0, memoryview(b"")))
-        return record
+        for record in self._records():
+            if record.kind == path[0]:
+                return record.child(*path[1:]) if path[1:] else record
+        return _MISSING
+
+    def _records(self) -> list["Record"]:
+        if self._inner is None:
+            self._inner = list(records(self.body))
+        return self._inner
+
+
+_MISSING = Record(0, 0, memoryview(b""))
 
 
 def record_at(data: memoryview, at: int) -> Record:
-    version, kind, size = struct.unpack_from("<HHI", data, at)
-    return Record(kind, version >> 4, data[at + 8 : at + 8 + size])
+    version, kind, size = _HEADER.unpack_from(data, at)
+    start = at + _HEADER.size
+    return Record(kind, version >> 4, data[start : start + size])
 
 
 def records(data: memoryview) -> Iterator[Record]:
-    at = 0
-    while at + 8 <= len(data):
-        record = record_at(data, at)
-        yield record
-        at += 8 + len(record.body)
+    end, last_start = 0, len(data) - _HEADER.size
+    while end <= last_start:
+        version, kind, size = _HEADER.unpack_from(data, end)
+        start = end + _HEADER.size
+        end = start + size
+        yield Record(kind, version >> 4, data[start:end])
 
 
 def shape_options(shape: Record) -> dict[int, int]:

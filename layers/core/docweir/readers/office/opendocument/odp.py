@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Block, Extraction
 from docweir.readers.office.colours import UNKNOWN, WHITE
-from docweir.readers.office.opendocument.styles import Styles, fill_of, points, styled
+from docweir.readers.office.opendocument.styles import Styles, fill_of, points
 from docweir.readers.office.opendocument.text import SHAPES, Text, is_hidden_shape
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Run
@@ -30,6 +30,10 @@ def read_odp(package: Package, shared: Element) -> Extraction:
     hidden_layers = {layer.get("name") for layer in shared.iter("layer") if is_hidden_shape(layer)}
     footers = {each.get("name"): each.text or "" for each in content.iter("footer-decl")}
     pages = content.findall("body/*/page")
+    templates = {}
+    for name, master in masters.items():
+        shapes = _Shapes(package, master_styles, "", hidden_layers, set()).inside(master, has_text=False)
+        templates[name] = [shape for shape in shapes if not shape.role]
 
     def slide(number: int, page: Element) -> Slide:
         animated = {each.get("targetElement") for each in page.iter()} - {None}
@@ -39,9 +43,8 @@ def read_odp(package: Package, shared: Element) -> Extraction:
         of_master = master_styles.properties("drawing-page", master.get("style-name"))
         made = Slide(list(reader.inside(page)), is_hidden=properties.get("drawing-page:visibility") == "hidden")
         made.background = fill_of(properties, "drawing-page") or fill_of(of_master, "drawing-page") or WHITE
-        template = _Shapes(package, master_styles, "", hidden_layers, set()).inside(master, has_text=False)
         if properties.get("drawing-page:background-objects-visible") != "false":
-            made.template = [shape for shape in template if not shape.role]
+            made.template = templates.get(master.get("name"), [])
         footer = footers.get(page.get("use-footer-name"))
         if footer and properties.get("drawing-page:display-footer") != "false":
             made.shapes.append(Shape(role="footer", lines=[Line([Run(footer)])]))
@@ -51,8 +54,9 @@ def read_odp(package: Package, shared: Element) -> Extraction:
         return made
 
     size = None
-    for master in [masters[name] for name in masters if pages and name == pages[0].get("master-page-name")]:
-        layout = master_styles.properties("page-layout", master.get("page-layout-name"))
+    first_master = masters.get(pages[0].get("master-page-name")) if pages else None
+    if first_master is not None:
+        layout = master_styles.properties("page-layout", first_master.get("page-layout-name"))
         width, height = points(layout.get("page-layout:page-width")), points(layout.get("page-layout:page-height"))
         size = Frame(0, 0, width, height) if width and height else None
     return read_deck((slide(number, page) for number, page in enumerate(pages, 1)), size, package.unread)
@@ -88,13 +92,16 @@ class _Shapes:
             shape.frame = _around([member.frame for member in shape.members if member.frame])
             return shape
         name = element.get("style-name")
-        properties = self._styles.properties("graphic", name) or self._styles.properties("presentation", name)
+        family = "graphic" if self._styles.properties("graphic", name) else "presentation"
+        properties = self._styles.properties(family, name)
         is_picture = element.tag == "frame" and element.find("text-box") is None
         has_default_fill = element.tag not in ("frame", "line", "connector") and "graphic:fill" not in properties
         shape.fill = UNKNOWN if is_picture or has_default_fill else fill_of(properties, "graphic")
         outline = next((each.get("type", "") for each in element.findall("enhanced-geometry")), element.tag)
         shape.is_rectangle = outline in _RECTANGLES
-        for node in self._text.shape_content(element, styled(PLAIN, properties)) if has_text else []:
+        if not has_text:
+            return shape
+        for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
             if isinstance(node, Paragraph):
                 runs = [item for item in node.items if isinstance(item, Run)]
                 shape.lines.append(Line(runs, node.label, node.list_level))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -26,6 +27,8 @@ class Styles:
         self._styles: dict[tuple[str, str], Element] = {}
         self._lists: dict[str, Element] = {}
         self._properties: dict[tuple[str, str], Properties] = {}
+        self._looks: dict[tuple[Look, str, str | None], Look] = {}
+        self._levels: dict[str, dict[int, Level]] = {}
         for holder in holders:
             for style in holder:
                 if style.tag in ("style", "default-style", "page-layout"):
@@ -56,12 +59,21 @@ class Styles:
             self._properties[family, name] = properties
         return self._properties[family, name]
 
+    def applied(self, look: Look, family: str, name: str | None) -> Look:
+        """Return the look after the style of this name has been applied to it."""
+        key = look, family, name
+        if key not in self._looks:
+            self._looks[key] = styled(look, self.properties(family, name))
+        return self._looks[key]
+
     def list_levels(self, name: str) -> dict[int, Level]:
-        levels = {}
-        for level in self._lists.get(name, []):
-            depth = int(level.get("level", 1)) - 1
-            levels[depth] = _level(level, depth)
-        return levels
+        """Return a list style's levels, in a dict that the caller may change."""
+        if name not in self._levels:
+            self._levels[name] = {}
+            for level in self._lists.get(name, []):
+                depth = int(level.get("level", 1)) - 1
+                self._levels[name][depth] = _level(level, depth)
+        return dict(self._levels[name])
 
 
 def styled(look: Look, properties: Properties) -> Look:
@@ -102,6 +114,7 @@ def fill_of(properties: Properties, prefix: str) -> str:
     return UNKNOWN
 
 
+@lru_cache(maxsize=4096)
 def points(length: str | None) -> float:
     found = _LENGTH.fullmatch(length or "")
     return float(found[1]) * _POINTS_IN[found[2]] if found else 0

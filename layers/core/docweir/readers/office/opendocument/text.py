@@ -9,7 +9,7 @@ from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN
 from docweir.readers.office.drawings import figure
 from docweir.readers.office.opendocument.objects import object_blocks
-from docweir.readers.office.opendocument.styles import OUTLINE, Styles, fill_of, points, styled
+from docweir.readers.office.opendocument.styles import OUTLINE, Styles, fill_of, points
 from docweir.readers.office.package import Package, is_true
 from docweir.readers.office.runs import PLAIN, Look, Run
 from docweir.readers.office.word.black_boxes import black_box
@@ -98,7 +98,7 @@ class Text:
     def _paragraph(self, element: Element, look: Look, list_id: str, depth: int | None) -> Paragraph:
         """`depth` is None outside a list."""
         properties = self._styles.properties("paragraph", element.get("style-name"))
-        look = styled(look, properties)
+        look = self._styles.applied(look, "paragraph", element.get("style-name"))
         if any(is_true(field.get("is-hidden")) for field in element.iter("hidden-paragraph")):
             look = look._replace(is_hidden=True)
         paragraph = Paragraph(self.items(element, look), fill=fill_of(properties, "paragraph"))
@@ -124,17 +124,17 @@ class Text:
         """Return the content of a paragraph or a span."""
         items: list[Item] = []
         if parent.text:
-            items.append(Run(_WHITE_SPACE.sub(" ", parent.text), look))
+            items.append(Run(_single_spaced(parent.text), look))
         for child in parent:
             items += self._inline(child, look)
             if child.tail:
-                items.append(Run(_WHITE_SPACE.sub(" ", child.tail), look))
+                items.append(Run(_single_spaced(child.tail), look))
         return items
 
     def _inline(self, element: Element, look: Look) -> list[Item]:
         match element.tag:
             case "span":
-                return self.items(element, styled(look, self._styles.properties("text", element.get("style-name"))))
+                return self.items(element, self._styles.applied(look, "text", element.get("style-name")))
             case "a":
                 return self.items(element, look._replace(link=element.get("href", "")))
             case "s" | "tab":
@@ -238,6 +238,11 @@ class Text:
                 elif column >= reached:
                     yield Cell([], merged_down="later" if covered_until.get(column, -1) >= index else "")
                 column += 1
+
+
+def _single_spaced(text: str) -> str:
+    needs_no_change = "  " not in text and text.isprintable()  # this test is much quicker than the pattern
+    return text if needs_no_change else _WHITE_SPACE.sub(" ", text)
 
 
 def _rows(holder: Element, is_header: bool) -> Iterator[tuple[Element, bool]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from docweir.model import hidden
@@ -93,7 +93,9 @@ def read_deck(slides: Iterable[Slide], size: Frame | None, unread: Counter[str])
         titles = [block.text for block in blocks if block.kind == "heading"]
         if blocks:  # without a heading, a slide would pass for part of the one before
             deck.blocks.append(Block("heading", " ".join(titles) or f"Slide {page}", 1, page=page))
-            deck.blocks += [replace(block, page=page) for block in blocks if block.kind != "heading"]
+            for block in blocks:
+                block.page = page
+            deck.blocks += [block for block in blocks if block.kind != "heading"]
         if page == 1 and titles:
             deck.title = titles[0]
     deck.notes += unread_notes(unread)

@@ -128,7 +128,8 @@ class _File:
         if notes_id in self.lists[_NOTES]:
             slide.notes = _Page(self.lists[_NOTES][notes_id], text, Counter(), place).shapes()
         slide.shapes += self._footer(entry)
-        slide.comments = [_string(comment, 1) for tag in tags for comment in tag.children(_COMMENT)]
+        for tag in tags:
+            slide.comments += [_string(comment, 1) for comment in tag.children(_COMMENT)]
         return slide
 
     def _footer(self, entry: _Entry) -> list[Shape]:
@@ -153,7 +154,7 @@ class _Page:
 
     def shapes(self) -> list[Shape]:
         outermost = self.entry.record.child(_DRAWING, _SHAPES, binary.GROUP)
-        return [self._shape(record, []) for record in list(outermost.children(binary.GROUP, binary.SHAPE))[1:]]
+        return [self._shape(record, []) for record in outermost.children(binary.GROUP, binary.SHAPE)[1:]]
 
     def background(self) -> str:
         shape = self.entry.record.child(_DRAWING, _SHAPES, binary.SHAPE)
@@ -161,7 +162,7 @@ class _Page:
 
     def _shape(self, record: Record, groups: list[tuple[Frame, Frame]]) -> Shape:
         """`groups` are the own coordinates and the frame of each group around the shape, innermost first."""
-        members = list(record.children(binary.GROUP, binary.SHAPE)) if record.kind == binary.GROUP else []
+        members = record.children(binary.GROUP, binary.SHAPE) if record.kind == binary.GROUP else []
         own = members.pop(0) if members else record
         options = binary.shape_options(own)
         frame = _anchor(own)

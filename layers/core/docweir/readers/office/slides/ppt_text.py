@@ -45,8 +45,7 @@ class TextReader:
             if record.kind == TEXT_HEADER:
                 has_bullets = number(record.body) in _KINDS_WITH_BULLETS
             elif record.kind == _WIDE_TEXT:
-                # One character for each unit of UTF-16, because that is how the formatting counts.
-                text = "".join(chr(unit) for (unit,) in struct.iter_unpack("<H", record.body))
+                text = _one_character_a_unit(record.body)
             elif record.kind == _NARROW_TEXT:
                 text = bytes(record.body).decode("latin-1")
             elif record.kind == _FORMATTING:
@@ -58,10 +57,12 @@ class TextReader:
                 address = self.links.get(number(record.child(_ACTION_DETAILS).body[4:8]), "")
             elif record.kind == _ACTION_RANGE:
                 links.append((number(record.body[:4]), number(record.body[4:8]), address))
+        if not text:
+            return []
         stored = io.BytesIO(formatting)
         paragraphs = _paragraph_formats(stored, len(text), has_bullets)
         looks, extensions = self._looks(stored, len(text))
-        numberings = _numberings(io.BytesIO(newer_formatting))
+        numberings = _numberings(io.BytesIO(newer_formatting)) if newer_formatting else {}
         counter = ListCounter()
         lines = []
         start = 0
@@ -107,6 +108,14 @@ class TextReader:
         return self.scheme[stored[3]] if stored[3] < len(self.scheme) else UNKNOWN
 
 
+def _one_character_a_unit(stored: memoryview) -> str:
+    """Decode UTF-16 so that an emoji stays two characters, because that is how the formatting counts."""
+    text = bytes(stored).decode("utf-16-le", "surrogatepass")
+    if len(text) * 2 == len(stored):
+        return text
+    return "".join(chr(unit) for (unit,) in struct.iter_unpack("<H", stored))
+
+
 def _paragraph_formats(stored: io.BytesIO, length: int, has_bullets: bool) -> list[tuple[int, int, bool]]:
     """Return the end of each stretch of paragraphs, their level, and whether they have bullets."""
     formats = []
@@ -146,7 +155,9 @@ def _runs(
     text: str, start: int, end: int, looks: list[tuple[int, Look]], links: list[tuple[int, int, str]]
 ) -> list[Run]:
     ends = [each for each, _ in looks]
-    cuts = {start, end, *ends, *(edge for first, last, _ in links for edge in (first, last))}
+    cuts = {start, end, *ends}
+    for link_start, link_end, _ in links:
+        cuts |= {link_start, link_end}
     runs = []
     for first, last in pairwise(sorted(cut for cut in cuts if start <= cut <= end)):
         index = bisect_right(ends, first)

@@ -32,6 +32,8 @@ class Cover:
     def is_over(self, paragraph: Paragraph, length: int) -> bool:
         """Return whether a box lies over the next paragraph, which has this many characters."""
         offsets = self._offsets + [item.offset for item in paragraph.items if isinstance(item, BlackBox)]
+        if not offsets:
+            return False
         height = max(ceil(length / _LINE_LENGTH), 1) * _LINE_HEIGHT + _SPACING
         self._offsets = [offset - height for offset in offsets if offset >= height]
         return len(self._offsets) < len(offsets)

@@ -1,7 +1,6 @@
 """Translate RTF. The libraries read its hidden and deleted text, and skip its headers, text boxes and comments."""
 
 from collections import Counter
-from copy import copy
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement
 
@@ -33,6 +32,7 @@ from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in, n
 _CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
 _PARAGRAPH_ENDS = ("par", "\n", "\r", "sect")
+_STRUCTURE_WORDS = {*_PARAGRAPH_ENDS, "cell", "nestcell", "row", "nestrow"}
 _PARAGRAPH_WORDS = {"s", "outlinelevel", "intbl", "itap", "ls", "ilvl", "li", "cbpat", "shading", "dropcapt"}
 _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "nonshppict", "nonesttables", "shprslt", "xe", "tc", "pn"}
 _NOT_TEXT |= {"listtable", "listoverridetable", "revtbl", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc"}
@@ -48,7 +48,7 @@ def read_rtf(data: bytes) -> Extraction:
     root = parse(data)
     file = _File(Tables(root))
     body = _Story(file).read(root, _State(file.tables.plain))
-    margins = margins_of(file.sections, has_even_pages="facingp" in words_of(root))
+    margins = margins_of(file.sections, has_even_pages=("facingp", None) in root)
     return read_document(Document(body, file.unread, margins, file.page_colour, file.has_shapes))
 
 
@@ -72,6 +72,9 @@ class _State:
     is_deleted: bool = False
     fallback_length: int = 1  # how many bytes stand in for each Unicode character
 
+    def copy(self) -> "_State":
+        return _State(self.look, self.paragraph, self.is_deleted, self.fallback_length)
+
 
 class _Story:
     """Translates one flow of text: the body, a header, a note or a text box."""
@@ -94,7 +97,7 @@ class _Story:
         return self._flow.finish()
 
     def _walk(self, group: Group, outer: _State) -> _State:
-        state = copy(outer)
+        state = outer.copy()
         to_skip = 0
         for token in group:
             if isinstance(token, bytes):
@@ -153,7 +156,7 @@ class _Story:
             self._file.sections[-1].has_first_page = True
         elif word == "sectd":
             self._file.sections[-1].has_first_page = False
-        else:
+        elif word in _STRUCTURE_WORDS:
             self._structure(word, state)
 
     def _structure(self, word: str, state: _State) -> None:
@@ -276,7 +279,7 @@ class _Story:
             left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in _SIDES)
             is_from_page = "shpbypage" in words or "shpbymargin" in words
             self._items += black_box(BLACK, 0 if is_from_page else top, right - left, bottom - top)
-        inside = copy(state)
+        inside = state.copy()
         inside.look = state.look._replace(is_hidden=state.look.is_hidden or options.get(b"fHidden") == b"1")
         self._walk([*groups_in(group, "shptxt", "shp", "shpgrp")], inside)
 

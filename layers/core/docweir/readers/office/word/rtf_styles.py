@@ -2,6 +2,7 @@
 
 import codecs
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, from_rgb
@@ -29,18 +30,20 @@ class Tables:
     """The document's fonts, colours and styles."""
 
     def __init__(self, root: Group) -> None:
+        tables: Group = [*groups_in(root, "fonttbl", "colortbl", "stylesheet")]
         words = words_of(root)
         self.codec = _codec(words.get("ansicpg")) or ("mac-roman" if "mac" in words else "cp1252")
         self._default_font = words.get("deff")
         self._font_names: dict[int | None, str] = {}
         self._codecs: dict[str, str] = {}
         self._colours: list[str] = []
+        self.changed = lru_cache(4096)(self._changed)  # a file makes the same few changes again and again
         self.styles: dict[tuple[str, int], tuple[str, dict[str, int | None]]] = {}  # each one's name and words
-        for table in groups_in(root, "fonttbl"):
+        for table in groups_in(tables, "fonttbl"):
             self._read_fonts(table)
-        for table in groups_in(root, "colortbl"):
+        for table in groups_in(tables, "colortbl"):
             self._read_colours(table)
-        for table in groups_in(root, "stylesheet"):
+        for table in groups_in(tables, "stylesheet"):
             for style in groups_in(table):
                 words = words_of(style)
                 kind = next((kind for kind in ("cs", "ts", "ds") if kind in words), "s")
@@ -60,7 +63,7 @@ class Tables:
         _, words = self.styles.get((kind, style), ("", {}))
         return words.get("v", 0) != 0
 
-    def changed(self, look: Look, word: str, number: int | None) -> Look:
+    def _changed(self, look: Look, word: str, number: int | None) -> Look:
         """Return the look after one of RUN_WORDS."""
         change: dict[str, Any] = {}
         if word == "plain":
@@ -89,7 +92,9 @@ class Tables:
 
     def _read_fonts(self, table: Group) -> None:
         """Each font is a group, or they follow each other in the table itself."""
-        flat = [token for entry in table for token in (entry if isinstance(entry, list) else [entry])]
+        flat: Group = []
+        for entry in table:
+            flat += entry if isinstance(entry, list) else [entry]
         entries: list[Group] = [[]]
         for token in flat:
             if isinstance(token, tuple) and token[0] == "f":

@@ -1,54 +1,73 @@
 """Cut RTF into its groups, control words and text."""
 
 import re
+from functools import lru_cache
 
 from docweir.readers import limits
 
 Word = tuple[str, int | None]  # a control word, and its number if it has one
 Group = list["Word | bytes | Group"]
 
+_WORD = re.compile(rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?")
+# Most of a file's control words are these: borders, spacing, languages, directions of writing and revision ids.
+_LAYOUT = re.compile(
+    rb"(?:cl|tr|ch)?brdr.*|(?:cl|tr)(?:pad|spd|ftsWidth|wWidth|vertal).*|a?lang.*|(?:ltr|rtl).*|(?:lo|hi|db)ch|.*rsid"
+    rb"|a(?:f|fs|b|i)|fcs|s[abl]|slmult|[fr]i|[lr]in|q[lcrj]|t[xq].*|.*widctlpar|hyph.*|asp.*|faauto|adjustright|kerning"
+)
 _TOKEN = re.compile(
-    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?"  # a control word
+    rb"((?:\\(?!bin-?\d)[a-zA-Z]{1,32}+(?:-?\d{1,10})?+ ?)++)"  # control words that follow each other
     rb"|([^\\{}]+)"  # text
-    rb"|\\'([0-9a-fA-F]{2})"  # one byte of text
-    rb"|\\(.)"  # a control symbol
-    rb"|([{}])",
+    rb"|([{}])"
+    rb"|((?:\\'[0-9a-fA-F]{2})++)"  # bytes of text, in hexadecimal
+    rb"|\\bin(-?\d{1,10}) ?"  # the length of the binary data that follows
+    rb"|\\(.)",  # a control symbol
     re.DOTALL,
 )
 
 
 def parse(data: bytes) -> Group:
     """Return the document's outermost group. Whatever follows it is ignored, as Word ignores it."""
-    groups: list[Group] = [[]]
-    words: dict[tuple[bytes, bytes | None], Word] = {}  # the same few words fill most of a file
+    group: Group = []
+    outer_groups: list[Group] = []
     at = 0
     while True:
         token = _TOKEN.search(data, at)
         if not token:
             raise limits.damaged("The file is cut short.")
         at = token.end()
-        name, digits, text, byte, symbol, brace = token.groups()
-        if name == b"bin":
-            at += max(int(digits or 0), 0)
-        elif name:
-            if (name, digits) not in words:
-                words[name, digits] = name.decode(), int(digits) if digits else None
-            groups[-1].append(words[name, digits])
+        words, text, brace, hexadecimal, binary_length, symbol = token.groups()
+        if words:
+            group += _words(words)
         elif text:
             text = text.translate(None, b"\r\n\0")
-            groups[-1] += [text] if text else []
-        elif byte:
-            groups[-1].append(bytes([int(byte, 16)]))
-        elif symbol:
-            groups[-1].append(symbol if symbol in b"\\{}" else (symbol.decode("latin-1"), None))
+            if text:
+                group.append(text)
         elif brace == b"{":
-            groups.append([])
-            limits.check_nesting(len(groups))
+            outer_groups.append(group)
+            limits.check_nesting(len(outer_groups) + 1)
+            group = []
+        elif brace:
+            if len(outer_groups) <= 1:
+                return group
+            outer_groups[-1].append(group)
+            group = outer_groups.pop()
+        elif hexadecimal:
+            group.append(bytes.fromhex(hexadecimal.replace(b"\\'", b"").decode()))
+        elif binary_length:
+            at += max(int(binary_length), 0)
         else:
-            closed = groups.pop()
-            if len(groups) <= 1:
-                return closed
-            groups[-1].append(closed)
+            group.append(symbol if symbol in b"\\{}" else (symbol.decode("latin-1"), None))
+
+
+@lru_cache(maxsize=1024)  # the same few rows of words fill most of a file
+def _words(source: bytes) -> list[Word]:
+    """Return a row of control words, without those for layout."""
+    words: list[Word] = []
+    for name, digits in _WORD.findall(source):
+        # The first word may name its group, and the word after \u stands in for that character.
+        if not words or words[-1][0] == "u" or not _LAYOUT.fullmatch(name):
+            words.append((name.decode(), int(digits) if digits else None))
+    return words
 
 
 def name_of(group: Group) -> str:
