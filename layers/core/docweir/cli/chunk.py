@@ -18,9 +18,13 @@ _LINES_PER_WRITE = 500  # click flushes each write, which is slow for many chunk
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
-@click.option("--strategy", type=click.Choice(["sections", "fixed", "records", "code", "whole"]))
+@click.option(
+    "--strategy",
+    type=click.Choice(["sections", "fixed", "records", "code", "whole"]),
+    help="Where to cut.  [default: sections]",
+)
 @click.option("--max-tokens", type=int, help="A hard limit on each chunk, from 16 to 8192.")
-@click.option("--overlap-percent", type=int, help="For `fixed`.  [default: 20]")
+@click.option("--overlap-percent", type=int, help="For `fixed`: how much of a chunk the next repeats.  [default: 20]")
 @click.option("--heading-pattern", "heading_patterns", multiple=True, metavar="REGEX", help="Repeats, outermost first.")
 @click.option("--record-pattern", metavar="REGEX", help="For `records`. Named groups become metadata.")
 @click.option("--strings-only", is_flag=True, help="Write every metadata value as a string.")

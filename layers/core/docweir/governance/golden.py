@@ -29,20 +29,33 @@ def _validate_with_one_message(value: object, validate: Callable[[object], Value
 
 
 class Caller(Strict):
-    tenant: Tenant
-    audiences: list[Name] = Field(min_length=1)
+    tenant: Tenant = Field(description="The caller's tenant.")
+    audiences: list[Name] = Field(min_length=1, description="The caller's audiences.")
 
 
 class Case(Strict):
     name: Text | None = Field(default=None, description="For reports. The question, if not given.")
-    question: Text | None = Field(default=None, max_length=filters.MAX_QUERY_CHARACTERS)
-    caller: Caller = Caller(tenant=DEFAULT_TENANT, audiences=[DEFAULT_AUDIENCE])
+    question: Text | None = Field(
+        default=None, max_length=filters.MAX_QUERY_CHARACTERS, description="What is searched for."
+    )
+    caller: Caller = Field(
+        default=Caller(tenant=DEFAULT_TENANT, audiences=[DEFAULT_AUDIENCE]),
+        description="Who asks. By default, tenant `default` with audience `private`.",
+    )
     limit: int = Field(default=5, ge=1, le=filters.MAX_RESULTS, description="How many passages count.")
     must_find: list[Text] = Field(default=[], description="Keys that must be among the passages' sources.")
-    must_say: list[Text] = Field(default=[], description="Words that a passage of those sources must contain.")
-    must_not_find: list[Text] = Field(default=[], description="Keys that the caller must not reach, at any rank.")
+    must_say: list[Text] = Field(
+        default=[], description="Whole words that a passage of those sources must contain, in any case and spacing."
+    )
+    must_not_find: list[Text] = Field(
+        default=[],
+        description="Keys that the caller must not reach at any rank, through search or straight from the index. It "
+        "needs `caller`.",
+    )
     fields: dict[Text, dict[Text, Annotated[Value, WrapValidator(_validate_with_one_message)]]] = Field(
-        default={}, description="Known values, by key and field name."
+        default={},
+        description="Known values, by key and field name: a parser's field, or else metadata. Case, spacing, order "
+        "and the spelling of a number do not count.",
     )
 
     @model_validator(mode="after")
@@ -79,8 +92,8 @@ class Case(Strict):
 
 
 class Golden(Strict):
-    format: Literal[1] = 1
-    cases: list[Case] = Field(min_length=1)
+    format: Literal[1] = Field(default=1, description="The version of this file's format.")
+    cases: list[Case] = Field(min_length=1, description="The cases to run.")
 
 
 def says(text: str, words: str) -> bool:

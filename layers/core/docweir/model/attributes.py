@@ -33,10 +33,10 @@ class Attribute(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    type: Literal["boolean", "number", "string", "one_of"]
-    instruction: _Text
-    values: list[_Text] = Field(default=[], max_length=100, description="The list for one_of.")
-    max_bytes: int = Field(default=100, ge=1, description="The longest string.")
+    type: Literal["boolean", "number", "string", "one_of"] = Field(description="The type of the value.")
+    instruction: _Text = Field(description="The question that the model answers.")
+    values: list[_Text] = Field(default=[], max_length=100, description="For `one_of`: the values to choose from.")
+    max_bytes: int = Field(default=100, ge=1, description="For `string`: the longest value.")
 
     @model_validator(mode="after")
     def _has_values_to_choose_from(self) -> Self:

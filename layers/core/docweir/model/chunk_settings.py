@@ -13,12 +13,25 @@ Strategy = Literal["sections", "fixed", "records", "code", "whole"]
 class ChunkSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    strategy: Strategy = "sections"
-    max_tokens: int | None = Field(None, ge=16, le=8192, description="A hard limit, prefix included.")
+    strategy: Strategy = Field(default="sections", description="Where the text is cut.")
+    max_tokens: int | None = Field(
+        default=None, ge=16, le=8192, description="A hard limit, prefix included. Chunks fill up to it."
+    )
     overlap_percent: int = Field(20, ge=0, le=50, description="For `fixed`: how much of a chunk the next repeats.")
-    heading_patterns: tuple[str, ...] = Field((), max_length=9, description="For `sections`, outermost first.")
-    record_pattern: str | None = Field(None, description="For `records`: each match starts a record.")
-    strings_only: bool = Field(False, description="Write every metadata value as a string.")
+    heading_patterns: tuple[str, ...] = Field(
+        default=(),
+        max_length=9,
+        description="For `sections`: regular expressions for headings, outermost first. They replace the headings "
+        "that docweir would guess. A group named `title` names the section.",
+    )
+    record_pattern: str | None = Field(
+        default=None, description="For `records`: each match starts a record. Named groups become metadata."
+    )
+    strings_only: bool = Field(
+        default=False,
+        description="Write every metadata value as a string, for a store that refuses other types. Range filters "
+        "then match nothing.",
+    )
 
     @model_validator(mode="after")
     def _patterns_are_usable(self) -> Self:

@@ -40,10 +40,18 @@ def _by_blueprint(value: object) -> object:
 class GateSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    auto_index: float = Field(default=AUTO_INDEX, ge=0, le=1, description="The lowest score that is indexed unseen.")
-    review: float = Field(default=REVIEW, ge=0, le=1, description="The lowest score that is worth a review.")
+    auto_index: float = Field(
+        default=AUTO_INDEX, ge=0, le=1, description="The lowest score that is indexed without a review (band `high`)."
+    )
+    review: float = Field(
+        default=REVIEW,
+        ge=0,
+        le=1,
+        description="The lowest score that is worth a review (band `medium`). Below it the band is `low`.",
+    )
     required_fields: Annotated[dict[str, list[str]], BeforeValidator(_by_blueprint)] = Field(
-        default={}, description="Field names by blueprint name, or one list for every file."
+        default={},
+        description="One list of field names, or lists by blueprint name. `lines.amount` means every row's amount.",
     )
 
     @model_validator(mode="after")

@@ -20,11 +20,17 @@ class ParseSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    blueprints: list[_Blueprint] = Field(default=[], max_length=40, description='As in "invoice" or "invoice@3".')
-    forms: bool = False
-    queries: dict[_QueryText, _QueryText] = Field(default={}, max_length=30, description="Questions, by field name.")
-    signatures: bool = False
-    prompt: str = Field(default="", max_length=10_000, description="What the model is told about these pages.")
+    blueprints: list[_Blueprint] = Field(
+        default=[], max_length=40, description="BDA: a name for the LIVE stage, or a version such as `invoice@3`."
+    )
+    forms: bool = Field(default=False, description="Textract: find keys and values.")
+    queries: dict[_QueryText, _QueryText] = Field(
+        default={},
+        max_length=30,
+        description="Textract: questions in English, by field name. Each is asked of every page.",
+    )
+    signatures: bool = Field(default=False, description="Textract: find signatures.")
+    prompt: str = Field(default="", max_length=10_000, description="The model: text that is added to its instructions.")
 
     def of(self, parser: Parser) -> "ParseSettings":
         """Return only the settings that this parser is told, so that a change for one never pays another again."""

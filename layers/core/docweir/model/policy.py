@@ -88,37 +88,67 @@ class Collection(Strict):
     model_config = ConfigDict(json_schema_extra=_needs_prefix_or_file)
 
     # With `file`, `prefix` is set to the same key, so `prefix` names every collection.
-    prefix: str = Field(description='A key prefix that ends in "/", or "" for the whole inbox.')
-    file: str | None = Field(default=None, description="One exact key, in place of a prefix.")
+    prefix: str = Field(
+        description='A key prefix that ends in `/`, or `""` for the whole inbox. The longest match wins. Case counts.'
+    )
+    file: str | None = Field(default=None, description="One exact key, in place of `prefix`.")
     include: list[Text] = Field(default=[], description="If given, only files that match a pattern are documents.")
     exclude: list[Text] = Field(default=[], description="Files that match one of these patterns are skipped.")
-    tenant: Tenant
-    audience: Name | list[Name] = Field(description="Who, within the tenant, may retrieve it: a name or a list.")
-    link: Text | None = Field(default=None, description='A URL template with {path} for hits, or "original".')
-    owner: Text = Field(description="Who is responsible for it, and is told of held files.")
-    purpose: Text
-    trust: Literal["authoritative", "reviewed", "unreviewed"]
-    retention: Annotated[str, StringConstraints(pattern=r"^(forever|[1-9][0-9]*d)$")]
-    sensitivity: Name = "internal"
-    freshness: Duration | None = Field(default=None, description="How long a change may take to reach the index.")
-    rollback_owner: Text | None = Field(default=None, description="Who decides on a rollback.")
-    golden: Text | None = Field(default=None, description="A file of golden cases, relative to the policy's.")
-    on_failed_check: Literal["alarm", "rollback"] = "alarm"
-    start: Literal["upload", "manifest"] = Field(default="upload", description="What lets a new file in.")
-    run_cap: float = Field(default=100, ge=0, description="Dollars that one backfill may cost before it pauses.")
-    sidecar: Literal["optional", "required"] = "optional"
-    hidden: HiddenChoice = Field(default="omit", description="What to do with content that a file's author hid.")
-    parser: Literal["auto", "economy", StackParser] = "auto"
-    parsing: ParseSettings = ParseSettings()
+    tenant: Tenant = Field(description="The organization whose callers may retrieve the files.")
+    audience: Name | list[Name] = Field(
+        description="The group, or the list of groups, within the tenant that may retrieve them."
+    )
+    link: Text | None = Field(default=None, description="The link of each hit: a URL with `{path}`, or `original`.")
+    owner: Text = Field(description="Who is responsible. Notices of held files name this owner.")
+    purpose: Text = Field(description="Why the files are indexed.")
+    trust: Literal["authoritative", "reviewed", "unreviewed"] = Field(
+        description="A label on every chunk. `authoritative` also needs `rollback_owner`, `freshness` and `golden`."
+    )
+    retention: Annotated[str, StringConstraints(pattern=r"^(forever|[1-9][0-9]*d)$")] = Field(
+        description="`forever`, or days from first ingestion, such as `365d`. An expired document leaves search at "
+        "once. Its file and its stored text stay until you delete the file."
+    )
+    sensitivity: Name = Field(
+        default="internal", description="A label on every chunk, to filter on. It gives no access."
+    )
+    freshness: Duration | None = Field(
+        default=None, description="How long a change may take to reach the index, such as `15m`, `4h` or `1d`."
+    )
+    rollback_owner: Text | None = Field(
+        default=None, description="Who decides on a rollback, and is named in its notices."
+    )
+    golden: Text | None = Field(default=None, description="A file of golden cases, relative to the policy's file.")
+    on_failed_check: Literal["alarm", "rollback"] = Field(
+        default="alarm", description="What happens when the scheduled check fails."
+    )
+    start: Literal["upload", "manifest"] = Field(
+        default="upload", description="With `manifest`, a new file waits for a backfill."
+    )
+    run_cap: float = Field(
+        default=100, ge=0, description="Dollars that an uploaded manifest's backfill may cost before it pauses."
+    )
+    sidecar: Literal["optional", "required"] = Field(
+        default="optional",
+        description="`required` holds a file until its sidecar arrives, and lets the sidecar narrow the audiences.",
+    )
+    hidden: HiddenChoice = Field(default="omit", description="`index` also indexes content that a file's author hid.")
+    parser: Literal["auto", "economy", StackParser] = Field(
+        default="auto", description="Which pages go to which parser."
+    )
+    parsing: ParseSettings = Field(default=ParseSettings(), description="What the parser is asked for.")
     spend_cap: float = Field(default=5, ge=0, description="Dollars that one file may cost before it needs approval.")
-    gate: GateSettings = GateSettings()
-    field_metadata: dict[Text, Text] = Field(default={}, description="Extracted fields to filter on, by metadata key.")
+    gate: GateSettings = Field(default=GateSettings(), description="When a reading is held for review.")
+    field_metadata: dict[Text, Text] = Field(
+        default={}, description="A parser's fields to filter on, as `metadata key: field name`."
+    )
     attributes: dict[Key, Attribute] = Field(
         default={}, max_length=MAX_ATTRIBUTES, description="Metadata for a model to fill in, by key."
     )
-    chunking: ChunkSettings = ChunkSettings()
+    chunking: ChunkSettings = Field(default=ChunkSettings(), description="How the text is cut into chunks.")
     chunk_context: bool = Field(default=False, description="Have a model write one sentence of context for each chunk.")
-    native: NativeSource | None = Field(default=None, description="Have this parser of Bedrock's read the originals.")
+    native: NativeSource | None = Field(
+        default=None, description="Let this parser of Bedrock's read the originals, and Bedrock chunk them."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -257,9 +287,11 @@ class Collection(Strict):
 class Policy(Strict):
     """The content of `docweir.yaml`."""
 
-    format: Literal[1] = 1
-    owners: list[Text] | None = Field(default=None, description="If given, every owner must be one of these.")
-    collections: list[Collection]
+    format: Literal[1] = Field(default=1, description="The version of this file's format.")
+    owners: list[Text] | None = Field(
+        default=None, description="If given, every `owner` and `rollback_owner` must be one of these."
+    )
+    collections: list[Collection] = Field(description="The parts of the inbox, each with its rules.")
 
     @model_validator(mode="after")
     def _check_collections(self) -> Self:
