@@ -33,7 +33,7 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Outcome:
         logger.error("Rolled back", extra={"collection": prefix, "documents": len(keys)})
     drift = _report_drift(run.results)
     rolled_back = sum(len(keys) for keys in run.rolled_back.values())
-    metrics.report(Checked(failed=len(failed), drifted=sum(drift.values()), rolled_back=rolled_back))
+    metrics.report(Checked(failed=len(failed), drifted=sum(drift.values()), rolled_back=rolled_back or None))
     return Outcome(
         cases=len(run.results),
         failed=len(failed),

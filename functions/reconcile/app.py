@@ -50,6 +50,6 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Counts:
     )
     lag = max((collection.lag_seconds for collection in report.freshness), default=0)
     repairs = sum(len(keys) for keys in report.repaired.values())
-    metrics.report(Reconciled(stale=counts["stale"], lag=lag, repairs=repairs), **counts)
+    metrics.report(Reconciled(stale=counts["stale"], lag=lag or None, repairs=repairs or None), **counts)
     raise_if_any(report.errors)
     return counts

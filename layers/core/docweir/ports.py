@@ -13,6 +13,7 @@ from typing import Literal, Protocol
 from docweir.errors import DocweirError
 from docweir.model.attributes import Question
 from docweir.model.blocks import Extraction, Metadata
+from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel, InputLimit
 from docweir.model.filters import Filter
 from docweir.model.native import NATIVE_PREFIX, NativeSource
 from docweir.model.parser_specs import Parser
@@ -24,6 +25,8 @@ from docweir.model.regions import REGIONS, BdaQuotas
 from docweir.model.runs import Summary
 
 MIN_BATCH_RECORDS = 100
+SAMPLED_A_DAY = 1000
+SAMPLED_A_DAY_IF_MANAGED = 250  # each retrieval from a managed knowledge base costs a tenth of a cent
 CLOCK_SKEW_SECONDS = 1  # between a function and another service
 
 OnDamaged = Callable[[str, Exception], None]  # is given the id of a record that cannot be read, and the error
@@ -336,6 +339,10 @@ class Ports:
     batches: Batches | None = None
     pace: Pace = Pace()
     bda_quotas: BdaQuotas = REGIONS["us-east-1"].bda_quotas  # for estimates of time
+    embedding: EmbeddingModel = MODELS[DEFAULT]  # of the index that answers searches
+    input_limit: InputLimit | None = None  # of an embedding model that takes less than our longest chunk
+    keeps_pictures: bool = False  # whether an index finds pictures by their look
+    sampled_a_day: int = SAMPLED_A_DAY  # unchanged documents that reconcile checks by retrieval
     bulk_threads: int = 1  # for the many small writes of a backfill; they help only where storage is remote
     announce: Callable[[Summary], None] = lambda _: None  # tells subscribers that a backfill has ended
     now: Callable[[], float] = time.time

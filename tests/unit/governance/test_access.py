@@ -179,7 +179,7 @@ def test_reconcile_repairs_lost_events_orphans_and_a_damaged_index(governed):
 
 
 def test_reconcile_checks_the_whole_index_in_turns(governed, monkeypatch):
-    monkeypatch.setattr(reconciling, "INDEX_CHECKS", 2)
+    monkeypatch.setattr(reconciling, "MAX_CHECKS", 2)
     for number in range(4):
         put(governed, f"in/{number}.md", "text")
     checked = []

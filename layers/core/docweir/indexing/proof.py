@@ -19,11 +19,11 @@ class Evidence:
 
 
 def retrieved_as(ports: Ports, wanted: Wanted) -> set[str]:
-    """Return the documents that the index still holds as wanted. This check recurs, so it asks for one chunk only."""
-    return gather_evidence(ports, Targets(ports), wanted, last_chunk_only=True).proved
+    """Return the documents that the index still holds as wanted."""
+    return gather_evidence(ports, Targets(ports), wanted).proved
 
 
-def gather_evidence(ports: Ports, targets: Targets, wanted: Wanted, *, last_chunk_only: bool = False) -> Evidence:
+def gather_evidence(ports: Ports, targets: Targets, wanted: Wanted) -> Evidence:
     """Look for each revision's required chunks, and for any chunk of the document that is not of that revision."""
     required: dict[str, list[Filter]] = {}
     unwanted: dict[str, Filter] = {}
@@ -31,8 +31,7 @@ def gather_evidence(ports: Ports, targets: Targets, wanted: Wanted, *, last_chun
         conditions = [filters.equals("source_id", document_id)]
         if revision:
             conditions.append(filters.differs("revision", revision.id))
-            chunks = targets.for_revision(document_id, revision).required_chunks(revision)
-            required[document_id] = chunks[-1:] if last_chunk_only else chunks
+            required[document_id] = targets.for_revision(document_id, revision).required_chunks(revision)
         unwanted[document_id] = filters.all_of(conditions)
 
     missing = _lacking_a_chunk(ports, required)

@@ -6,12 +6,25 @@ The template, the chunker, `docweir check --setup` and `docweir estimate` all us
 
 from dataclasses import dataclass
 
+from docweir.model.chunk_limits import MAX_TEXT_BYTES
 from docweir.model.regions import REGIONS
 
 TITAN = "amazon.titan-embed-text-v2:0"
 COHERE_ENGLISH = "cohere.embed-english-v3"
 COHERE_MULTILINGUAL = "cohere.embed-multilingual-v3"
 NOVA = "amazon.nova-2-multimodal-embeddings-v1:0"
+
+
+# The chunker has no tokenizer. Its estimate is high for real text, and this share leaves room for codes and noise.
+_SAFE_SHARE = 400 / 512
+
+
+@dataclass(frozen=True)
+class InputLimit:
+    """The most that one chunk may have."""
+
+    tokens: int  # by the chunker's estimate
+    characters: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,13 @@ class EmbeddingModel:
     @property
     def takes_images(self) -> bool:
         return self.image_usd is not None
+
+    @property
+    def input_limit(self) -> InputLimit | None:
+        """The limit for the chunker, or None if the model takes the longest chunk that it ever makes."""
+        if min(self.max_tokens, self.max_characters) >= MAX_TEXT_BYTES:
+            return None
+        return InputLimit(round(self.max_tokens * _SAFE_SHARE), self.max_characters)
 
 
 _TITAN_REGIONS = frozenset(name for name, region in REGIONS.items() if region.has_knowledge_bases) - {"ap-southeast-1"}

@@ -2,6 +2,7 @@
 
 A measurement is also one log line with its fields, which the dashboard and the runbook query.
 No metric here has a dimension, because CloudWatch bills each value of a dimension as a metric of its own.
+A metric is billed for each hour in which it is sent, so a schedule sends None in place of a zero that no alarm needs.
 """
 
 import logging
@@ -202,7 +203,7 @@ class DeploymentFault(Measurement):
 class Checked(Measurement):
     failed: int
     drifted: int
-    rolled_back: int
+    rolled_back: int | None
 
     message = "Checked"
     metrics = (Metric("FailedCases", "failed"), Metric("DriftedFields", "drifted"), Metric("RolledBack", "rolled_back"))
@@ -211,8 +212,8 @@ class Checked(Measurement):
 @dataclass(frozen=True)
 class Reconciled(Measurement):
     stale: int
-    lag: float
-    repairs: int
+    lag: float | None
+    repairs: int | None
 
     message = "Reconciled"
     metrics = (Metric("StaleDocuments", "stale"), Metric("SyncLag", "lag", "Seconds"), Metric("Repairs", "repairs"))

@@ -6,7 +6,7 @@ stack skips some turns of the schedule between passes.
 
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -27,13 +27,13 @@ from docweir.ports import Ports
 from docweir.recovery.changed_inbox import accept_inbox
 from docweir.recovery.failures import Failures
 from docweir.recovery.freshness import READ_TOGETHER, Freshness, measure_freshness
+from docweir.recovery.sampling import CHECKS_AFTER_A_FAULT, MAX_CHECKS, Checks, spend_budget
 from docweir.recovery.stalled import recover_stalled
 from docweir.storage.readings import DOCUMENTS, QUARANTINE, needed_folders, purge
 from docweir.storage.records import commit, update
 
 TURN_DOCUMENTS = 10_000  # a pass is followed by one skipped turn for each so many documents
 PASS_SECONDS = 720  # a scheduled pass begins no more repairs after this long; the function's timeout is 900
-INDEX_CHECKS = 500  # documents that are checked in the index for each turn; the next pass continues from there
 CURSOR_KEY = "state/reconciled-up-to"
 SCHEDULE_KEY = "state/reconcile-rest"
 
@@ -47,6 +47,7 @@ class Report(BaseModel):
     taken_down: list[str] = []  # they are now skipped, or nearly match another collection's prefix
     skipped: int = 0  # files in the inbox that are not documents
     index_checks: int = 0
+    wrong_in_sample: int = 0  # of those that were checked although their record had not changed
     purged: int = 0
     strangers: list[str] = []  # objects in `published/` that docweir cannot have written, and leaves alone
     freshness: list[Freshness] = []
@@ -66,6 +67,9 @@ class _Schedule(BaseModel):
     format: Literal[1] = 1
     documents: int = 0  # at the last pass
     turns: int = 0  # still to skip
+    began_at: float | None = None  # when the last pass began
+    saved: float = 0  # what the last sample left of the budget, in documents
+    wrong_in_sample: int = 0
 
 
 class _Seen(NamedTuple):
@@ -73,13 +77,15 @@ class _Seen(NamedTuple):
 
     writes: int
     generation: int
+    changed_at: float
     published: tuple[str, ...] | None  # the keys that should be published; None while a change is pending
     folders: tuple[str, ...]  # the stored data that it needs
 
     @classmethod
     def of(cls, document: Document) -> "_Seen":
         published = None if document.change else _published_keys(document)
-        return cls(document.writes, document.generation, published, needed_folders(document))
+        changed_at = document.history[-1].at if document.history else 0
+        return cls(document.writes, document.generation, changed_at, published, needed_folders(document))
 
 
 def reconcile_on_schedule(ports: Ports) -> Report:
@@ -91,23 +97,38 @@ def reconcile_on_schedule(ports: Ports) -> Report:
         report = Report(documents=schedule.documents, freshness=freshness, errors=failures.messages)
         schedule.turns -= 1
     else:
-        deadline = ports.now() + PASS_SECONDS
-        report = reconcile(ports, deadline)
-        has_files_left = bool(report.lost_events) and ports.now() >= deadline
-        turns_to_skip = 0 if has_files_left else report.documents // TURN_DOCUMENTS
-        schedule = _Schedule(documents=report.documents, turns=turns_to_skip)
+        report, schedule = _scheduled_pass(ports, schedule)
     ports.objects.put(SCHEDULE_KEY, schedule.model_dump_json().encode())
     return report
 
 
+def _scheduled_pass(ports: Ports, last: _Schedule) -> tuple[Report, _Schedule]:
+    """Make a pass that keeps to the budget for retrievals. Return its report, and what the next turn has to know."""
+    began_at = ports.now()
+    last_began_at = began_at if last.began_at is None else last.began_at
+    size, saved = spend_budget(last.saved, began_at - last_began_at, ports.sampled_a_day)
+    size = min(size + CHECKS_AFTER_A_FAULT * last.wrong_in_sample, MAX_CHECKS)
+    deadline = began_at + PASS_SECONDS
+    report = _Pass(ports, deadline, False, Checks(changed_after=last.began_at or 0, sample_size=size)).run()
+    has_files_left = bool(report.lost_events) and ports.now() >= deadline
+    return report, _Schedule(
+        documents=report.documents,
+        turns=0 if has_files_left else report.documents // TURN_DOCUMENTS,
+        began_at=began_at,
+        saved=saved,
+        wrong_in_sample=report.wrong_in_sample,
+    )
+
+
 def reconcile(ports: Ports, deadline: float = math.inf, *, allow_mass_deletion: bool = False) -> Report:
-    """Make one pass. An error with one document goes into the report, and the pass continues."""
-    return _Pass(ports, deadline, allow_mass_deletion).run()
+    """Make one pass, with the largest sample. An error with one document goes into the report, and it continues."""
+    return _Pass(ports, deadline, allow_mass_deletion, Checks(changed_after=math.inf, sample_size=MAX_CHECKS)).run()
 
 
 class _Pass:
-    def __init__(self, ports: Ports, deadline: float, allow_mass_deletion: bool) -> None:
+    def __init__(self, ports: Ports, deadline: float, allow_mass_deletion: bool, checks: Checks) -> None:
         self._ports = ports
+        self._checks = checks
         self._deadline = deadline
         self._allow_mass_deletion = allow_mass_deletion
         self._failures = Failures()
@@ -262,21 +283,28 @@ class _Pass:
                     self._report.purged += len(purge(self._ports, document_id))
 
     def _check_index(self) -> None:
-        """Check by retrieval that the index holds the live revisions, starting where the last pass stopped."""
-        ports = self._ports
-        cursor = (ports.objects.get(CURSOR_KEY) or b"").decode()
-        settled = [document_id for document_id, seen in self._seen.items() if seen.published is not None]
-        settled.sort(key=lambda document_id: (document_id <= cursor, document_id))
-        count = INDEX_CHECKS * (1 + len(settled) // TURN_DOCUMENTS)
-        for some_ids in batches(settled[:count], READ_TOGETHER):
-            if not self._has_time():
-                return
-            with self._failures.catching("the index"):
-                live = {document.id: document.live for document in ports.ledger.get_many(some_ids).values()}
-                wrong = live.keys() - retrieved_as(ports, live)
-                self._report.index_checks += len(live)
-                self._report.wrongly_indexed += self._republish(sorted(wrong))
-            ports.objects.put(CURSOR_KEY, some_ids[-1].encode())
+        """Check by retrieval that the index holds the live revisions. The sample starts where the last one stopped."""
+        cursor = (self._ports.objects.get(CURSOR_KEY) or b"").decode()
+        settled = {key: seen.changed_at for key, seen in self._seen.items() if seen.published is not None}
+        changed, sample = self._checks.choose(settled, cursor)
+        for some_ids in batches(changed, READ_TOGETHER):
+            if self._has_time():
+                self._check_documents(some_ids)
+        for some_ids in batches(sample, READ_TOGETHER):
+            if self._has_time():
+                self._report.wrong_in_sample += self._check_documents(some_ids)
+                self._ports.objects.put(CURSOR_KEY, some_ids[-1].encode())
+
+    def _check_documents(self, document_ids: Sequence[str]) -> int:
+        """Queue again those that the index does not hold as they are live, and return how many there were."""
+        keys = []
+        with self._failures.catching("the index"):
+            live = {document.id: document.live for document in self._ports.ledger.get_many(document_ids).values()}
+            wrong = live.keys() - retrieved_as(self._ports, live)
+            self._report.index_checks += len(live)
+            keys = self._republish(sorted(wrong))
+        self._report.wrongly_indexed += keys
+        return len(keys)
 
 
 def _published_keys(document: Document) -> tuple[str, ...]:
