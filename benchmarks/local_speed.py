@@ -15,7 +15,8 @@ import numpy as np
 from measure import Cost, command, figures, middle, program, row, seconds, table, timed
 
 import docweir
-from docweir.local.embedder import CORES, OnnxEmbedder, Vectors
+from docweir.local.cores import CORES
+from docweir.local.embedder import OnnxEmbedder, Vectors
 from docweir.runtime import loop
 from docweir.runtime.store import open_store
 

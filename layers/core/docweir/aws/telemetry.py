@@ -1,5 +1,6 @@
 """What every function tells CloudWatch and X-Ray. The metrics are listed in `model/measurements.py`."""
 
+import gc
 import json
 import logging
 import os
@@ -25,6 +26,10 @@ from docweir.model.measurements import DeploymentFault, Measurement
 from docweir.model.raised_hold import RaisedHold
 
 TRACED_DOCUMENTS = 10  # for each call, as X-Ray indexes 50 annotations of a trace. Larger jobs are found by job id
+
+# Every handler imports this module first. Imports, records and blocks leave almost no cycles to collect, and looking
+# for them as often as Python does by default would take a tenth of a cold start.
+gc.set_threshold(50_000)
 
 logger = Logger(service="docweir")  # which makes it the parent of every `logging.getLogger(__name__)` in the package
 logger.registered_handler.setLevel(logger.log_level)  # a higher level silences lines, but must not blind the alarms

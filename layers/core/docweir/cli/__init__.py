@@ -1,5 +1,6 @@
 """The `docweir` command. Each command lives in the module of its name and imports its work only when it runs."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -86,5 +87,6 @@ def main() -> None:
     """Keep an Amazon Bedrock knowledge base, or a local index, true to your documents."""
     # Records, blocks and chunks form no cycles, and looking for cycles would take a third of the time.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or Python would look for cycles in every module as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a document's script

@@ -121,6 +121,14 @@ class Database:
     def set(self, name: str, value: object) -> None:
         self.run("REPLACE INTO settings VALUES (?, ?)", name, value)
 
+    def scrub(self) -> None:
+        """Erase deleted text from the files. FTS5 keeps its words until a merge, and the log until a checkpoint."""
+        if self.setting("unscrubbed"):
+            with self.transaction() as connection:
+                connection.execute("INSERT INTO words (words) VALUES ('optimize')")
+                self.set("unscrubbed", False)
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
 
 def _make_private(path: Path) -> None:
     """Let only the owner use the database. SQLite gives the files that it adds later the same permissions."""

@@ -1,6 +1,5 @@
 """Turns text into vectors, with a sentence-embedding model."""
 
-import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +10,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from docweir.local.cores import CORES
 from docweir.local.models import POOLING_FILE, PROMPTS_FILE, TextModel
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 WINDOW_TOKENS = 256  # small models are trained on this many, so a longer text is embedded in windows
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # The E5 models are trained with these prefixes, and none of their files says so.
 _E5_NAME = re.compile(r"(?i)\be5-(?:small|base|large)")
 _E5_PREFIXES = {"query": "query: ", "passage": "passage: "}

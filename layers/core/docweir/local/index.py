@@ -75,14 +75,6 @@ class Index:
         progress(0 if new else 1)
         return vectors
 
-    def scrub(self) -> None:
-        """Erase deleted text from the files. FTS5 keeps its words until a merge, and the log until a checkpoint."""
-        if self._database.setting("unscrubbed"):
-            with self._database.transaction() as connection:
-                connection.execute("INSERT INTO words (words) VALUES ('optimize')")
-                self._database.set("unscrubbed", False)
-        self._database.run("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def search(self, query: str, where: Filter | None = None, limit: int = 5) -> list[Passage]:
         """Return the nearest chunks that match `where`, however far they are. The score is the cosine similarity."""
         if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:

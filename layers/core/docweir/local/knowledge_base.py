@@ -1,17 +1,23 @@
 """The knowledge base of a local store. A job has ended by the time that `start_job` returns."""
 
+from __future__ import annotations
+
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from docweir.errors import Hold
 from docweir.local.database import Database
-from docweir.local.index import Chunk, Index
 from docweir.model.filters import Filter
 from docweir.ports import Job, Objects, Passage, Status
 
-Chunker = Callable[[str], Sequence[Chunk]]  # turns a published object into chunks, or raises Hold
+if TYPE_CHECKING:
+    from docweir.local.index import Chunk, Index
+
+    Chunker = Callable[[str], Sequence[Chunk]]  # turns a published object into chunks, or raises Hold
 
 COMMIT_CHUNKS = 512  # about as much embedding as a killed run has to do again
 
@@ -19,12 +25,17 @@ COMMIT_CHUNKS = 512  # about as much embedding as a killed run has to do again
 class LocalKnowledgeBase:
     data_source = "local"
 
-    def __init__(self, database: Database, objects: Objects, index: Index, chunker: Chunker) -> None:
+    def __init__(self, database: Database, objects: Objects, open_index: Callable[[], Index], chunker: Chunker) -> None:
         self._database = database
         self._objects = objects
         self._chunker = chunker
-        self.index = index
+        self._open_index = open_index
         self.on_indexed: Callable[[float], None] = lambda documents: None
+
+    @cached_property
+    def index(self) -> Index:
+        """The index, opened on first use. It needs numpy, which is slow to import, and many commands do without it."""
+        return self._open_index()
 
     def is_busy(self) -> bool:
         return False

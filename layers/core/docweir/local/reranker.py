@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
-from docweir.local.embedder import CORES
+from docweir.local.cores import CORES
 from docweir.local.models import TextModel
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

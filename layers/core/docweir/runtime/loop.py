@@ -19,7 +19,7 @@ from docweir.errors import Hold, Misconfigured, Retry
 from docweir.indexing.confirm import confirm
 from docweir.indexing.lanes import NEEDS_JOB
 from docweir.indexing.sync import poll_ingestion_job, publish
-from docweir.local.embedder import CORES
+from docweir.local.cores import CORES
 from docweir.local.inbox import FolderInbox
 from docweir.local.listing import Listing
 from docweir.model.record import Document, Work
@@ -147,7 +147,7 @@ def run(store: Store, progress: Progress) -> list[str]:
         problems |= outcome.problems
     if outcome.crashed:
         problems.add(f"Every file fails with {outcome.last_crash}, so none was held. Check the installation.")
-    store.knowledge_base.index.scrub()
+    store.database.scrub()
     return sorted(problems)
 
 

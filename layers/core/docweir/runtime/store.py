@@ -1,26 +1,31 @@
 """Opens a local store: an implementation of every port, with its data in one directory."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from docweir.backfill.admission import BackfillAdmission
 from docweir.errors import Misconfigured, UsageError
 from docweir.local.database import Database
-from docweir.local.embedder import DEFAULT_MODEL, Embedder, OnnxEmbedder
 from docweir.local.inbox import FolderInbox
-from docweir.local.index import Chunk, Index
 from docweir.local.knowledge_base import LocalKnowledgeBase
 from docweir.local.ledger import SqliteLedger
 from docweir.local.objects import SqliteObjects
-from docweir.local.reranker import DEFAULT_RERANKER, CrossEncoder
 from docweir.model.record import Work
 from docweir.parsers.laptop.engines import LocalParsers
 from docweir.ports import Model, Ports
+
+if TYPE_CHECKING:
+    from docweir.local.embedder import Embedder, OnnxEmbedder
+    from docweir.local.index import Chunk, Index
+    from docweir.local.reranker import CrossEncoder
 
 DATABASE = "docweir.sqlite"
 
@@ -75,22 +80,20 @@ def open_store(
     database = Database(directory / DATABASE)
     ledger = SqliteLedger(database)
     objects = SqliteObjects(database)
-    if embedder:
-        index = Index(database, embedder)
-    else:
-        own_model = _embedder(database, model)
-        index = Index(database, own_model, own_model.embed_query)
+    if model and not embedder:
+        _embedder(database, model)  # the store remembers the model now, or refuses it
+    open_index = partial(_open_index, database, embedder)
     return Store(
         inbox=FolderInbox(database, lambda: ledger.policy().policy),
         objects=objects,
         ledger=ledger,
-        knowledge_base=LocalKnowledgeBase(database, objects, index, _chunk),
+        knowledge_base=LocalKnowledgeBase(database, objects, open_index, _chunk),
         machines=Agenda(),
         admission=BackfillAdmission(),
         database=database,
         parsers=LocalParsers(objects),
         model=_model(),
-        rerank=CrossEncoder(os.environ.get("DOCWEIR_RERANKER") or DEFAULT_RERANKER),
+        rerank=partial(_rerank, os.environ.get("DOCWEIR_RERANKER")),
         rerank_adds=True,
         now=now,
         snapshot=partial(database.transaction, write=False),
@@ -106,6 +109,26 @@ def make_directory(directory: Path) -> None:
             (directory / ".gitignore").write_text("*\n")
     except OSError as error:
         raise Misconfigured(f"Cannot make a store in {directory}: {error.strerror}.") from error
+
+
+def _open_index(database: Database, embedder: Embedder | None) -> Index:
+    from docweir.local.index import Index
+
+    if embedder:
+        return Index(database, embedder)
+    own_model = _embedder(database, None)
+    return Index(database, own_model, own_model.embed_query)
+
+
+def _rerank(model: str | None, query: str, texts: Sequence[str]) -> list[float]:
+    return _reranker(model)(query, texts)
+
+
+@cache
+def _reranker(model: str | None) -> CrossEncoder:
+    from docweir.local.reranker import DEFAULT_RERANKER, CrossEncoder
+
+    return CrossEncoder(model or DEFAULT_RERANKER)
 
 
 def _chunk(published: str) -> Sequence[Chunk]:
@@ -126,6 +149,8 @@ def _model() -> Model | None:
 
 def _embedder(database: Database, model: str | None) -> OnnxEmbedder:
     """Return the embedder for this model, or for the one that the store remembers."""
+    from docweir.local.embedder import DEFAULT_MODEL, OnnxEmbedder
+
     remembered = database.setting("model") or DEFAULT_MODEL
     if model and Path(model).is_dir():
         model = str(Path(model).resolve())

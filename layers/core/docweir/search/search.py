@@ -12,7 +12,7 @@ from docweir.model import filters
 from docweir.model.policy import Policy
 from docweir.model.record import Document
 from docweir.ports import Passage, Ports
-from docweir.search import candidates, links, passages, ranking, relevance, sections, visibility
+from docweir.search import candidates, links, passages, ranking, relevance, visibility
 from docweir.search.hit import Hit
 from docweir.search.matching import Candidate
 from docweir.search.passages import Ranked
@@ -34,6 +34,8 @@ def search(ports: Ports, query: Query, *, with_links: bool = True) -> list[Hit]:
         if query.rerank:
             ranked = _rerank(ports, query, ranked)
         if query.expand:
+            from docweir.search import sections  # it loads the chunker, which is slow to import
+
             hits = sections.expand(ports, ranked, query.limit)
         else:
             hits = passages.build(ranked, query.limit, fetch=partial(candidates.by_id, ports, policy, query))
