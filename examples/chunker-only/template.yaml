@@ -21,6 +21,11 @@ Parameters:
     Type: String
     Default: "{}"
     Description: 'Chunk settings as JSON, such as {"max_tokens": 300}.'
+  EmbeddingModel:
+    Type: String
+    Default: titan2-1024
+    AllowedValues: [titan2-1024, titan2-512, titan2-256, cohere-english, cohere-multilingual, nova-multimodal]
+    Description: That knowledge base's model, whose input limit every chunk keeps. For another model with 8,192 tokens, leave the default.
   SourceBucket:
     Type: String
     Default: ""
@@ -79,6 +84,7 @@ Resources:
           POWERTOOLS_SERVICE_NAME: docweir
           CHUNK_MODE: !Ref Mode
           CHUNK_SETTINGS: !Ref ChunkSettings
+          EMBEDDING_MODEL: !Ref EmbeddingModel
       Policies:
         - Statement:
             - {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${IntermediateBucket.Arn}/*"}

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -9,7 +10,8 @@ from docweir.chunking import Chunk
 
 ITEMS_PER_BATCH, PIECES = 2, 5  # Bedrock's own rule for splitting is unknown, so every file arrives in pieces
 MAX_RESPONSE_BYTES = 6 * 2**20
-MAX_TOKENS, BYTES_PER_TOKEN = 8192, 1  # Titan v2, at the fewest bytes that a token can have
+MAX_TOKENS, BYTES_PER_TOKEN = 8192, 1  # Titan v2 and Nova, at the fewest bytes that a token can have
+COHERE_CHARACTERS, COHERE_TOKENS = 2048, 512
 MAX_METADATA_BYTES, MAX_METADATA_KEYS = 1024, 35  # S3 Vectors, through a knowledge base
 
 
@@ -27,6 +29,7 @@ class DataSource:
     id: str = "DSDOUBLE01"
     parser: str | None = None  # a ParsingStrategy, or None for the default parser
     chunking: tuple[str, int] | None = None  # a strategy and its tokens, or None for NONE
+    model: str = "amazon.titan-embed-text-v2:0"  # its knowledge base's
 
     def __post_init__(self):
         assert self.bucket != self.intermediate_bucket, "Bedrock refuses one bucket for both"
@@ -116,19 +119,27 @@ def _read_output(s3, source, entries):
     for batch in entries[0]["contentBatches"]:
         items = json.load(s3.get_object(Bucket=source.intermediate_bucket, Key=batch["key"])["Body"])["fileContents"]
         file_metadata = entries[0].get("fileMetadata") or {}
-        chunks += [checked(item["contentBody"], file_metadata | item["contentMetadata"]) for item in items]
+        chunks += [
+            checked(item["contentBody"], file_metadata | item["contentMetadata"], source.model) for item in items
+        ]
     if not chunks:
         raise Refused("The custom transformation returned no content")
     return chunks
 
 
-def checked(text, metadata):
+def checked(text, metadata, model=DataSource.model):
     """Return the chunk, or raise Refused if the embedding model or the vector store would not take it."""
     if not text.strip():
         raise Refused("400 Bad Request: Malformed input request: expected minLength: 1, actual: 0")
+    if model.startswith("cohere."):
+        _check_for_cohere(text)
     tokens = len(text.encode()) // BYTES_PER_TOKEN
     if tokens > MAX_TOKENS:
         raise Refused(f"400 Bad Request: Too many input tokens. Max input tokens: 8192, request token count: {tokens}")
+    return checked_metadata(text, metadata)
+
+
+def checked_metadata(text, metadata):
     size = len(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode())
     if size > MAX_METADATA_BYTES or len(metadata) > MAX_METADATA_KEYS:
         raise Refused(f"Metadata of {size} bytes in {len(metadata)} keys is too large (Service: S3Vectors)")
@@ -137,6 +148,14 @@ def checked(text, metadata):
         if is_reserved or not 1 <= len(key) <= 100 or not _is_attribute(value):
             raise Refused(f"Invalid metadata attributes: {key}")
     return Chunk(text, metadata)
+
+
+def _check_for_cohere(text):
+    """Past its tokens Cohere cuts a text off without a word. The double refuses it, so that a test sees it."""
+    if len(text) > COHERE_CHARACTERS:
+        raise Refused(f"Malformed input request: #/texts/0: expected maxLength: 2048, actual: {len(text)}")
+    if len(re.findall(r"[A-Za-z]+|\d{1,3}|\S", text)) > COHERE_TOKENS:
+        raise Refused("The text would be cut off at 512 tokens")
 
 
 def _is_attribute(value):

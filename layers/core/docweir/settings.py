@@ -46,7 +46,7 @@ class StackSettings(BaseModel):
     knowledge_base_id: str = ""
     data_source_id: str = ""
     native_data_sources: str = ""
-    embedding_model: str = Field(default=embedding.DEFAULT, pattern=f"^({'|'.join(embedding.MODELS)})$")
+    embedding_model: str = Field(default=embedding.DEFAULT, pattern=embedding.NAME_PATTERN)
     vector_store: str = "s3vectors"
     vector_index_arn: str = ""  # only for the stack's own S3 Vectors index
 

@@ -16,7 +16,7 @@ from docweir.aws.client import client
 from docweir.errors import Misconfigured
 from docweir.model import chunk_limits as limits
 from docweir.model.blocks import Block
-from tests.doubles.transformation import chunker_in_process
+from tests.doubles.transformation import checked, chunker_in_process
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "chunker-only" / "template.yaml"
 BODY = "The supplier shall keep the agreed records for as long as the work goes on. " * 3
@@ -235,3 +235,18 @@ def test_the_chunker_only_template_lints_and_its_settings_are_what_the_api_takes
 def test_a_batch_that_is_not_text_gets_a_placeholder():
     [output] = invoke(file("half.md", "Half of an emoji: \ud83d"))
     assert bodies(output) == ["docweir could not chunk this file. One of its batches is not valid JSON text."]
+
+
+@pytest.mark.parametrize("mode", ["chunk", "enrich"])
+def test_a_file_that_docweir_did_not_publish_keeps_within_the_embedding_models_limit(monkeypatch, mode):
+    monkeypatch.setenv("CHUNK_MODE", mode)
+    monkeypatch.setenv("CHUNK_SETTINGS", '{"max_tokens": 2000}')
+    text = " ".join(f"Sentence {number} says how long the supplier keeps its records." for number in range(120))
+    [output] = invoke(file("long.txt", text))
+    assert max(map(len, bodies(output))) > 2048
+
+    monkeypatch.setenv("EMBEDDING_MODEL", "cohere-english")
+    [output] = invoke(file("long.txt", text))
+    for body in bodies(output):
+        checked(body, {}, "cohere.embed-english-v3")
+    assert all(f"Sentence {number} " in " ".join(bodies(output)) for number in range(120))

@@ -232,3 +232,10 @@ def test_a_mistyped_parameter_or_a_local_store_is_wrong_usage(arguments):
 def test_a_mistyped_stack_does_not_pass(account):
     result = CliRunner().invoke(main, ["check", "--setup", "--stack", "absent"])
     assert (result.exit_code, "No stack named absent" in result.stderr) == (1, True)
+
+
+def test_native_chunks_must_fit_the_embedding_model(account):
+    account.models[COHERE] = {}
+    native = {"NativeSources": "default", "EmbeddingModel": "cohere-english"}
+    assert "takes 512 tokens" in fault(NativeChunking="FIXED_SIZE-800-20", **native)
+    assert check(NativeChunking="FIXED_SIZE-300-20", **native)[0] == []

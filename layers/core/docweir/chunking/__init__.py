@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from docweir.chunking.document import chunk_blocks as chunk_blocks
     from docweir.chunking.document import chunk_published as chunk_published
     from docweir.chunking.document import texts as texts
+    from docweir.chunking.input_limit import settings_within as settings_within
     from docweir.chunking.parents import parent_sections as parent_sections
     from docweir.chunking.plain import read_plain as read_plain
 
@@ -24,6 +25,7 @@ _MODULES = {
     "chunk_blocks": "document",
     "chunk_published": "document",
     "texts": "document",
+    "settings_within": "input_limit",
     "parent_sections": "parents",
     "read_plain": "plain",
 }

@@ -17,10 +17,12 @@ from docweir import markdown
 from docweir.chunking import strategies, verbatim
 from docweir.chunking.cutting import Ruler
 from docweir.chunking.document import Chunk, citation, texts
+from docweir.chunking.input_limit import cut_within, settings_within
 from docweir.chunking.outline import Section
 from docweir.model import chunk_limits as limits
 from docweir.model.blocks import Block, Metadata
 from docweir.model.chunk_settings import ChunkSettings
+from docweir.model.embedding import InputLimit
 
 _CITATION_KEYS = ("chunk_id", "section", "page_start", "page_end")  # when room is short, the last one goes first
 _MARKDOWN_NAMES = (".md", ".markdown")
@@ -63,7 +65,7 @@ class _Unlabelled:
     from_bedrock: dict[str, Any] = field(default_factory=dict)
 
 
-def chunk(source: Source, settings: ChunkSettings) -> Iterator[Chunk]:
+def chunk(source: Source, settings: ChunkSettings, limit: InputLimit | None = None) -> Iterator[Chunk]:
     """Join the pieces, and chunk the whole document again."""
     blocks = []
     for page, pieces in groupby(source.pieces, lambda piece: piece.page):
@@ -71,6 +73,7 @@ def chunk(source: Source, settings: ChunkSettings) -> Iterator[Chunk]:
             if page is not None:
                 block.page = page
             blocks.append(block)
+    settings = settings_within(limit, blocks, markdown.Header(chunking=settings))
     chunks = (
         _Unlabelled(text, citation(draft), draft.section.metadata or {})
         for text, draft in texts(blocks, markdown.Header(chunking=settings))
@@ -78,12 +81,12 @@ def chunk(source: Source, settings: ChunkSettings) -> Iterator[Chunk]:
     return _add_metadata(source, settings, chunks)
 
 
-def enrich(source: Source, settings: ChunkSettings) -> Iterator[Chunk]:
+def enrich(source: Source, settings: ChunkSettings, limit: InputLimit | None = None) -> Iterator[Chunk]:
     """Keep Bedrock's chunks, and label each with the section or record that has most of its text."""
-    return _add_metadata(source, settings, _bedrocks_chunks(source, settings))
+    return _add_metadata(source, settings, _bedrocks_chunks(source, settings, limit))
 
 
-def _bedrocks_chunks(source: Source, settings: ChunkSettings) -> Iterator[_Unlabelled]:
+def _bedrocks_chunks(source: Source, settings: ChunkSettings, limit: InputLimit | None) -> Iterator[_Unlabelled]:
     sections = _main_sections(source, settings)
     ruler = Ruler(limits.MAX_TEXT_BYTES, limits.MAX_TEXT_BYTES)
     for number, piece in enumerate(source.pieces):
@@ -94,7 +97,8 @@ def _bedrocks_chunks(source: Source, settings: ChunkSettings) -> Iterator[_Unlab
         if piece.page is not None:
             cited |= {"page_start": piece.page, "page_end": piece.page}
         from_bedrock = {key: value for key, value in piece.metadata.items() if not limits.is_bedrocks(key)}
-        for text in ruler.cut(piece.text, ruler.aim):
+        parts = [cut_within(limit, part) for part in ruler.cut(piece.text, ruler.aim)]
+        for text in chain.from_iterable(parts):
             if text.strip():
                 yield _Unlabelled(text, cited, section.metadata or {}, from_bedrock)
 

@@ -21,7 +21,7 @@ from docweir.aws.client import client, read_body
 from docweir.chunking import foreign
 from docweir.chunking.document import Chunk, chunk_published
 from docweir.errors import Hold, Misconfigured, Retry
-from docweir.model import placeholder
+from docweir.model import embedding, placeholder
 from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.holds import HoldCode
 from docweir.model.measurements import FileNotChunked
@@ -86,6 +86,7 @@ class Options(BaseModel):
     published_uri: str = Field("", alias="PUBLISHED_URI", pattern=r"^s3://.+/$")
     mode: Literal["chunk", "enrich"] = Field("chunk", alias="CHUNK_MODE")
     settings: Json[ChunkSettings] = Field(ChunkSettings(), alias="CHUNK_SETTINGS")
+    embedding_model: str = Field(embedding.DEFAULT, alias="EMBEDDING_MODEL", pattern=embedding.NAME_PATTERN)
 
     def is_published(self, uri: str) -> bool:
         """Return whether the file is in the folder where docweir publishes its own Markdown."""
@@ -160,12 +161,13 @@ def _chunks(file: File, contents: list[_Content], options: Options) -> Iterable[
         return chunk_published("".join(content.content_body or "" for content in contents))
     location = file.uri or json.dumps(file.original_file_location, sort_keys=True)
     source = foreign.Source(location, file.file_metadata or {}, [_piece(content) for content in contents])
+    limit = embedding.MODELS[options.embedding_model].input_limit
     if options.is_native(file.uri):
-        chunks = list(foreign.enrich(source, ChunkSettings()))
+        chunks = list(foreign.enrich(source, ChunkSettings(), limit))
         return _with_ids_and_count(chunks, source.metadata.get("revision"))
     if options.mode == "enrich":
-        return foreign.enrich(source, options.settings)
-    return foreign.chunk(source, options.settings)
+        return foreign.enrich(source, options.settings, limit)
+    return foreign.chunk(source, options.settings, limit)
 
 
 def _with_ids_and_count(chunks: list[Chunk], revision: object) -> Iterator[Chunk]:

@@ -77,6 +77,7 @@ MODELS = {
     ),
 }
 DEFAULT = "titan2-1024"
+NAME_PATTERN = f"^({'|'.join(MODELS)})$"
 
 
 def names_of(model_id: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from docweir.ports import Ports
 from docweir.storage.answers import answer_key, load_answer
 
 
-def chunk_texts(collection: Collection, content: Content, extraction: Extraction) -> list[str]:
+def chunk_texts(ports: Ports, collection: Collection, content: Content, extraction: Extraction) -> list[str]:
     """Return the texts that the document's chunks have without a context."""
     header = markdown.Header(
         metadata=content.attributes,
@@ -19,6 +19,8 @@ def chunk_texts(collection: Collection, content: Content, extraction: Extraction
         chunking=collection.chunking,
         title=extraction.title,
     )
+    settings = chunking.settings_within(ports.input_limit, extraction.blocks, header)
+    header = header.model_copy(update={"chunking": settings})
     return [text for text, _ in chunking.texts(extraction.blocks, header)]
 
 
@@ -30,7 +32,7 @@ def with_contexts(
     They get a key of their own, so that each revision keeps its contexts, also for a rollback.
     """
     written: dict[str, str] = {}
-    for question, fingerprints in context_questions(chunk_texts(collection, content, extraction)):
+    for question, fingerprints in context_questions(chunk_texts(ports, collection, content, extraction)):
         values = load_answer(ports, answer_key(content, question)).values or {}
         written |= {fingerprints[key]: str(sentence) for key, sentence in values.items()}
     key = f"{content.blocks.removesuffix('.json')}-{digest(written)}.json"

@@ -87,7 +87,7 @@ def _write_contexts(
     ports: Ports, document: Document, collection: Collection, content: Content, extraction: Extraction
 ) -> bool:
     """Have the model write a context for each chunk, which the gate adds. Return False if the work has ended."""
-    texts = contexts.chunk_texts(collection, content, extraction)
+    texts = contexts.chunk_texts(ports, collection, content, extraction)
     written = 0
     for question, _ in context_questions(texts):
         key = answer_key(content, question)

@@ -1,6 +1,7 @@
 """Tells whether a record is up to date with its file, its sidecar and the policy."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 
 from docweir import chunking, readers
 from docweir.model.policy import Collection, Policy
@@ -66,12 +67,16 @@ def has_inputs(
 
 
 def settings_of(ports: Ports, collection: Collection | None, awaits: str, ingested_at: float | None) -> object:
-    """Return the part of the policy that decides what happens to a file."""
+    """Return the part of the policy, and of the stack, that decides what happens to a file."""
     if awaits:
         return awaits  # no setting concerns a file that waits to be let in, so a new policy need not visit it
     if not collection:
         return None
-    return collection.settings, collection.has_expired(ingested_at, ports.now())
+    settings: list[object] = [collection.settings, collection.has_expired(ingested_at, ports.now())]
+    # The default embedding model adds nothing, so that the records of earlier releases stay current.
+    if ports.input_limit or ports.keeps_pictures:
+        settings += [ports.input_limit and astuple(ports.input_limit), ports.keeps_pictures]
+    return settings
 
 
 def inputs_of(source: Source, sidecar: Source | None, settings: object, code_versions: tuple[int, int]) -> str:

@@ -1,5 +1,7 @@
 """Checks that the Region has the services, and that the account may use the models."""
 
+import re
+
 from docweir.aws.client import client
 from docweir.aws.model import resolve_model_id
 from docweir.deployment.region_rules import RULES
@@ -53,8 +55,17 @@ def _native(setup: Setup) -> Messages:
     """The template has these rules too, but in a nested stack, where they may fail only halfway through a deploy."""
     if setup["NativeChunking"].startswith("HIERARCHICAL") and setup["VectorStore"] == "s3vectors":
         yield "HIERARCHICAL puts each parent's text into metadata, which S3 Vectors limits. Use VectorStore=opensearch."
+    model = embedding.MODELS.get(setup["EmbeddingModel"])
+    if model and _native_chunk_tokens(setup["NativeChunking"]) > model.max_tokens:
+        yield f"{model.title} takes {model.max_tokens} tokens. Set a smaller size in NativeChunking."
     if setup["NativePrompt"] and "model" not in setup.native:
         yield "Only the model parser takes a NativePrompt. Add model to NativeSources, or clear the prompt."
+
+
+def _native_chunk_tokens(chunking: str) -> int:
+    """Return the size of the chunks that Bedrock embeds, which in a hierarchy are the children."""
+    found = re.match(r"(?:HIERARCHICAL-\d+|FIXED_SIZE|SEMANTIC)-(\d+)", chunking)
+    return int(found[1]) if found else 0
 
 
 def _store(setup: Setup) -> Messages:
