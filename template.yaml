@@ -7,7 +7,7 @@ Metadata:
   AWS::CloudFormation::Interface:
     ParameterGroups:
       - {Label: {default: Running}, Parameters: [Architecture, SyncSeconds, CheckSchedule, ReconcileSchedule, DailyDollars]}
-      - {Label: {default: Reading and indexing}, Parameters: [Parser, BdaQuotas, ModelId, EmbeddingModel, VectorStore, NativeSources, NativeChunking, NativePrompt]}
+      - {Label: {default: Reading and indexing}, Parameters: [Parser, BdaQuotas, ModelId, EmbeddingModel, VectorStore, IndexRoute, NativeSources, NativeChunking, NativePrompt]}
       - {Label: {default: What you already have}, Parameters: [ExistingInbox, ExistingKnowledgeBase, KnowledgeBaseLogs, KmsKeyArn]}
       - {Label: {default: Search and MCP over HTTP}, Parameters: [EndpointIssuer, EndpointAudience, EndpointClaims, EndpointRequestsPerSecond]}
 
@@ -22,7 +22,7 @@ Parameters:
     Default: 10
     MinValue: 1
     MaxValue: 300
-    Description: How long changes are gathered into one ingestion job, and how often the job is polled.
+    Description: How long changes are gathered into one ingestion job, and how often the job is polled. IndexRoute=direct always uses 1.
   CheckSchedule:
     Type: String
     Default: rate(1 hour)
@@ -61,8 +61,13 @@ Parameters:
   VectorStore:
     Type: String
     Default: s3vectors
-    AllowedValues: [s3vectors, opensearch]
-    Description: opensearch (Serverless) adds hybrid search, and costs about $175 a month even when idle.
+    AllowedValues: [s3vectors, opensearch, managed]
+    Description: opensearch (Serverless) adds hybrid search, and costs about $175 a month even when idle. managed is a Bedrock managed knowledge base, which needs IndexRoute=direct.
+  IndexRoute:
+    Type: String
+    Default: chunker
+    AllowedValues: [chunker, direct]
+    Description: How chunks reach the index. chunker runs ingestion jobs, which suit large loads. direct sends each chunk by API, so an upload is live in seconds.
   NativeSources:
     Type: String
     Default: none
@@ -158,6 +163,23 @@ Rules:
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, eu-central-1, eu-north-1, eu-south-2, eu-west-1, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
         AssertDescription: CloudFormation cannot create an OpenSearch index in this Region. Set VectorStore=s3vectors, or create the knowledge base yourself and set ExistingKnowledgeBase.
+  RegionHasManagedKnowledgeBases:
+    RuleCondition: !Equals [!Ref VectorStore, "managed"]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, eu-central-1, eu-west-1, eu-west-2, ap-northeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: This Region has no managed knowledge bases that take direct calls. Set VectorStore=s3vectors.
+  ManagedIsDirect:
+    RuleCondition: !Equals [!Ref VectorStore, "managed"]
+    Assertions:
+      - Assert: !Equals [!Ref IndexRoute, "direct"]
+        AssertDescription: A managed knowledge base cannot call the chunker. Set IndexRoute=direct and NativeSources=none.
+      - Assert: !Equals [!Ref NativeSources, "none"]
+        AssertDescription: A managed knowledge base cannot call the chunker. Set IndexRoute=direct and NativeSources=none.
+  ManagedHasItsModel:
+    RuleCondition: !Equals [!Ref VectorStore, "managed"]
+    Assertions:
+      - Assert: {Fn::Contains: [[titan2-1024, cohere-english, cohere-multilingual], !Ref EmbeddingModel]}
+        AssertDescription: VectorStore=managed needs a text model with 1,024 dimensions. Set EmbeddingModel=titan2-1024.
   RegionHasDefaultModel:
     RuleCondition: !Equals [!Ref ModelId, "auto"]
     Assertions:
@@ -230,6 +252,9 @@ Conditions:
   UsesS3Vectors: !Equals [!Ref VectorStore, s3vectors]
   MakesS3Vectors: !And [!Condition OwnsKnowledgeBase, !Equals [!Ref VectorStore, s3vectors]]
   MakesOpenSearch: !And [!Condition OwnsKnowledgeBase, !Equals [!Ref VectorStore, opensearch]]
+  IsManaged: !Equals [!Ref VectorStore, managed]
+  IsDirect: !Equals [!Ref IndexRoute, direct]
+  RunsJobs: !Or [!Not [!Condition IsDirect], !Condition HasNative]
   UsesDefaultEmbedding: !Equals [!Ref EmbeddingModel, titan2-1024]
   UsesCohere: !Or [!Equals [!Ref EmbeddingModel, cohere-english], !Equals [!Ref EmbeddingModel, cohere-multilingual]]
   UsesNovaEmbeddings: !Equals [!Ref EmbeddingModel, nova-multimodal]
@@ -255,6 +280,7 @@ Globals:
         KMS_KEY_ARN: !Ref KmsKeyArn
         EMBEDDING_MODEL: !Ref EmbeddingModel
         VECTOR_STORE: !Ref VectorStore
+        INDEX_ROUTE: !Ref IndexRoute
         WORK_BUCKET: !Ref WorkBucket
         LEDGER_TABLE: !Ref Ledger
         SYNC_SECONDS: !Ref SyncSeconds
@@ -977,7 +1003,10 @@ Resources:
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/state/last-passed"}
             - !If [OwnsKnowledgeBase, {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${SupplementalBucket.Arn}/*"}, !Ref AWS::NoValue]
             - !If [HasNative, {Effect: Allow, Action: s3:DeleteObject, Resource: !Split [",", !GetAtt Native.Outputs.Figures], Condition: {StringEquals: {aws:ResourceAccount: !Ref AWS::AccountId}}}, !Ref AWS::NoValue]
-            - {Effect: Allow, Action: [bedrock:ListIngestionJobs, bedrock:StartIngestionJob, bedrock:Retrieve], Resource: *knowledgeBaseArn}
+            - !If [RunsJobs, {Effect: Allow, Action: [bedrock:ListIngestionJobs, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
+            - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
             - {Effect: Allow, Action: states:DescribeExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-sync:*"}
             - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
 
@@ -995,7 +1024,13 @@ Resources:
         - Statement:
             - {Effect: Allow, Action: [dynamodb:GetItem, dynamodb:PutItem], Resource: !GetAtt Ledger.Arn}
             - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Ledger.Arn}/index/lanes"}
-            - {Effect: Allow, Action: bedrock:GetIngestionJob, Resource: *knowledgeBaseArn}
+            - !If [RunsJobs, {Effect: Allow, Action: bedrock:GetIngestionJob, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            # On the direct route this function sends the chunks. Bedrock checks StartIngestionJob for those calls too.
+            - !If [IsDirect, {Effect: Allow, Action: [bedrock:IngestKnowledgeBaseDocuments, bedrock:DeleteKnowledgeBaseDocuments, bedrock:GetKnowledgeBaseDocuments, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/published/*"}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
             - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
 
   ConfirmFunction:
@@ -1020,7 +1055,9 @@ Resources:
             - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}
             - {Effect: Allow, Action: [s3:GetObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/documents/*"}
             - {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${WorkBucket.Arn}/quarantine/*"}
-            - {Effect: Allow, Action: [bedrock:GetKnowledgeBaseDocuments, bedrock:Retrieve], Resource: *knowledgeBaseArn}
+            - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
+            - !If [RunsJobs, {Effect: Allow, Action: bedrock:GetKnowledgeBaseDocuments, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - !If [IsDirect, {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
             # A receipt needs an index that filters before it searches, so the function reads the index's mode.
             - !If [UsesS3Vectors, {Effect: Allow, Action: bedrock:GetKnowledgeBase, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
             - !If
@@ -1406,43 +1443,59 @@ Resources:
         - ${AWS::StackName}-${VectorStore}-${EmbeddingModel}${Key}
         - Key: !If [HasKey, !Sub ["-${Id}", Id: !Select [1, !Split [/, !Sub "${KmsKeyArn}/"]]], ""]
       RoleArn: !GetAtt KnowledgeBaseRole.Arn
-      KnowledgeBaseConfiguration:
-        Type: VECTOR
-        VectorKnowledgeBaseConfiguration:
-          EmbeddingModelArn: *embeddingModelArn
-          # Cohere's models have one size, and Bedrock refuses to be told it.
-          EmbeddingModelConfiguration: !If [UsesCohere, !Ref AWS::NoValue, {BedrockEmbeddingModelConfiguration: {Dimensions: *dimensions, EmbeddingDataType: FLOAT32}}]
-          SupplementalDataStorageConfiguration:
-            SupplementalDataStorageLocations:
-              - {SupplementalDataStorageLocationType: S3, S3Location: {URI: !Sub "s3://${SupplementalBucket}"}}
+      KnowledgeBaseConfiguration: !If
+        - IsManaged
+        - Type: MANAGED
+          ManagedKnowledgeBaseConfiguration:
+            EmbeddingModelType: CUSTOM  # with the built-in model, Bedrock would cut our chunks again
+            EmbeddingModelArn: *embeddingModelArn
+            EmbeddingModelConfiguration: {BedrockEmbeddingModelConfiguration: {Dimensions: 1024, EmbeddingDataType: FLOAT32}}
+            ServerSideEncryptionConfiguration: !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]
+        - Type: VECTOR
+          VectorKnowledgeBaseConfiguration:
+            EmbeddingModelArn: *embeddingModelArn
+            # Cohere's models have one size, and Bedrock refuses to be told it.
+            EmbeddingModelConfiguration: !If [UsesCohere, !Ref AWS::NoValue, {BedrockEmbeddingModelConfiguration: {Dimensions: *dimensions, EmbeddingDataType: FLOAT32}}]
+            SupplementalDataStorageConfiguration:
+              SupplementalDataStorageLocations:
+                - {SupplementalDataStorageLocationType: S3, S3Location: {URI: !Sub "s3://${SupplementalBucket}"}}
       StorageConfiguration: !If
         - MakesS3Vectors
         - Type: S3_VECTORS
           S3VectorsConfiguration: {IndexArn: !GetAtt VectorIndex.IndexArn}
-        - Type: OPENSEARCH_SERVERLESS
-          OpensearchServerlessConfiguration:
-            CollectionArn: !GetAtt OpenSearch.Outputs.CollectionArn
-            VectorIndexName: *openSearchIndex
-            FieldMapping: {VectorField: AMAZON_BEDROCK_VECTOR, TextField: AMAZON_BEDROCK_TEXT, MetadataField: AMAZON_BEDROCK_METADATA}
+        - !If
+          - MakesOpenSearch
+          - Type: OPENSEARCH_SERVERLESS
+            OpensearchServerlessConfiguration:
+              CollectionArn: !GetAtt OpenSearch.Outputs.CollectionArn
+              VectorIndexName: *openSearchIndex
+              FieldMapping: {VectorField: AMAZON_BEDROCK_VECTOR, TextField: AMAZON_BEDROCK_TEXT, MetadataField: AMAZON_BEDROCK_METADATA}
+          - !Ref AWS::NoValue
 
   DataSource:
     Type: AWS::Bedrock::DataSource
     DependsOn: [ChunkerPermission, IngestPolicy]
     Properties:
-      Name: !If [OwnsKnowledgeBase, published-default-parser-none, !Sub "${AWS::StackName}-published"]
+      Name: !If [IsDirect, !Sub "${AWS::StackName}-direct", !If [OwnsKnowledgeBase, published-default-parser-none, !Sub "${AWS::StackName}-published"]]
       KnowledgeBaseId: *knowledgeBase
-      ServerSideEncryptionConfiguration: !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]
-      DataDeletionPolicy: DELETE  # its own vectors, which a shared knowledge base must not keep
-      DataSourceConfiguration:
-        Type: S3
-        S3Configuration: {BucketArn: !GetAtt WorkBucket.Arn, InclusionPrefixes: [published/]}
+      # A managed knowledge base has one key for all of its data sources, and always deletes their chunks with them.
+      ServerSideEncryptionConfiguration: !If [IsManaged, !Ref AWS::NoValue, !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]]
+      DataDeletionPolicy: !If [IsManaged, !Ref AWS::NoValue, DELETE]  # its own vectors, which a shared knowledge base must not keep
+      DataSourceConfiguration: !If
+        - IsManaged
+        - Type: MANAGED_KNOWLEDGE_BASE_CONNECTOR
+          ManagedKnowledgeBaseConnectorConfiguration:
+            ConnectorParameters: {type: CUSTOM, version: "1", aclEnabled: false}  # passed on as it is, so in the API's spelling
+        - !If [IsDirect, {Type: CUSTOM}, {Type: S3, S3Configuration: {BucketArn: !GetAtt WorkBucket.Arn, InclusionPrefixes: [published/]}}]
       VectorIngestionConfiguration:
         ChunkingConfiguration: {ChunkingStrategy: NONE}
-        CustomTransformationConfiguration:
-          IntermediateStorage: {S3Location: {URI: !Sub "s3://${IntermediateBucket}/"}}
-          Transformations:
-            - StepToApply: POST_CHUNKING
-              TransformationFunction: {TransformationLambdaConfiguration: {LambdaArn: !GetAtt ChunkerFunction.Arn}}
+        CustomTransformationConfiguration: !If
+          - IsDirect
+          - !Ref AWS::NoValue
+          - IntermediateStorage: {S3Location: {URI: !Sub "s3://${IntermediateBucket}/"}}
+            Transformations:
+              - StepToApply: POST_CHUNKING
+                TransformationFunction: {TransformationLambdaConfiguration: {LambdaArn: !GetAtt ChunkerFunction.Arn}}
 
   Native:
     Type: AWS::CloudFormation::Stack
@@ -1554,6 +1607,7 @@ Outputs:
   KmsKeyArn: {Condition: HasKey, Value: !Ref KmsKeyArn}
   EmbeddingModel: {Value: !Ref EmbeddingModel}
   VectorStore: {Value: !Ref VectorStore}
+  IndexRoute: {Value: !Ref IndexRoute}
   VectorIndexArn: {Condition: MakesS3Vectors, Value: !GetAtt VectorIndex.IndexArn}
   NativeDataSources: {Condition: HasNative, Value: !GetAtt Native.Outputs.DataSources}
   WorkBucket: {Value: !Ref WorkBucket}

@@ -6,7 +6,7 @@
 import json
 import re
 
-from docweir.deployment.region_rules import RULES, RegionRule
+from docweir.deployment.region_rules import RULES, ParameterRule, RegionRule
 from docweir.model import embedding
 from docweir.model.regions import GLOBAL, REGIONS, Region
 from scripts.toolchain import ROOT
@@ -32,7 +32,7 @@ def regenerated(template: str) -> str:
     return GENERATED.sub(lambda part: f"{part[1]}{text}\n{part[2]}", template)
 
 
-def _rule_lines(name: str, rule: RegionRule) -> list[str]:
+def _rule_lines(name: str, rule: RegionRule | ParameterRule) -> list[str]:
     """A rule cannot look anything up in Mappings, so each lists its Regions."""
     lines = [f"  {name}:"]
     conditions = [_is_one_of(parameter, values) for parameter, values in rule.when.items()]
@@ -40,13 +40,15 @@ def _rule_lines(name: str, rule: RegionRule) -> list[str]:
         lines.append(f"    RuleCondition: {conditions[0]}")
     elif conditions:
         lines.append(f"    RuleCondition: !And [{', '.join(conditions)}]")
-    allowed = tuple(region for region, offers in REGIONS.items() if rule.needs(offers))
-    return [
-        *lines,
-        "    Assertions:",
-        f"      - Assert: {_is_one_of('AWS::Region', allowed)}",
-        f"        AssertDescription: {rule.message}",
-    ]
+    if isinstance(rule, ParameterRule):
+        required = rule.then
+    else:
+        required = {"AWS::Region": tuple(region for region, offers in REGIONS.items() if rule.needs(offers))}
+    lines.append("    Assertions:")
+    for reference, values in required.items():
+        lines.append(f"      - Assert: {_is_one_of(reference, values)}")
+        lines.append(f"        AssertDescription: {rule.message}")
+    return lines
 
 
 def _is_one_of(reference: str, values: tuple[str, ...]) -> str:
@@ -58,7 +60,7 @@ def _is_one_of(reference: str, values: tuple[str, ...]) -> str:
 def docs_table() -> str:
     """Return the table for docs/deploying.md."""
     rows = [
-        "| Region | `EmbeddingModel` | `Parser` | Default model's profile | BDA's profile | OpenSearch | Reranker |",
+        "| Region | `EmbeddingModel` | `Parser` | Default model's profile | BDA's profile | `VectorStore` | Reranker |",
         "|---|---|---|---|---|---|---|",
     ]
     for name, region in REGIONS.items():
@@ -73,7 +75,7 @@ def docs_table() -> str:
             ", ".join(f"`{parser}`" for parser in _parsers(region)),
             model,
             f"`{region.bda_profile}.`" if region.has_bda else "",
-            "yes" if region.has_opensearch_index else "",
+            ", ".join(f"`{store}`" for store in _stores(region)),
             "yes" if region.reranker else "",
         ]
         rows.append(f"| {' | '.join(cells)} |")
@@ -83,6 +85,15 @@ def docs_table() -> str:
 def _embedding_families(region: str) -> list[str]:
     families = [name.partition("-")[0] for name, model in embedding.MODELS.items() if region in model.regions]
     return [f"`{family}-*`" for family in dict.fromkeys(families)]
+
+
+def _stores(region: Region) -> list[str]:
+    available = {
+        "s3vectors": True,
+        "opensearch": region.has_opensearch_index,
+        "managed": region.has_managed_knowledge_bases,
+    }
+    return [store for store, is_available in available.items() if is_available]
 
 
 def _parsers(region: Region) -> list[str]:

@@ -17,10 +17,12 @@ from tests.doubles.server import violations
 KEY = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
 DECLARED = load("template.yaml")["Parameters"]
 INDEXING = {
-    "VectorStore": DECLARED["VectorStore"]["AllowedValues"],
+    "VectorStore": ["s3vectors", "opensearch"],
     "ExistingKnowledgeBase": ["", "KBEXISTING:their-role"],
     "KmsKeyArn": ["", KEY],
 }
+DIRECT = INDEXING | {"IndexRoute": ["direct"], "VectorStore": DECLARED["VectorStore"]["AllowedValues"]}
+MANAGED = {"IndexRoute": "direct", "VectorStore": "managed"}
 OTHERS = {
     "ExistingInbox": ["", "their.files", "their-files:Our docs/2027/"],
     "Parser": ["auto", "textract"],  # with and without the BDA project
@@ -51,7 +53,7 @@ def is_offered(each):
 def made():
     """Each distinct resource of any combination. Resolving fails on a reference to something that is switched off."""
     found = []
-    for each in combinations(INDEXING | OTHERS):
+    for each in combinations(INDEXING | OTHERS) + combinations(DIRECT):
         stack = Resolved(**each)
         assert stack.outputs()["InboxBucket"]
         assert stack.value(stack.template["Globals"])
@@ -63,7 +65,7 @@ def made():
 
 def as_request(shape, value):
     """CloudFormation's spelling in the API's: other capitals, and numbers that may come as strings."""
-    if shape.type_name == "structure":
+    if shape.type_name == "structure" and not shape.is_document_type:
         names = {name.lower(): name for name in shape.members}
         names |= {"supplementaldatastoragelocations": "storageLocations", "supplementaldatastoragelocationtype": "type"}
         members = ((names[name.lower()], member) for name, member in value.items())
@@ -114,6 +116,9 @@ def test_every_combination_gives_settings_that_fit_botocores_model(made, kind):
         *({"ExistingKnowledgeBase": each} for each in ("KBEXISTING", "short:role", "KBEXISTING:path/role")),
         *({"KmsKeyArn": each} for each in ("alias/docs", KEY.rpartition("/")[2], KEY.replace("key/", "alias/"))),
         {"VectorStore": "aurora"},
+        {"VectorStore": "managed"},
+        MANAGED | {"NativeSources": "default"},
+        MANAGED | {"EmbeddingModel": "titan2-512"},
         {"NativeSources": "default", "NativeChunking": "HIERARCHICAL-1500-300-60"},
         {"NativeSources": "default", "NativeChunking": "FIXED_SIZE-9000-20"},
         {"NativeSources": "default", "NativePrompt": "v1: Transcribe."},
@@ -152,6 +157,18 @@ def test_the_key_covers_everything_that_stores_data(store):
     covered = {name for name, _, properties in resources if KEY in json.dumps(properties)}
     assert {name for name, kind, _ in resources if kind in stores} <= covered
     assert {"s3vectors": "VectorBucket", "opensearch": "EncryptionPolicy"}[store] in covered
+
+
+def test_a_managed_knowledge_base_has_the_key_and_keeps_our_chunks_whole():
+    stack = Resolved(KmsKeyArn=KEY, **MANAGED)
+    base, source = stack.properties("KnowledgeBase"), stack.properties("DataSource")
+    settings = base["KnowledgeBaseConfiguration"]["ManagedKnowledgeBaseConfiguration"]
+    assert settings["ServerSideEncryptionConfiguration"] == {"KmsKeyArn": KEY}
+    # Bedrock refuses a chunking strategy with its built-in model, and a key or a store below a managed knowledge base.
+    assert settings["EmbeddingModelType"] == "CUSTOM"
+    assert source["VectorIngestionConfiguration"] == {"ChunkingConfiguration": {"ChunkingStrategy": "NONE"}}
+    assert "StorageConfiguration" not in base
+    assert "ServerSideEncryptionConfiguration" not in source
 
 
 def test_each_opensearch_policy_is_json_that_names_the_collection():

@@ -48,6 +48,7 @@ class StackSettings(BaseModel):
     native_data_sources: str = ""
     embedding_model: str = Field(default=embedding.DEFAULT, pattern=embedding.NAME_PATTERN)
     vector_store: str = "s3vectors"
+    index_route: Literal["chunker", "direct"] = "chunker"
     vector_index_arn: str = ""  # only for the stack's own S3 Vectors index
 
     parser: Literal["auto", "bda", "textract", "model"] = "auto"

@@ -20,6 +20,11 @@ pytestmark = pytest.mark.slow
 
 BASE = f"{BASE_ID}:{ROLE}"
 COHERE = "cohere.embed-english-v3"
+ON_MANAGED = {"VectorStore": "managed", "IndexRoute": "direct"}
+MANAGED = {
+    "type": "MANAGED",
+    "managedKnowledgeBaseConfiguration": {"embeddingModelType": "CUSTOM", "embeddingModelArn": MODELS + TITAN},
+}
 
 
 def report_eventbridge(http_response, parsed, **_):
@@ -129,7 +134,11 @@ def test_a_bucket_that_is_absent_elsewhere_silent_or_under_a_closed_key_is_named
 @pytest.mark.parametrize(
     ("change", "parameters", "words"),
     [
-        ({"configuration": {"type": "MANAGED"}}, {}, "a managed knowledge base"),
+        ({"configuration": {"type": "KENDRA"}}, {}, "a kendra knowledge base"),
+        ({"configuration": {"type": "MANAGED"}}, ON_MANAGED, "built-in embedding model"),
+        ({"configuration": MANAGED}, {}, "VectorStore=managed IndexRoute=direct"),
+        ({"configuration": MANAGED}, {"VectorStore": "managed"}, "Set IndexRoute=direct"),
+        ({}, ON_MANAGED, "VectorStore=s3vectors"),
         ({"status": "FAILED"}, {}, "It is FAILED"),
         ({"non_filterable": []}, {}, "non-filterable keys AMAZON_BEDROCK_TEXT, AMAZON_BEDROCK_METADATA"),
         ({"non_filterable": ["AMAZON_BEDROCK_TEXT", "AMAZON_BEDROCK_METADATA", "tenant"]}, {}, "filter on tenant"),
@@ -151,6 +160,14 @@ def test_a_bucket_that_is_absent_elsewhere_silent_or_under_a_closed_key_is_named
 def test_a_knowledge_base_that_would_fail_is_named_with_its_repair(account, change, parameters, words):
     vars(account).update(change)
     assert words in fault(**{"ExistingKnowledgeBase": BASE} | parameters)
+
+
+def test_a_managed_knowledge_base_with_its_own_model_passes_and_has_room_for_many_data_sources(account):
+    account.configuration = MANAGED
+    account.data_sources = dict.fromkeys("abcde", "other")
+    failures, notes = check(ExistingKnowledgeBase=BASE, **ON_MANAGED)
+    assert failures == []
+    assert "Changes then wait" in notes
 
 
 def test_an_opensearch_field_that_would_match_by_words_is_named(account):

@@ -1,4 +1,4 @@
-"""Which parameters work in which Region.
+"""Which parameters work in which Region, and which work together.
 
 `docweir check --setup` evaluates these rules, and `scripts/regions.py` writes them into the template, so that
 CloudFormation refuses the same parameters before it creates anything.
@@ -20,8 +20,23 @@ class RegionRule:
     message: str
 
     def is_broken_by(self, parameters: Mapping[str, str], region: Region) -> bool:
-        applies = all(parameters[name] in values for name, values in self.when.items())
-        return applies and not self.needs(region)
+        return _has_values(parameters, self.when) and not self.needs(region)
+
+
+@dataclass(frozen=True)
+class ParameterRule:
+    """If each parameter in `when` has one of its listed values, so must each parameter in `then`."""
+
+    when: Mapping[str, tuple[str, ...]]
+    then: Mapping[str, tuple[str, ...]]
+    message: str
+
+    def is_broken_by(self, parameters: Mapping[str, str], region: Region) -> bool:
+        return _has_values(parameters, self.when) and not _has_values(parameters, self.then)
+
+
+def _has_values(parameters: Mapping[str, str], allowed: Mapping[str, tuple[str, ...]]) -> bool:
+    return all(parameters[name] in values for name, values in allowed.items())
 
 
 def _embedding_rule(model_id: str) -> RegionRule:
@@ -37,7 +52,7 @@ def _embedding_rule(model_id: str) -> RegionRule:
     )
 
 
-RULES = {
+RULES: dict[str, RegionRule | ParameterRule] = {
     "RegionHasKnowledgeBases": RegionRule(
         when={},
         needs=lambda region: region.has_knowledge_bases,
@@ -54,6 +69,21 @@ RULES = {
             "CloudFormation cannot create an OpenSearch index in this Region. "
             "Set VectorStore=s3vectors, or create the knowledge base yourself and set ExistingKnowledgeBase."
         ),
+    ),
+    "RegionHasManagedKnowledgeBases": RegionRule(
+        when={"VectorStore": ("managed",)},
+        needs=lambda region: region.has_managed_knowledge_bases,
+        message="This Region has no managed knowledge bases that take direct calls. Set VectorStore=s3vectors.",
+    ),
+    "ManagedIsDirect": ParameterRule(
+        when={"VectorStore": ("managed",)},
+        then={"IndexRoute": ("direct",), "NativeSources": ("none",)},
+        message="A managed knowledge base cannot call the chunker. Set IndexRoute=direct and NativeSources=none.",
+    ),
+    "ManagedHasItsModel": ParameterRule(
+        when={"VectorStore": ("managed",)},
+        then={"EmbeddingModel": ("titan2-1024", "cohere-english", "cohere-multilingual")},
+        message="VectorStore=managed needs a text model with 1,024 dimensions. Set EmbeddingModel=titan2-1024.",
     ),
     "RegionHasDefaultModel": RegionRule(
         when={"ModelId": ("auto",)},

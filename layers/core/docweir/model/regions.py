@@ -47,6 +47,11 @@ class Region:
         return self.bda_profile is not None
 
     @property
+    def has_managed_knowledge_bases(self) -> bool:
+        """Whether it has them with the custom connector, which GovCloud lacks."""
+        return self.name in _MANAGED_KNOWLEDGE_BASES
+
+    @property
     def has_geographic_bda(self) -> bool:
         """Whether Data Automation keeps documents inside this Region's part of the world."""
         return self.has_bda and self.bda_profile != GLOBAL
@@ -62,6 +67,10 @@ class Region:
 _LARGE_BDA = BdaQuotas(documents=25, images=20, video=20, audio=20)
 _LARGE_TEXTRACT = TextractQuotas(open_jobs=600, starts_per_second=4)
 _TEXTRACT = TextractQuotas()
+_MANAGED_KNOWLEDGE_BASES = (
+    *("us-east-1", "us-west-2", "eu-west-1", "eu-west-2", "eu-central-1"),
+    *("ap-northeast-1", "ap-southeast-2"),
+)
 
 # The first two values of a row are the model's profile and Data Automation's profile.
 _ROWS = {

@@ -17,6 +17,7 @@ PARAMETERS = {
     "ModelId": "auto",
     "EmbeddingModel": embedding.DEFAULT,
     "VectorStore": "s3vectors",
+    "IndexRoute": "chunker",
     "NativeSources": "none",
     "NativeChunking": "",
     "NativePrompt": "",

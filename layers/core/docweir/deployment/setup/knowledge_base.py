@@ -10,6 +10,7 @@ from docweir.deployment.setup.region import model_access
 from docweir.model import embedding
 
 MAX_DATA_SOURCES = 5
+MAX_MANAGED_DATA_SOURCES = 200
 _STORES = {"S3_VECTORS": "s3vectors", "OPENSEARCH_SERVERLESS": "opensearch"}
 _NON_FILTERABLE_KEYS = ("AMAZON_BEDROCK_TEXT", "AMAZON_BEDROCK_METADATA")
 _FILTER_KEYS = ("tenant", "audience", "source_id", "revision", "chunk_id", "x-amz-bedrock-kb-data-source-id")
@@ -18,9 +19,10 @@ _USE_OUR_OWN = "Leave ExistingKnowledgeBase empty, and the stack makes its own."
 
 def checks(setup: Setup) -> Checks:
     if setup["ExistingKnowledgeBase"]:
-        yield "the knowledge base takes a custom transformation", _kind
+        yield "the knowledge base takes our chunks as they are", _kind
         yield "the stack can grant to the knowledge base's role", _role
-        yield "the vector store takes our chunks and filters", _store
+        if setup["VectorStore"] != "managed":
+            yield "the vector store takes our chunks and filters", _store
         yield "the embedding model takes our chunks", _embedding
         yield "the knowledge base has room for our data sources", _room
 
@@ -31,8 +33,17 @@ def _kind(setup: Setup) -> Messages:
         return
     base = _knowledge_base(setup)
     kind = base["knowledgeBaseConfiguration"]["type"]
-    if kind != "VECTOR":
-        yield f"It is a {kind.lower()} knowledge base, which cannot call the chunker. {_USE_OUR_OWN}"
+    if kind not in ("VECTOR", "MANAGED"):
+        yield f"It is a {kind.lower()} knowledge base, which cannot take chunks. {_USE_OUR_OWN}"
+    elif kind == "MANAGED" and _vector_settings(setup).get("embeddingModelType") != "CUSTOM":
+        yield (
+            "It is a managed knowledge base with Bedrock's built-in embedding model, which cuts every text into "
+            f"chunks of its own. Attach one that has a custom embedding model. Or: {_USE_OUR_OWN}"
+        )
+    elif kind == "MANAGED" and setup["VectorStore"] != "managed":
+        yield "It is a managed knowledge base. Write VectorStore=managed IndexRoute=direct"
+    elif kind == "VECTOR" and setup["VectorStore"] == "managed":
+        yield "It has a vector store of its own. Write VectorStore=s3vectors or VectorStore=opensearch"
     elif base["status"] != "ACTIVE":
         yield f"It is {base['status']}. Wait until it is ACTIVE, or fix what Bedrock's console reports."
 
@@ -114,9 +125,10 @@ def _room(setup: Setup) -> Messages:
     sources = listed("bedrock-agent", "list_data_sources", "dataSourceSummaries", knowledgeBaseId=_id(setup))
     theirs = [each for each in sources if not _is_ours(each["name"], setup)]
     needed = 1 + len(setup.native)
-    free = MAX_DATA_SOURCES - len(theirs)
+    most = MAX_MANAGED_DATA_SOURCES if setup["VectorStore"] == "managed" else MAX_DATA_SOURCES
+    free = most - len(theirs)
     if needed > free:
-        yield f"It has {len(theirs)} data sources of {MAX_DATA_SOURCES}, and the stack needs {needed}. Delete some."
+        yield f"It has {len(theirs)} data sources of {most}, and the stack needs {needed}. Delete some."
     elif needed + len(setup.native) > free:
         yield Note("There is no room to replace the native data sources. Change them by way of NativeSources=none.")
     if setup.native - {"default"} and "supplementalDataStorageConfiguration" not in _vector_settings(setup):
@@ -124,12 +136,14 @@ def _room(setup: Setup) -> Messages:
     for each in theirs:
         if _reads_the_inbox(each["dataSourceId"], setup):
             yield Note(f"Data source {each['name']} reads the same bucket. docweir never removes or hides its copies.")
+    if theirs and setup["IndexRoute"] == "direct":
+        yield Note("While a job runs on another data source, Bedrock may refuse direct calls. Changes then wait.")
     yield Note("Whoever calls Retrieve on it without a filter on tenant and audience will see every document.")
 
 
 def _is_ours(name: str, setup: Setup) -> bool:
     """Return whether the stack that is being checked made the data source with this name."""
-    return bool(setup.stack and re.match(rf"{re.escape(setup.stack)}-(published$|default-|bda-|model-)", name))
+    return bool(setup.stack and re.match(rf"{re.escape(setup.stack)}-(published$|direct$|default-|bda-|model-)", name))
 
 
 def _reads_the_inbox(data_source_id: str, setup: Setup) -> bool:
@@ -150,7 +164,10 @@ def _knowledge_base(setup: Setup) -> Any:
 
 
 def _vector_settings(setup: Setup) -> Any:
-    return _knowledge_base(setup)["knowledgeBaseConfiguration"]["vectorKnowledgeBaseConfiguration"]
+    configuration = _knowledge_base(setup)["knowledgeBaseConfiguration"]
+    if configuration["type"] == "MANAGED":
+        return configuration.get("managedKnowledgeBaseConfiguration", {})
+    return configuration["vectorKnowledgeBaseConfiguration"]
 
 
 PREREQUISITES = (_kind,)

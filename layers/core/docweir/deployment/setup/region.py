@@ -29,6 +29,8 @@ def _region_rules(setup: Setup) -> Messages:
         yield "Parser must be auto, bda, textract or model."
     if setup["EmbeddingModel"] not in embedding.MODELS:
         yield f"EmbeddingModel must be one of {', '.join(embedding.MODELS)}."
+    if setup["IndexRoute"] not in ("chunker", "direct"):
+        yield "IndexRoute must be chunker or direct."
     region = region_named(setup.region)
     broken = [rule.message for rule in RULES.values() if rule.is_broken_by(setup.parameters, region)]
     if not region.has_knowledge_bases:
@@ -77,8 +79,10 @@ def _store(setup: Setup) -> Messages:
             client("s3vectors").list_vector_buckets(maxResults=1)
         except Retry:  # a Region that lacks a service has no address for it
             yield f"S3 Vectors does not answer in {setup.region}. Use another Region, or VectorStore=opensearch."
+    elif setup["VectorStore"] == "managed":
+        yield Note("A managed knowledge base bills each retrieval, also those that prove a change.")
     else:
-        yield "VectorStore must be s3vectors or opensearch."
+        yield "VectorStore must be s3vectors, opensearch or managed."
 
 
 def model_access(model: str, setup: Setup) -> Messages:
