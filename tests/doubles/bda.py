@@ -27,6 +27,8 @@ class Bda(Jobs):
     def __init__(self, s3, announce=lambda message: None, samples=SAMPLES):
         super().__init__(s3, announce)
         self.samples = samples / "bda" if samples and samples.is_dir() else None
+        self.harms = []  # the moderation labels of every image and recording
+        self.takes_pictures_for = "image"  # unless a project says how to read them
         self.blueprints = {}  # by ARN: the name, and a schema for each stage and version
         base = {"standardOutputConfiguration": {}, "overrideConfiguration": {"document": {}}}
         self.projects = {PROJECT: base | {"projectName": "base"}}
@@ -77,12 +79,16 @@ class Bda(Jobs):
             return uri
 
         write("0/.s3_access_check", b"")
-        modality, schemas = _MODALITIES.get(job.key.rpartition(".")[2], "document"), self._schemas(job.request)
+        modality, schemas = self._modality(job), self._schemas(job.request)
         if modality == "image" and page_texts(job.body) and len(job.body) > 5 * 2**20:
             raise ValueError("The image is too large.")
         segments = []
         if modality != "document":
-            segments.append({"standard_output_path": write("0/standard_output/0/result.json", self.scene(modality))})
+            scene = self.scene(modality)
+            if self.harms:
+                labels = self.harms if modality == "image" else [{"moderation_categories": self.harms}]
+                scene[modality]["content_moderation"] = labels
+            segments.append({"standard_output_path": write("0/standard_output/0/result.json", scene)})
         texts = page_texts(job.body) if modality == "document" else []
         size = 1 if schemas else 20  # a packet's parts are a page each
         for number, start in enumerate(range(0, len(texts), size)):
@@ -95,6 +101,14 @@ class Bda(Jobs):
                     segments[-1]["custom_output_path"] = write(f"0/custom_output/{number}/result.json", custom)
         write("job_metadata.json", {"job_id": job.id, "output_metadata": [{"segment_metadata": segments}]})
         return "Success"
+
+    def _modality(self, job):
+        extension = job.key.rpartition(".")[2]
+        if _MODALITIES.get(extension) != "image":
+            return _MODALITIES.get(extension, "document")
+        project = self.projects.get(job.request.get("dataAutomationConfiguration", {}).get("dataAutomationProjectArn"))
+        routing = project["overrideConfiguration"].get("modalityRouting", {}) if project else {}
+        return routing.get(extension, self.takes_pictures_for).lower()
 
     def scene(self, modality):
         if self.samples:

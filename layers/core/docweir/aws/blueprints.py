@@ -10,6 +10,7 @@ from docweir.model.record import digest
 
 CONTROL = "bedrock-data-automation"
 Stage = Literal["DEVELOPMENT", "LIVE"]
+Routing = Literal["DOCUMENT", "IMAGE"] | None  # how BDA reads a JPEG or a PNG. With None, it decides by the content
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Blueprints:
     base_project: str
     prefix: str
     max_versions: int
-    _projects: dict[tuple[str, ...], str] = field(default_factory=dict)
+    _projects: dict[tuple[str | None, ...], str] = field(default_factory=dict)
 
     def find(self, name: str, stage: Stage) -> str | None:
         """Return the blueprint's ARN, if it has that stage."""
@@ -61,16 +62,14 @@ class Blueprints:
                 f"--blueprint-arn {arn} --blueprint-version N`. If your quota was raised, set BdaQuotas=versions=N."
             )
 
-    def project(self, names: Sequence[str]) -> str:
+    def project(self, names: Sequence[str], pictures_as: Routing) -> str:
         """Return the ARN of a project with these blueprints and the base project's output settings.
 
         A job could name blueprints directly, but only a project splits packets and gives words a confidence.
         """
-        if not names:
-            return self.base_project
-        key = tuple(names)
+        key = (*names, pictures_as)
         if key not in self._projects:
-            self._projects[key] = self._find_or_create([self._reference(name) for name in names])
+            self._projects[key] = self._find_or_create([self._reference(name) for name in names], pictures_as)
         return self._projects[key]
 
     def _reference(self, versioned_name: str) -> dict[str, str]:
@@ -82,17 +81,17 @@ class Blueprints:
             return {"blueprintArn": arn, "blueprintVersion": version}
         return {"blueprintArn": arn, "blueprintStage": "LIVE"}
 
-    def _find_or_create(self, references: list[dict[str, str]]) -> str:
+    def _find_or_create(self, references: list[dict[str, str]], pictures_as: Routing) -> str:
         base = _describe_project(self.base_project)
         settings = {name: base[name] for name in ("standardOutputConfiguration", "overrideConfiguration")}
-        # Without this, BDA may take a photo of an invoice for a picture, which matches no blueprint.
-        settings["overrideConfiguration"]["modalityRouting"] = {"jpeg": "DOCUMENT", "png": "DOCUMENT"}
+        if pictures_as:
+            settings["overrideConfiguration"]["modalityRouting"] = {"jpeg": pictures_as, "png": pictures_as}
         name = self.prefix + digest(references, settings)
         arn = _find_project(name)
         if arn is None:
-            created = client(CONTROL).create_data_automation_project(
-                projectName=name, projectStage="LIVE", customOutputConfiguration={"blueprints": references}, **settings
-            )
+            if references:
+                settings["customOutputConfiguration"] = {"blueprints": references}
+            created = client(CONTROL).create_data_automation_project(projectName=name, projectStage="LIVE", **settings)
             arn = str(created["projectArn"])
         status = _describe_project(arn)["status"]
         if status == "FAILED":

@@ -83,7 +83,7 @@ def estimate_file(
         attributes = _read_sidecar(sidecar, collection)
         extraction = _read_file(estimate, path, collection)
         plan = parsers.plan(path, extraction, collection) if parsers else planning.plan(path, extraction, collection)
-        estimate.notes = [*revisions.ignored_attributes(attributes.attributes), *attributes.notes]
+        estimate.notes = [*revisions.ignored_attributes(attributes.attributes, extraction), *attributes.notes]
         estimate.notes += extraction.notes + plan.notes
         if not plan.jobs:
             _check_gate(extraction, collection)

@@ -123,6 +123,19 @@ class Part:
 
 
 @dataclass(slots=True)
+class Harm:
+    """A moderation label that a parser gave to a picture or a recording."""
+
+    categories: list[str]  # from the most general one down to the label itself
+    confidence: float | None = None  # the highest anywhere in the file
+    start_seconds: float | None = None  # where it is highest
+
+    @property
+    def name(self) -> str:
+        return self.categories[-1]
+
+
+@dataclass(slots=True)
 class Extraction:
     """A whole file as it was read. It does not depend on the file's key or sidecar."""
 
@@ -138,6 +151,7 @@ class Extraction:
     scores: list[PageScore] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     attributes: Metadata = field(default_factory=dict)  # `moderation`, `iab_categories` and `logos`, to filter on
+    harms: list[Harm] = field(default_factory=list)
     has_omissions: bool = False  # the file holds hidden or skipped content, so nobody may be handed the whole file
     has_unread_parts: bool = False  # such as attached files and tracked deletions, so search does not link the original
     has_inner_scans: bool = False  # its pages are the scanned pages of its attachments or members, in one sequence

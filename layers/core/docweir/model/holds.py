@@ -147,6 +147,17 @@ class HoldCode(StrEnum):
     MISSING_FIELD = "missing-field", "A required field is empty.", _REVIEW, Trait.REVIEW
     NO_BLUEPRINT = "no-blueprint", "No blueprint matched the file.", _REVIEW, Trait.REVIEW
     PARSERS_DISAGREE = "parsers-disagree", "BDA and Textract gave different values for a field.", _REVIEW, Trait.REVIEW
+    MODERATION = (
+        "moderation",
+        "BDA found harmful content in a picture or a recording.",
+        "Look at it, and approve or reject it with `docweir review`.",
+        Trait.REVIEW,
+    )
+    MODERATION_EXCLUDED = (
+        "moderation-excluded",
+        "BDA found content of a category that the collection excludes.",
+        "Delete the file, or change the collection's `moderation` and run `docweir apply`.",
+    )
     CORRECTION_OUTDATED = (
         "correction-outdated",
         "A corrected file now reads differently.",

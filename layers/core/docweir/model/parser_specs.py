@@ -11,7 +11,7 @@ from typing import Literal
 from docweir.model import prices
 
 StackParser = Literal["bda", "textract", "model"]
-Parser = Literal[StackParser, "ocr", "speech"]  # the last two run on a laptop
+Parser = Literal[StackParser, "moderation", "ocr", "speech"]  # the last two run on a laptop
 
 # The letters that Textract's guide lists, in lower case. They cover BDA's six languages too.
 WESTERN_LETTERS = "abcdefghijklmnopqrstuvwxyzäöüçéâêîôûàèùëïáíóúñìòãõßøœ"
@@ -49,6 +49,10 @@ PARSERS: dict[Parser, ParserSpec] = {
         image_side=7680,
         image_bytes=5_000_000,
         how_to_get="It needs Bedrock Data Automation: deploy with Parser=auto, in a Region that has it.",
+    ),
+    # BDA moderates only what it reads as an image. This is a second job for a picture that was read as a document.
+    "moderation": ParserSpec(
+        title="Bedrock Data Automation", page_price=prices.BDA_IMAGE, image_side=7680, image_bytes=5_000_000
     ),
     "textract": ParserSpec(
         title="Textract",

@@ -24,6 +24,7 @@ from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.filters import Filter
 from docweir.model.gate import GateSettings
 from docweir.model.hidden import HiddenChoice
+from docweir.model.moderation import Rules
 from docweir.model.native import NativeSource
 from docweir.model.parser_specs import StackParser
 from docweir.model.parsing import ParseSettings
@@ -138,6 +139,9 @@ class Collection(Strict):
     parsing: ParseSettings = Field(default=ParseSettings(), description="What the parser is asked for.")
     spend_cap: float = Field(default=5, ge=0, description="Dollars that one file may cost before it needs approval.")
     gate: GateSettings = Field(default=GateSettings(), description="When a reading is held for review.")
+    moderation: Rules = Field(
+        default={}, description="By category of harmful content in pictures and recordings: index, review or exclude."
+    )
     field_metadata: dict[Text, Text] = Field(
         default={}, description="A parser's fields to filter on, as `metadata key: field name`."
     )
@@ -231,10 +235,22 @@ class Collection(Strict):
 
     @model_validator(mode="after")
     def _check_native(self) -> Self:
-        for name in ("parser", "parsing", "gate", "field_metadata", "chunking", "chunk_context"):
+        for name in ("parser", "parsing", "gate", "moderation", "field_metadata", "chunking", "chunk_context"):
             if self.native and getattr(self, name) != Collection.model_fields[name].default:
                 raise _mistake(f"with `native`, Bedrock parses and chunks, so `{name}` would have no effect", name)
         return self
+
+    @model_validator(mode="after")
+    def _check_moderation(self) -> Self:
+        if self.moderation and not self.allows_bda:
+            reason = f"only BDA moderates, so with `parser: {self.parser}`, `moderation` would have no effect"
+            raise _mistake(reason, "moderation")
+        return self
+
+    @property
+    def allows_bda(self) -> bool:
+        """Return whether its files may go to Bedrock Data Automation, which may process them in another Region."""
+        return self.parser not in ("textract", "model") or "bda" in self.parsing.field_parsers
 
     @property
     def needs_model(self) -> bool:

@@ -4,6 +4,7 @@ AS_OF = "2026-11"
 
 # Bedrock Data Automation, standard output
 BDA_PAGE = 0.010
+BDA_IMAGE = 0.003
 BDA_MINUTE = {"audio": 0.006, "video": 0.050}
 BDA_BLUEPRINT_PAGE = 0.040  # with up to 30 fields
 # Textract. Layout and signatures are free beside tables.

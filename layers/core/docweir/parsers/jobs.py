@@ -109,9 +109,22 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
     is_second_look = ours.parser is not None
     for job in jobs:
         reply = parsers.engine(job.parser).read(job)
-        both = merge_second_look(ours, reply, job.pages or []) if is_second_look else merge(ours, reply, job.pages)
-        ours = replace(ours, parts=both.parts) if job.parser in fields_only else both
+        if job.parser == "moderation":
+            ours = _with_labels(ours, reply)
+        elif is_second_look:
+            ours = merge_second_look(ours, reply, job.pages or [])
+        elif job.parser in fields_only:
+            parts = merge(ours, reply, job.pages).parts
+            ours = replace(_with_labels(ours, reply), parts=parts)
+        else:
+            ours = merge(ours, reply, job.pages)
     return ours
+
+
+def _with_labels(ours: Extraction, reply: Extraction) -> Extraction:
+    """Add the labels and notes of a reply whose text is not used."""
+    attributes = ours.attributes | reply.attributes
+    return replace(ours, attributes=attributes, harms=ours.harms + reply.harms, notes=ours.notes + reply.notes)
 
 
 def load(ports: Ports, folder: str) -> ParseJob:

@@ -25,6 +25,7 @@ def merge(ours: Extraction, reply: Extraction, pages: Sequence[int] | None = Non
         parser=reply.parser,
         notes=ours.notes + reply.notes,
         attributes=ours.attributes | reply.attributes,
+        harms=ours.harms + reply.harms,
     )
     if not ours.pages:  # a recording, or a format that only the parser lays out in pages
         merged.parts = ours.parts + reply.parts

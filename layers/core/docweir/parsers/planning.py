@@ -43,7 +43,25 @@ def plan(
     return planned
 
 
-def second_look(path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:
+def second_look(path: Path, read: Extraction, collection: Collection, missing: Set[Parser]) -> list[ParseJob]:
+    """Return the jobs whose need shows only in the first parser's reading."""
+    return [*_model_jobs(path, read, collection), *_moderation_jobs(path, read, collection, missing)]
+
+
+def _moderation_jobs(path: Path, read: Extraction, collection: Collection, missing: Set[Parser]) -> list[ParseJob]:
+    """Return a job for a picture that BDA has not seen as an image. BDA moderates no documents."""
+    from docweir.readers.media import probe
+
+    is_moderated = read.modality == "image" and any(hard.read_by == "bda" for hard in read.hard_pages)
+    if is_moderated or read.pages != 1 or not preflight.can_moderate(collection, missing):
+        return []
+    if document_format(path) != "media":
+        return []
+    file_format = "png" if probe(path).format == "png" else "jpeg"  # any other format is sent as a JPEG
+    return preflight.jobs_for("moderation", collection.parsing, file_format, [1])
+
+
+def _model_jobs(path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:
     """Return jobs for the model, on each scan that has writing outside the words that the parser was sure of.
 
     A scan's script is not known beforehand, and BDA and Textract drop or change the letters that they lack.

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_JOB_BYTES = 500_000_000
 CHARACTERS_PER_PAGE = 2000  # to price a DOCX, which the parser lays out itself
+NOT_MODERATED = "It was not moderated, because only Bedrock Data Automation does that."
 
 
 def needs_parser(ours: Extraction, collection: Collection) -> bool:
@@ -49,7 +50,10 @@ def plan(
     if file_format != "pdf" and not probe:
         return Plan(notes=[_own_reading(parser, "does not take this format") for parser in named])
     _require(named, missing)
-    return _plan_pages(ours, file_format, probe, collection, default)
+    planned = _plan_pages(ours, file_format, probe, collection, default)
+    if probe and not can_moderate(collection, missing):
+        planned.notes.append(NOT_MODERATED)
+    return planned
 
 
 def jobs_for(parser: Parser, settings: ParseSettings, file_format: str, pages: list[int]) -> list[ParseJob]:
@@ -61,6 +65,10 @@ def jobs_for(parser: Parser, settings: ParseSettings, file_format: str, pages: l
     price = _page_price(parser, settings)
     job = ParseJob(parser=parser, settings=settings.of(parser), file_format=file_format, price=price)
     return [job.model_copy(update={"pages": list(some)}) for some in batches(pages, job_pages)]
+
+
+def can_moderate(collection: Collection, missing: Set[Parser]) -> bool:
+    return collection.allows_bda and "moderation" not in missing
 
 
 def over_cap(usd: float, cap: float) -> Hold | None:

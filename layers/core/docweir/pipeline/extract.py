@@ -162,7 +162,7 @@ def _read(
         return Pause(until="time")
     merged = _Reading(parsing.merged, checked)
     is_first_round = not ours.parser
-    if is_first_round and merged.extraction.latin_only_pages:
+    if is_first_round and (merged.extraction.latin_only_pages or ours.modality == "image"):
         spent = sum(job.usd for job in jobs)
         second_round = _plan_second_look(ports, parsers, document, merged, parser_input(), spent)
         if second_round:
@@ -287,7 +287,7 @@ def _record(
 ) -> None:
     """Write the result of the reading into the ledger record."""
     sidecar = load_sidecar(ports, document)
-    notes = [*sidecar.notes, *ignored_attributes(sidecar.attributes), *extraction.notes]
+    notes = [*sidecar.notes, *ignored_attributes(sidecar.attributes, extraction), *extraction.notes]
     if len(notes) > LISTED or len(extraction.hard_pages) > LISTED:
         total = f"Of {len(extraction.hard_pages)} hard pages and {len(notes)} notes, the first {LISTED} are listed."
         notes = [total, *notes[:LISTED]]

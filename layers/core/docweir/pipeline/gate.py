@@ -6,6 +6,7 @@ from posixpath import dirname
 from typing import Literal
 
 from docweir.errors import Hold, Retry
+from docweir.model import moderation
 from docweir.model.blocks import Extraction
 from docweir.model.gate import Decision, decide
 from docweir.model.holds import HoldCode, Trait, has_trait
@@ -150,15 +151,26 @@ def _judge(
     now: float,
 ) -> tuple[Outcome, Revision | Held]:
     """Return the outcome, with the revision to index or the reason to hold the file."""
-    settings = covering(policy.policy, document, now).gate
-    decision = _LEFT_TO_BEDROCK if content.original else decide(extraction, settings)
+    collection = covering(policy.policy, document, now)
+    decision = _LEFT_TO_BEDROCK if content.original else decide(extraction, collection.gate)
     held = Held.model_validate(asdict(decision))
-    if review and review.decision == "rejected":
-        reason = f"{review.by} rejected it."
+    is_rejected = review is not None and review.decision == "rejected"
+    approved = review.categories if review and not is_rejected else []
+    harm = moderation.judge(extraction, collection.moderation, approved)
+    if harm:
+        held = held.model_copy(update=asdict(harm))
+        if harm.code == HoldCode.MODERATION_EXCLUDED:
+            return "reject", held
         if decision.outcome != "auto_index":
-            reason += f" Why it was held: {decision.reason}"
+            held.reason += f" {decision.reason}"  # an approval overrules this too, so the reviewer must see it
+    if review and is_rejected:
+        reason = f"{review.by} rejected it."
+        if harm or decision.outcome != "auto_index":
+            reason += f" Why it was held: {held.reason}"
         repair = "Upload a better copy, or approve it with `docweir review`."
         return "reject", held.model_copy(update={"code": HoldCode.REJECTED, "reason": reason, "repair": repair})
+    if harm:
+        return "review", held
     if decision.outcome != "auto_index" and not review:
         return decision.outcome, held
     revision = revise(document, content, extraction, policy, now)

@@ -139,7 +139,15 @@ def _reviewable_content(document: Document) -> Content:
 
 def _new_review(ports: Ports, document: Document, content: Content, outcome: Outcome, by: str, note: str) -> Review:
     replaces = document.wanted.content.blocks if document.wanted else None
-    return Review(decision=outcome, by=by, at=ports.now(), note=note, reading=content.blocks, replaces=replaces)
+    return Review(
+        decision=outcome,
+        by=by,
+        at=ports.now(),
+        note=note,
+        reading=content.blocks,
+        replaces=replaces,
+        categories=document.held.categories if document.held else [],
+    )
 
 
 def _review(

@@ -110,6 +110,7 @@ def build_parsers(settings: StackSettings) -> StackParsers:
         blueprints = Blueprints(settings.bda_project, f"{settings.stack_name}-", settings.quotas.versions)
         document_slots = slots("bda", settings.quotas.documents)
         engines["bda"] = Bda(objects, document_slots, blueprints, settings.quotas, settings.kms_key_arn)
+        engines["moderation"] = engines["bda"]
     if settings.region.textract:
         job_slots = slots("textract", settings.region.textract.open_jobs)
         engines["textract"] = Textract(

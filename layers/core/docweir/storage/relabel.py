@@ -1,6 +1,7 @@
 """Gives earlier content the labels of today's policy, so that it can stay live or be restored."""
 
 from docweir.errors import Hold
+from docweir.model import moderation
 from docweir.model.record import Document, Revision
 from docweir.model.visibility import earlier_access
 from docweir.ports import Ports
@@ -24,6 +25,9 @@ def under_todays_policy(ports: Ports, document: Document, earlier: Revision | No
         return None  # it may hold hidden content, which the policy no longer allows
     extraction = load_extraction(ports, earlier.content.blocks)
     if not extraction:
+        return None
+    review = earlier.verdict.review if earlier.verdict else None
+    if moderation.judge(extraction, collection.moderation, approved=review.categories if review else []):
         return None
     try:
         # Keep the chunk settings that are known to work for this content.

@@ -3,7 +3,7 @@
 from docweir import markdown
 from docweir.chunking import CHUNKER_VERSION, chunk_published, is_reserved
 from docweir.errors import Hold
-from docweir.model import fields, native
+from docweir.model import fields, moderation, native
 from docweir.model.access import Access
 from docweir.model.blocks import Extraction, Metadata
 from docweir.model.chunk_limits import size
@@ -49,9 +49,10 @@ def rolled_back(pin: Pin) -> Hold:
     return Hold(HoldCode.ROLLED_BACK, f"{pin.by} rolled it back {to}.", repair)
 
 
-def ignored_attributes(attributes: Metadata) -> list[str]:
+def ignored_attributes(attributes: Metadata, extraction: Extraction) -> list[str]:
     """Return a note for each attribute that would replace one of our own keys."""
     ignored = [name for name in attributes if is_reserved(name) and not label_named(name)]
+    ignored += [name for name in _moderation_labels(extraction) if name in attributes]
     return [f'The sidecar\'s "{name}" is not used, because docweir sets that key. Rename it.' for name in ignored]
 
 
@@ -113,6 +114,7 @@ def _revise(
     labels = collection.labels_for(access)
     attributes = extraction.attributes | content.answers | _field_values(extraction, collection) | content.attributes
     attributes = {name: value for name, value in attributes.items() if not is_reserved(name)}
+    attributes |= _moderation_labels(extraction)
     bands = collection.gate.auto_index, collection.gate.review
     reading = content.blocks.split("/")[-2:]
     settings = labels, bands, chunking.model_dump(mode="json")
@@ -149,6 +151,12 @@ def _revise(
         raise Hold(HoldCode.TOO_LARGE, reason, "Split the file into smaller ones.")
     revision.chunks = len(chunk_published(published))
     return revision
+
+
+def _moderation_labels(extraction: Extraction) -> Metadata:
+    """Return the parser's moderation attribute, if the file has one. No sidecar, field or model may replace it."""
+    labels = extraction.attributes.get(moderation.ATTRIBUTE)
+    return {moderation.ATTRIBUTE: labels} if labels else {}
 
 
 def _field_values(extraction: Extraction, collection: Collection) -> Metadata:

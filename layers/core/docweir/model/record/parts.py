@@ -134,6 +134,7 @@ class Review(BaseModel):
     reading: str  # the key of the blocks that were judged
     correction: str | None = None  # the key of the blocks that replace them
     replaces: str | None = None  # the key of the blocks that were live then, to which an undo returns
+    categories: list[str] = []  # the moderation labels that the hold named. An approval covers no others
 
     def covers(self, revision: "Revision | None") -> bool:
         """Return whether this review is what let the revision's text through the gate."""
@@ -245,6 +246,7 @@ class Held(BaseModel):
     weakest: str | None = None  # a field, a page or a second
     band: str | None = None
     score: float | None = None
+    categories: list[str] = []  # the moderation labels that hold it
 
     @classmethod
     def of(cls, error: Hold) -> Self:

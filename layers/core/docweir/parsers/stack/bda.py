@@ -37,9 +37,17 @@ class Bda(JobService):
         return replace(self.slots, name="bda-images", count=self.quotas.images)
 
     def submit(self, job: ParseJob, key: str) -> str:
-        project = {"dataAutomationProjectArn": self.blueprints.project(job.settings.blueprints), "stage": "LIVE"}
+        project = {"dataAutomationProjectArn": self._project_for(job), "stage": "LIVE"}
         events = {"eventBridgeConfiguration": {"eventBridgeEnabled": True}}
         return self.invoke(job, key, dataAutomationConfiguration=project, notificationConfiguration=events)
+
+    def _project_for(self, job: ParseJob) -> str:
+        if job.parser == "moderation":
+            return self.blueprints.project([], pictures_as="IMAGE")
+        if job.settings.blueprints:
+            # Otherwise BDA may take a photo of an invoice for an image, which matches no blueprint.
+            return self.blueprints.project(job.settings.blueprints, pictures_as="DOCUMENT")
+        return self.blueprints.base_project
 
     def invoke(self, job: ParseJob, key: str, **configuration: object) -> str:
         """Start a job on the object at `key`, and return its ARN."""

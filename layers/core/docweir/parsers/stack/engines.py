@@ -30,16 +30,19 @@ class StackParsers:
     repair: str = PARSERS["bda"].how_to_get  # only recordings can lack a parser without a collection naming one
 
     def plan(self, path: Path, ours: Extraction, collection: Collection) -> Plan:
-        missing = PARSERS.keys() - self.engines.keys()
-        return planning.plan(path, ours, collection, self.name, missing)
+        return planning.plan(path, ours, collection, self.name, self._missing)
 
     def second_look(self, path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:
-        return planning.second_look(path, read, collection)
+        return planning.second_look(path, read, collection, self._missing)
 
     def engine(self, parser: Parser) -> Engine:
         if parser not in self.engines:
             raise Misconfigured(f"The stack is not set up for {PARSERS[parser].title}. Run `docweir check --setup`.")
         return self.engines[parser]
+
+    @property
+    def _missing(self) -> set[Parser]:
+        return PARSERS.keys() - self.engines.keys()
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from docweir.model import gate
-from docweir.model.blocks import Block, Extraction, Kind, Word
+from docweir.model import gate, moderation
+from docweir.model.blocks import Block, Extraction, Harm, Kind, Word
 from docweir.readers.bda.shapes import Label, Scene, Standard, Timed
 from docweir.readers.lines import on_screen
 
@@ -76,27 +76,48 @@ def _utterances(standard: Standard, whole: Scene, chapters: list[Scene]) -> Iter
 
 def _add_labels(extraction: Extraction, scenes: list[Scene]) -> None:
     """Store the scenes' labels as attributes that a search can filter on."""
-    moderation: list[Label] = []
     categories: list[Label] = []
     logos: list[Label] = []
     for scene in scenes:
-        for label in scene.content_moderation:
-            moderation += [label, *label.moderation_categories]
         categories += scene.iab_categories
         logos += scene.logos
-    _add_attribute(extraction, "moderation", moderation, limit=None)  # a filter against harm needs every label
-    _add_attribute(extraction, "iab_categories", categories, MAX_LABELS)
-    _add_attribute(extraction, "logos", logos, MAX_LABELS)
+    _add_harms(extraction, scenes)
+    _add_attribute(extraction, "iab_categories", categories)
+    _add_attribute(extraction, "logos", logos)
 
 
-def _add_attribute(extraction: Extraction, attribute: str, labels: list[Label], limit: int | None) -> None:
+def _add_harms(extraction: Extraction, scenes: list[Scene]) -> None:
+    """Store each moderation label once, from the scene in which it is most likely."""
+    harms = list(extraction.harms)
+    for scene in scenes:
+        harms += moderation.most_specific(_likely_harms(scene))
+    harms.sort(key=lambda harm: harm.confidence or 0)
+    extraction.harms = list({harm.name: harm for harm in harms}.values())
+    if harms:
+        extraction.attributes[moderation.ATTRIBUTE] = moderation.attribute_values(extraction.harms)
+
+
+def _likely_harms(scene: Scene) -> list[Harm]:
+    """A picture or a frame has one entry for each label. A stretch of speech has one entry with all its labels."""
+    harms = []
+    for entry in scene.content_moderation:
+        times = entry.start_timestamp_millis, scene.timestamp_millis, scene.start_timestamp_millis
+        start = _seconds(next((millis for millis in times if millis is not None), None))
+        for label in [entry, *entry.moderation_categories]:
+            name = label.category or label.name
+            if name and label.confidence >= LIKELY:
+                harms.append(Harm(moderation.with_parents(name, label.parent_category), label.confidence, start))
+    return harms
+
+
+def _add_attribute(extraction: Extraction, attribute: str, labels: list[Label]) -> None:
     """Store the names of the most frequent likely labels."""
     names = [label.category or label.name for label in labels if label.confidence >= LIKELY]
     counts = Counter(name for name in names if name)
     if counts:
-        extraction.attributes[attribute] = sorted(name for name, _ in counts.most_common(limit))
-    if limit and len(counts) > limit:
-        extraction.notes.append(f"Of {len(counts)} values of {attribute}, the {limit} most frequent are kept.")
+        extraction.attributes[attribute] = sorted(name for name, _ in counts.most_common(MAX_LABELS))
+    if len(counts) > MAX_LABELS:
+        extraction.notes.append(f"Of {len(counts)} values of {attribute}, the {MAX_LABELS} most frequent are kept.")
 
 
 def _timed(kind: Kind, text: str, span: Timed, level: int = 0, speaker: str | None = None) -> Block:

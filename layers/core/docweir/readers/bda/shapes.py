@@ -86,18 +86,19 @@ class Text(Located):
     confidence: Measure | None = None
 
 
-class Label(Shape):
-    """A moderation label, an IAB category or a logo."""
-
-    category: str = ""
-    name: str = ""
-    confidence: Measure = 1
-    moderation_categories: list["Label"] = []
-
-
 class Timed(Shape):
     start_timestamp_millis: Measure | None = None
     end_timestamp_millis: Measure | None = None
+
+
+class Label(Timed):
+    """A moderation label, an IAB category or a logo."""
+
+    category: str = ""
+    parent_category: str = ""
+    name: str = ""
+    confidence: Measure = 1
+    moderation_categories: list["Label"] = []
 
 
 class Speaker(Shape):
