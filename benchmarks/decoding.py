@@ -38,8 +38,13 @@ def sentences(language: str, encoding: str) -> list[str]:
         with path.open("rb") as file, suppress(OSError, ValueError, IndexError):
             if "iso" not in path.name:  # those are lists of names
                 found.update(vars(gettext.GNUTranslations(file))["_catalog"].values())
-    prose = (text.strip() for text in found if 8 < len(text) < 120 and not any(map(text.count, ("%", "\n", "--"))))
+    prose = [text.strip() for text in found if is_prose(text)]
     return sorted(text for text in prose if text.encode(encoding, "ignore").decode(encoding) == text)
+
+
+def is_prose(text: str) -> bool:
+    has_markup = "%" in text or "\n" in text or "--" in text
+    return 8 < len(text) < 120 and not has_markup
 
 
 def samples(chance: random.Random, lines: list[str]) -> Iterator[str]:
@@ -64,15 +69,17 @@ def outcome(data: bytes, text: str) -> str:
 
 def main(seed: int) -> None:
     chance = random.Random(seed)
-    code_pages, strays = Counter[str](), Counter[str]()
+    short, long, strays = Counter[str](), Counter[str](), Counter[str]()
     for encoding, languages in LANGUAGES.items():
         for language in languages.split():
             for text in samples(chance, sentences(language, encoding)):
+                code_pages = long if text.count("\n") + 1 >= max(LINES) else short
                 code_pages[outcome(text.encode(encoding), text)] += 1
                 at, stray = chance.randrange(len(text) + 1), chance.choice(STRAYS)
                 data = text[:at].encode() + stray.encode("cp1252") + text[at:].encode()
                 strays[outcome(data, text[:at] + stray + text[at:])] += 1
-    print("In a code page:", dict(code_pages))
+    print("In a code page, 1 to 5 lines:", dict(short))
+    print("In a code page, 20 lines:", dict(long))
     print("UTF-8 with a stray byte:", dict(strays))
 
 

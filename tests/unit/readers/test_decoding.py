@@ -1,0 +1,101 @@
+"""Bytes become the right text, or the file is held."""
+
+import pytest
+
+from docweir.errors import Hold
+
+
+def texts(extraction):
+    return [block.text for block in extraction.blocks]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *(("Walnüsse kosten 6 €, it’s “fine”.", name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(("一月の朝市は干し柿を並べます。", name) for name in ("utf-8", "utf-16", "cp932")),
+        ("Привет, как дела у вас?", "cp1251"),
+        ("25°C", "utf-8"),
+        ("a ~{ab~} +AGE- b", "ascii"),
+        pytest.param("plain " * 50_000 + "naïve café", "cp1252", id="late-accent"),
+    ],
+)
+def test_text_reads_the_same_in_any_usual_encoding(read, text, encoding):
+    assert texts(read("a.py", text.encode(encoding))) == [text]
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        ("café".encode() + b"\x92s", "café’s"),
+        ("\ufeffПривет".encode() + b"\xa0!", "Привет\xa0!"),
+        ("東京の会議".encode() + b"\x85", "東京の会議…"),
+        (
+            "Die Größe der Tür für die Küche ist zu prüfen. ".encode("cp1252") + "Grüß".encode(),
+            "Die Größe der Tür für die Küche ist zu prüfen. Grüß",
+        ),
+    ],
+)
+def test_utf8_and_windows_bytes_in_one_file_both_read_right(read, data, text):
+    assert texts(read("a.py", data)) == [text]
+
+
+def test_a_line_of_turkish_is_not_read_as_icelandic(held):
+    assert held("a.txt", "Düzenin genişliği".encode("cp1254")).code == "unknown-encoding"
+
+
+@pytest.mark.parametrize(("text", "charset"), [("Łódź", "iso-8859-2"), ("5 €", "iso-8859-15"), ("東京", "shift_jis")])
+def test_a_page_is_read_in_the_charset_that_it_declares(read, text, charset):
+    assert texts(read("a.html", f'<meta charset="{charset}"><p>{text}'.encode(charset))) == [text]
+
+
+@pytest.mark.parametrize(
+    ("charset", "body", "text"),
+    [
+        ("iso-8859-1", b"it\x92s \xa35", "it’s £5"),
+        ("gb2312", "朱镕基".encode("gbk"), "朱镕基"),
+        ("windows-874", "สวัสดี".encode("cp874"), "สวัสดี"),
+        ("x-unknown", b"hello", "hello"),
+        ("utf-8", "Größe".encode() + b"\x92", "Größe’"),
+    ],
+)
+def test_mail_is_read_as_mail_programs_read_its_charset(read, charset, body, text):
+    head = f"From: a@example.com, <\nContent-Type: text/plain; charset={charset}\n\n"
+    assert texts(read("a.eml", head.encode() + body)) == ["From: a@example.com, <", text]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Nepavyko įkelti failo su duomenimis", "cp1257"),
+        ("id;sign;amount\n" + "7;3 × 4;120\n8;Smith;95\n" * 10, "cp1252"),
+        ("core.fsyncMethod = batch 不支持本平台", "gbk"),
+    ],
+    ids=["lithuanian", "table-with-a-sign", "chinese-that-looks-like-utf8"],
+)
+def test_text_with_few_telling_letters_is_never_misread(read, text, encoding):
+    try:
+        assert texts(read("a.py", text.encode(encoding))) == [text.strip()]
+    except Hold as hold:
+        assert "encoding" in hold.reason
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("Müller Smith José Jones Brown Taylor", "cp1252"),
+        ("café Smith Smith Smith Smith Smith", "cp1252"),
+        ("zamówienie zostało wysłane płatność przyjęta towar jest dostępny można odebrać w sklepie", "cp1250"),
+        ("заказ отправлен оплата получена товар доставлен", "cp1251"),
+    ],
+)
+def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding):
+    cells = words.split() * 5
+    lines = [f"{number};2026-03-14;{cell};{number * 7919},50" for number, cell in enumerate(cells)]
+    (table,) = read("a.csv", "\n".join(["id;date;name;amount", *lines]).encode(encoding)).blocks
+    assert [row[2] for row in table.rows[1:]] == cells
+
+
+def test_two_encodings_that_fit_equally_well_are_both_named(held):
+    text = "Η παράδοση των προϊόντων γίνεται μέσα σε τρεις εργάσιμες ημέρες: 5Ά1"
+    assert "cp1253 or in iso8859-7" in held("a.txt", text.encode("cp1253")).reason
