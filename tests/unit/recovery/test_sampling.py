@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from docweir.model.record import document_id
+from docweir.model.sampling import MAX_CHECKS, Checks, spend_budget
 from docweir.recovery import reconcile as reconciling
 from docweir.recovery.reconcile import reconcile, reconcile_on_schedule
-from docweir.recovery.sampling import MAX_CHECKS, Checks, spend_budget
 
 TURN = 900
 KEYS = [f"in/{number}.md" for number in range(30)]

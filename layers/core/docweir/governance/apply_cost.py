@@ -10,6 +10,7 @@ from docweir.errors import Hold
 from docweir.governance.apply import Plan
 from docweir.model import contexts, prices
 from docweir.model.attributes import SHOWN
+from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel
 from docweir.model.policy import Collection
 from docweir.model.record import Document, document_id
 from docweir.pipeline.extract import text_bytes
@@ -29,15 +30,16 @@ class Cost:
     parser_usd: float = 0
     to_ask: int = 0  # files whose attributes change
     model_usd: float = 0
+    embedding: EmbeddingModel = MODELS[DEFAULT]
 
     @property
     def embedding_usd(self) -> float:
-        return prices.indexing_usd(self.tokens * prices.TOKEN_BYTES)
+        return prices.indexing_usd(self.tokens * prices.TOKEN_BYTES, self.embedding)
 
 
 def cost(ports: Ports, plan: Plan) -> Cost:
     """Return the estimate for the plan. It pays nothing itself."""
-    total = Cost()
+    total = Cost(embedding=ports.embedding)
     unread = []
     ids = [document_id(key) for key, effect in plan.effects.items() if effect != "taken down"]
     # Ids are hashes, so the first files in this order are a fair sample.

@@ -6,7 +6,6 @@ The template, the chunker, `docweir check --setup` and `docweir estimate` all us
 
 from dataclasses import dataclass
 
-from docweir.model.chunk_limits import MAX_TEXT_BYTES
 from docweir.model.regions import REGIONS
 
 TITAN = "amazon.titan-embed-text-v2:0"
@@ -15,6 +14,7 @@ COHERE_MULTILINGUAL = "cohere.embed-multilingual-v3"
 NOVA = "amazon.nova-2-multimodal-embeddings-v1:0"
 
 
+_LONG_INPUT = 8192  # no chunk has so many bytes, and so none has so many tokens or characters
 # The chunker has no tokenizer. Its estimate is high for real text, and this share leaves room for codes and noise.
 _SAFE_SHARE = 400 / 512
 
@@ -45,7 +45,7 @@ class EmbeddingModel:
     @property
     def input_limit(self) -> InputLimit | None:
         """The limit for the chunker, or None if the model takes the longest chunk that it ever makes."""
-        if min(self.max_tokens, self.max_characters) >= MAX_TEXT_BYTES:
+        if min(self.max_tokens, self.max_characters) >= _LONG_INPUT:
             return None
         return InputLimit(round(self.max_tokens * _SAFE_SHARE), self.max_characters)
 

@@ -1,5 +1,7 @@
 """All prices, in US dollars in us-east-1, at the first tier, before tax and the free tier."""
 
+from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel
+
 AS_OF = "2026-11"
 
 # Bedrock Data Automation, standard output
@@ -21,15 +23,37 @@ MODEL_MILLION_TOKENS = {
 }
 BATCH_SHARE = 0.5  # batch inference costs this share of the on-demand price
 TOKEN_BYTES = 4
-# Titan Text Embeddings V2 and S3 Vectors
-EMBEDDING_MILLION_TOKENS = 0.02
+# The index. model/embedding.py has the embedding models' prices.
 VECTORS_GB_WRITTEN = 0.20
 VECTORS_GB_MONTH = 0.06
+VECTOR_QUERY = 2.50 / 1e6
+VECTORS_GB_QUERIED = 0.004 / 1000
+MANAGED_GB_MONTH = 5.00  # of the data that it is given
+MANAGED_RETRIEVAL = 1 / 1000
+OPENSEARCH_HOUR = 0.24  # the least capacity, without standby replicas
+OPENSEARCH_GB_MONTH = 0.024
+# CloudWatch and X-Ray
+DASHBOARD_MONTH = 3.00
+ALARM_METRIC_MONTH = 0.10
+METRIC_MONTH = 0.30
+LOG_BYTE = 0.50 / 1e9
+TRACE = 5 / 1e6
 # The other services
+S3_READ = 0.0004 / 1000
+S3_WRITE = 0.005 / 1000  # also a listing
+S3_GB_MONTH = 0.023
+DYNAMODB_READ = 0.125 / 1e6
+DYNAMODB_WRITE = 0.625 / 1e6
+DYNAMODB_GB_MONTH = 0.25 + 0.20  # with point-in-time recovery
+SQS_REQUEST = 0.40 / 1e6
+LAMBDA_CALL = 0.20 / 1e6
 LAMBDA_GB_SECOND = 0.0000133334  # arm64
 DOCUMENT_PLUMBING = 0.0005  # Lambda, Step Functions, S3 and DynamoDB for one document, as benchmarks/backfill bounds it
 PARSER_PLUMBING = 0.0003  # on top of that, for a document that goes to a parser
-CHUNK_BYTES, VECTOR_BYTES = 512, 1024 * 4 + 600  # a usual chunk's text; its embedding and metadata
+CHUNK_BYTES = 512  # of a usual chunk's text
+METADATA_BYTES = 600  # of a usual chunk
+VECTOR_BYTES = 4 * MODELS[DEFAULT].dimensions + METADATA_BYTES
+EMBEDDING_MILLION_TOKENS = MODELS[DEFAULT].million_tokens_usd
 
 
 def model_usd(model_id: str, question_bytes: int, attributes: int) -> float:
@@ -38,10 +62,20 @@ def model_usd(model_id: str, question_bytes: int, attributes: int) -> float:
     return (reading * question_bytes / TOKEN_BYTES + writing * 20 * attributes) / 1e6
 
 
-def indexing_usd(text_bytes: float) -> float:
-    """Return the price of embedding this much text and writing its vectors."""
-    written = text_bytes * (1 + VECTOR_BYTES / CHUNK_BYTES) / 1e9
-    return text_bytes / TOKEN_BYTES / 1e6 * EMBEDDING_MILLION_TOKENS + written * VECTORS_GB_WRITTEN
+def embedding_usd(model: EmbeddingModel, text_bytes: float, pictures: int = 0) -> float:
+    """Return the price of embedding this much text, and these pictures if the model takes any."""
+    return text_bytes / TOKEN_BYTES / 1e6 * model.million_tokens_usd + pictures * (model.image_usd or 0)
+
+
+def index_gb(model: EmbeddingModel, vectors: float, text_bytes: float) -> float:
+    """Return the size of so many vectors with their metadata and their text."""
+    return (vectors * (4 * model.dimensions + METADATA_BYTES) + text_bytes) / 1e9
+
+
+def indexing_usd(text_bytes: float, model: EmbeddingModel = MODELS[DEFAULT], pictures: int = 0) -> float:
+    """Return the price of embedding this much text and these pictures, and of writing their vectors."""
+    written = index_gb(model, text_bytes / CHUNK_BYTES + pictures, text_bytes)
+    return embedding_usd(model, text_bytes, pictures) + written * VECTORS_GB_WRITTEN
 
 
 def parser_usd(modality: str, pages: int, seconds: float = 0) -> float:

@@ -38,7 +38,7 @@ def gate(ports: Ports, work: Work) -> Outcome:
     if not extraction:
         raise Retry(f"The blocks of document {work.id} are missing.")
     try:
-        outcome, result = _judge(document, review, content, extraction, policy, ports.now())
+        outcome, result = _judge(ports, document, review, content, extraction, policy)
         if isinstance(result, Revision):
             result = _with_contexts(ports, document, result, extraction, policy)
     except Hold as error:
@@ -67,7 +67,8 @@ def reviewed(ports: Ports, document: Document, content: Content) -> tuple[Review
     if review and review.correction:
         corrected = None if content.original else load_reading(ports, review.correction)
         if corrected:
-            return review, content.model_copy(update={"blocks": review.correction}), corrected
+            # A picture would still show what the reviewer has taken out of the text.
+            return review, content.model_copy(update={"blocks": review.correction, "pictures": None}), corrected
         review = None  # Bedrock reads the original, or the correction was purged and now the old file is back
     return review, content, load_reading(ports, content.blocks)
 
@@ -129,28 +130,30 @@ def _with_contexts(
     content, extraction = with_contexts(ports, collection, revision.content, extraction)
     store_passed_reading(ports, content.blocks, extraction)
     undo_if_deleted(ports, document, content.blocks)
-    with_context = revise(document, content, extraction, policy, ports.now())
+    with_context = revise(document, content, extraction, policy, ports.now(), limit=ports.input_limit)
     with_context.verdict = revision.verdict
     return with_context
 
 
 def _stored_keys(content: Content, extraction: Extraction) -> list[str]:
     """Return the objects that leave quarantine when the file passes."""
-    keys = [*extraction.crops, content.blocks]
+    pictures = content.pictures.keys if content.pictures else []
+    keys = [*extraction.crops, *pictures, content.blocks]
     if content.original:
         return [content.original.key, content.original.text_layer, *keys]
     return keys
 
 
 def _judge(
+    ports: Ports,
     document: Document,
     review: Review | None,
     content: Content,
     extraction: Extraction,
     policy: PolicyVersion,
-    now: float,
 ) -> tuple[Outcome, Revision | Held]:
     """Return the outcome, with the revision to index or the reason to hold the file."""
+    now = ports.now()
     collection = covering(policy.policy, document, now)
     decision = _LEFT_TO_BEDROCK if content.original else decide(extraction, collection.gate)
     held = Held.model_validate(asdict(decision))
@@ -173,7 +176,7 @@ def _judge(
         return "review", held
     if decision.outcome != "auto_index" and not review:
         return decision.outcome, held
-    revision = revise(document, content, extraction, policy, now)
+    revision = revise(document, content, extraction, policy, now, limit=ports.input_limit)
     revision.verdict = Verdict.model_validate(asdict(decision) | {"review": review})
     return "auto_index", revision
 

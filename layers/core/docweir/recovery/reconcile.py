@@ -21,18 +21,17 @@ from docweir.model.record import PUBLISHED_NAME, PUBLISHED_PREFIX, SIDECAR_SUFFI
 from docweir.model.record.events.inbox import FileDeleted
 from docweir.model.record.events.index import RepublishRequested
 from docweir.model.record.keys import CONTROL_ID
+from docweir.model.sampling import CHECKS_AFTER_A_FAULT, MAX_CHECKS, TURN_DOCUMENTS, Checks, spend_budget
 from docweir.pipeline.inputs import is_current, is_skipped
 from docweir.pipeline.intake import intake
 from docweir.ports import Ports
 from docweir.recovery.changed_inbox import accept_inbox
 from docweir.recovery.failures import Failures
 from docweir.recovery.freshness import READ_TOGETHER, Freshness, measure_freshness
-from docweir.recovery.sampling import CHECKS_AFTER_A_FAULT, MAX_CHECKS, Checks, spend_budget
 from docweir.recovery.stalled import recover_stalled
 from docweir.storage.readings import DOCUMENTS, QUARANTINE, needed_folders, purge
 from docweir.storage.records import commit, update
 
-TURN_DOCUMENTS = 10_000  # a pass is followed by one skipped turn for each so many documents
 PASS_SECONDS = 720  # a scheduled pass begins no more repairs after this long; the function's timeout is 900
 CURSOR_KEY = "state/reconciled-up-to"
 SCHEDULE_KEY = "state/reconcile-rest"

@@ -41,7 +41,9 @@ def reading_of(ports: Ports, document: Document) -> Extraction | None:
 
 def chunks_of(ports: Ports, document: Document, extraction: Extraction) -> list[Chunk]:
     """Return the chunks that this text would put into the index. Raises Hold if it could not be indexed."""
-    revision = revise(document, _reviewable_content(document), extraction, ports.ledger.policy(), ports.now())
+    revision = revise(
+        document, _reviewable_content(document), extraction, ports.ledger.policy(), ports.now(), limit=ports.input_limit
+    )
     return chunk_published(render(revision, extraction))
 
 

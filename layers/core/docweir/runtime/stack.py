@@ -18,13 +18,14 @@ from docweir.aws.slots import Slots
 from docweir.backfill.admission import BackfillAdmission
 from docweir.deployment.attachment import RetainedCopies, attached_at
 from docweir.errors import UsageError
+from docweir.model.embedding import MODELS
 from docweir.model.parser_specs import Parser
 from docweir.model.record import INBOX_VERSIONS
 from docweir.parsers.stack import page_model
 from docweir.parsers.stack.bda import Bda
 from docweir.parsers.stack.engines import StackParsers
 from docweir.parsers.stack.textract import Textract
-from docweir.ports import Engine, Pace, Ports
+from docweir.ports import SAMPLED_A_DAY, SAMPLED_A_DAY_IF_MANAGED, Engine, Pace, Ports
 from docweir.settings import StackSettings
 from docweir.storage.threads import THREADS
 
@@ -79,6 +80,7 @@ def build_ports(settings: StackSettings) -> Ports:
         settings.document_machine, settings.sync_machine, settings.sync_seconds, settings.backfill_machine
     )
     batches = BedrockBatches(objects, settings.stack_name, settings.model_id, settings.batch_role, settings.kms_key_arn)
+    embedding = MODELS[settings.embedding_model]
     return Ports(
         inbox=inbox,
         objects=objects,
@@ -94,6 +96,10 @@ def build_ports(settings: StackSettings) -> Ports:
         batches=batches if settings.batch_role else None,
         pace=_backfill_pace(settings),
         bda_quotas=settings.quotas if settings.bda_project else Ports.bda_quotas,
+        embedding=embedding,
+        input_limit=embedding.input_limit,
+        keeps_pictures=embedding.takes_images,
+        sampled_a_day=SAMPLED_A_DAY_IF_MANAGED if settings.vector_store == "managed" else SAMPLED_A_DAY,
         admission=_admission(settings),
         bulk_threads=THREADS,
         announce=partial(announce, settings.backfill_topic) if settings.backfill_topic else Ports.announce,

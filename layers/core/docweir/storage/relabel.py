@@ -31,7 +31,16 @@ def under_todays_policy(ports: Ports, document: Document, earlier: Revision | No
         return None
     try:
         # Keep the chunk settings that are known to work for this content.
-        revision = revise(document, earlier.content, extraction, policy, ports.now(), earlier.chunking, access)
+        revision = revise(
+            document,
+            earlier.content,
+            extraction,
+            policy,
+            ports.now(),
+            earlier.chunking,
+            access,
+            limit=ports.input_limit,
+        )
     except Hold:
         return None
     revision.verdict = earlier.verdict

@@ -1,13 +1,14 @@
 """How content and a collection's settings make a revision, and the Markdown that is published for it."""
 
 from docweir import markdown
-from docweir.chunking import CHUNKER_VERSION, chunk_published, is_reserved
+from docweir.chunking import CHUNKER_VERSION, chunk_published, is_reserved, settings_within
 from docweir.errors import Hold
-from docweir.model import fields, moderation, native
+from docweir.model import fields, moderation, native, pictures
 from docweir.model.access import Access
 from docweir.model.blocks import Extraction, Metadata
 from docweir.model.chunk_limits import size
 from docweir.model.chunk_settings import ChunkSettings
+from docweir.model.embedding import InputLimit
 from docweir.model.holds import HoldCode
 from docweir.model.policy import Collection, Policy, PolicyVersion
 from docweir.model.record import Content, Document, Pin, Revision, digest
@@ -64,17 +65,24 @@ def revise(
     now: float,
     chunking: ChunkSettings | None = None,
     access: Access | None = None,
+    *,
+    limit: InputLimit | None = None,
 ) -> Revision:
     """Make a revision, and run the chunker on it as Bedrock will. Raises Hold past any limit.
 
     `chunking` and `access` are for earlier content. The file's current content gets them from the policy.
+    `limit` is the embedding model's. If a chunk would pass it, the revision gets settings for smaller chunks.
     """
     collection = covering(policy.policy, document, now)
     access = access or _current_access(document, content, collection, now)
     left_out: set[str] = set()
     while True:
         try:
-            return _revise(document, content, extraction, collection, chunking, access, policy.version, left_out)
+            revision = _revise(document, content, extraction, collection, chunking, access, policy.version, left_out)
+            fitting = _settings_within(limit, revision, extraction)
+            if fitting == revision.chunking:
+                return revision
+            return _revise(document, content, extraction, collection, fitting, access, policy.version, left_out)
         except Hold as hold:
             if hold.code == HoldCode.METADATA_TOO_LARGE and SOURCE_URL in content.attributes and not left_out:
                 left_out.add(SOURCE_URL)  # search takes the link from the ledger, so a chunk can do without it
@@ -87,6 +95,12 @@ def revise(
         del answers[longest]
         note = f'The model\'s "{longest}" did not fit beside the other metadata, so it is left out.'
         content = content.model_copy(update={"answers": answers, "notes": [*content.notes, note]})
+
+
+def _settings_within(limit: InputLimit | None, revision: Revision, extraction: Extraction) -> ChunkSettings:
+    if revision.content.original:
+        return revision.chunking  # Bedrock makes its chunks, and the chunker function cuts those that are too long
+    return settings_within(limit, extraction.blocks, _header(revision, extraction))
 
 
 def _current_access(document: Document, content: Content, collection: Collection, now: float) -> Access:
@@ -119,7 +133,9 @@ def _revise(
     reading = content.blocks.split("/")[-2:]
     settings = labels, bands, chunking.model_dump(mode="json")
     route = [content.original.source] if content.original else []
-    revision_id = digest(document.id, reading, attributes, content.embedded, settings, CHUNKER_VERSION, *route)
+    with_pictures = [content.pictures.pages] if content.pictures else []
+    parts = attributes, content.embedded, settings, CHUNKER_VERSION, *route, *with_pictures
+    revision_id = digest(document.id, reading, *parts)
     revision = Revision(
         id=revision_id,
         content=content,
@@ -144,6 +160,8 @@ def _revise(
     if content.original:
         native.sidecar(revision.metadata, embedded(revision))  # only to see that it fits
         return revision  # its chunks are counted once Bedrock has made them
+    if content.pictures:
+        pictures.check_sidecar(revision.metadata)
     published = render(revision, extraction)
     length = len(published.encode())
     if length > MAX_PUBLISHED_BYTES:
@@ -179,7 +197,11 @@ def embedded(revision: Revision) -> list[str]:
 
 def render(revision: Revision, extraction: Extraction, published_at: float = 0) -> str:
     """Return the Markdown to publish. The time makes it differ, so that Bedrock cannot skip it as unchanged."""
-    header = markdown.Header(
+    return markdown.write(extraction.blocks, _header(revision, extraction, published_at))
+
+
+def _header(revision: Revision, extraction: Extraction, published_at: float = 0) -> markdown.Header:
+    return markdown.Header(
         metadata=revision.metadata,
         embedded=embedded(revision),
         chunking=revision.chunking,
@@ -188,4 +210,3 @@ def render(revision: Revision, extraction: Extraction, published_at: float = 0) 
         confidence_bands=revision.bands,
         contexts=extraction.contexts,
     )
-    return markdown.write(extraction.blocks, header)

@@ -10,9 +10,9 @@ SIDECAR_SUFFIX = ".metadata.json"
 SOURCE_URL = "source_url"  # the sidecar attribute that gives a file its own link
 PUBLISHED_PREFIX = "published/"
 CONTROL_ID = "c" * 32  # of the control file, which has no record; see `indexing/suspects.py`
-PUBLISHED_NAME = re.compile(
-    rf"(?:{PUBLISHED_PREFIX}(?=\w+\.md$)|{NATIVE_PREFIX}[a-z]+/)([0-9a-f]{{32}})\.[a-z]+(?:\.metadata\.json)?"
-)
+_PICTURE = r"picture-[0-9a-f]{32}-\d+\.jpg"
+_OURS = rf"{PUBLISHED_PREFIX}(?=\w+\.(?:md$|{_PICTURE}))|{NATIVE_PREFIX}[a-z]+/"
+PUBLISHED_NAME = re.compile(rf"(?:{_OURS})([0-9a-f]{{32}})\.(?:{_PICTURE}|[a-z]+)(?:\.metadata\.json)?")
 
 
 def digest(*parts: object) -> str:
@@ -26,6 +26,19 @@ def document_id(key: str) -> str:
 
 def published_key(document_id: str) -> str:
     return f"{PUBLISHED_PREFIX}{document_id}.md"
+
+
+def pictures_prefix(document_id: str) -> str:
+    return f"{PUBLISHED_PREFIX}{document_id}.picture-"
+
+
+def picture_key(document_id: str, revision_id: str, number: int) -> str:
+    """Return where a picture is published. The key names the revision, so no other's sidecar can stand beside it."""
+    return f"{pictures_prefix(document_id)}{revision_id}-{number}.jpg"
+
+
+def is_picture_key(uri: str) -> bool:
+    return re.search(rf"\.{_PICTURE}$", uri) is not None
 
 
 def document_id_in(uri: str) -> str | None:

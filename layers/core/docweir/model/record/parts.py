@@ -12,6 +12,7 @@ from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.hidden import HiddenChoice
 from docweir.model.native import Original
 from docweir.model.parser_specs import Parser
+from docweir.model.pictures import Pictures
 from docweir.model.record.keys import published_key
 
 INBOX_VERSIONS = "earlier versions in the inbox, which `docweir erase` removes"
@@ -70,6 +71,7 @@ class Content(BaseModel):
     hard_pages: list[HardPage] = []
     notes: list[str] = []
     crops: int = 0  # figures whose picture is stored
+    pictures: Pictures | None = None  # set when the embedding model finds pictures by their look
     original: Original | None = None  # set when Bedrock parses and chunks the file itself
 
     @property
@@ -173,7 +175,8 @@ class Revision(BaseModel):
     def recipe(self) -> tuple[object, ...]:
         """Return everything that decides its chunks, except the labels that come from the policy."""
         content = self.content
-        return content.blocks, content.original, content.answers | content.attributes, content.embedded, self.chunking
+        attributes = content.answers | content.attributes
+        return content.blocks, content.original, attributes, content.embedded, self.chunking, content.pictures
 
     @property
     def access(self) -> Access:

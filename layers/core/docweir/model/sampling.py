@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from docweir.model.filters import MAX_MEMBERS
 
+TURN_DOCUMENTS = 10_000  # a pass is followed by one skipped turn for each so many documents
 DAY_SECONDS = 24 * 3600
 MAX_CHECKS = 500  # documents in one pass, for the changed ones and for the sample
 # A wrong document in the sample suggests that there are more, so the next sample grows by so many for each.
