@@ -42,11 +42,11 @@ def test_only_the_scans_are_sent_and_each_returns_to_its_member(aws, parser):
     ]
 
 
-def test_a_hit_in_a_scan_cites_its_member_and_no_page(aws):
+def test_a_hit_in_a_scan_cites_its_member_and_its_page_there(aws):
     upload(aws)
     [hit] = [hit for hit in search(aws.ports, Query(text=scanned_words(502))) if scanned_words(502) in hit.text]
     assert "b.zip/c.pdf" in hit.metadata["member_path"]
-    assert "page_start" not in hit.metadata
+    assert (hit.metadata["page_start"], hit.metadata["page_end"]) == (1, 1)  # it is the second scan of the message
 
 
 def test_a_message_does_not_go_live_without_its_scan(aws):

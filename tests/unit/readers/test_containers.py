@@ -17,6 +17,7 @@ from docweir.cli.search import citation
 from docweir.readers import limits
 from docweir.readers.scans import pages_file
 from docweir.search.hit import Hit
+from tests import media
 from tests.unit.readers import outlook
 
 
@@ -64,6 +65,12 @@ def test_each_chunk_of_an_archive_names_its_own_member(read):
 def test_a_citation_gives_the_member_once(read):
     (chunk,) = chunks_of(read("a.zip", zipped({"hr/a.md": "# Leave\n\nAlpha."})))
     assert citation(Hit(key="a.zip", text="", score=0, metadata=chunk.metadata)) == "a.zip | hr/a.md | Leave"
+
+
+def test_a_citation_gives_the_page_inside_the_member(read):
+    archive = read("a.zip", zipped({"a.txt": "Alpha.", "b.pdf": media.pdf("", "The lease starts in March.")}))
+    chunk = chunks_of(archive)[-1]
+    assert citation(Hit(key="a.zip", text="", score=0, metadata=chunk.metadata)) == "a.zip | b.pdf | page 2"
 
 
 def test_members_that_are_not_documents_are_skipped_and_counted(read):

@@ -98,4 +98,4 @@ def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding)
 
 def test_two_encodings_that_fit_equally_well_are_both_named(held):
     text = "Η παράδοση των προϊόντων γίνεται μέσα σε τρεις εργάσιμες ημέρες: 5Ά1"
-    assert "cp1253 or in iso8859-7" in held("a.txt", text.encode("cp1253")).reason
+    assert "iso8859-7 or in cp1253" in held("a.txt", text.encode("cp1253")).reason

@@ -116,6 +116,7 @@ def citation(draft: Draft) -> Metadata:
     for block in draft.cited:
         if block.member:
             members[block.member] = None
+            pages += block.member_pages or ()
         elif block.row_pages:
             pages += block.row_pages
         elif block.page is not None:
@@ -124,7 +125,8 @@ def citation(draft: Draft) -> Metadata:
             times += (block.start_seconds, block.end_seconds or block.start_seconds)
         if block.speaker:
             speakers[block.speaker] = None
-    if pages:
+    paths = _member_paths(list(members)) if members else []
+    if pages and len(paths) <= 1:  # a page number says nothing if the chunk has text from several members
         cited["page_start"] = min(pages)
         cited["page_end"] = max(pages)
     if times:
@@ -132,11 +134,14 @@ def citation(draft: Draft) -> Metadata:
         cited["end_seconds"] = round(float(max(times)), 3)
     if speakers:
         cited["speaker"] = ", ".join(speakers)
-    if members:
-        # An inner archive's heading stands above its first member, whose path already names it.
-        paths = [path for path, after in pairwise([*members, ""]) if not after.startswith(f"{path}/")]
+    if paths:
         cited["member_path"] = ", ".join(paths)
     return cited
+
+
+def _member_paths(members: list[str]) -> list[str]:
+    """Drop the path of an inner archive. Its heading stands above its first member, whose path already names it."""
+    return [path for path, after in pairwise([*members, ""]) if not after.startswith(f"{path}/")]
 
 
 def confidence_band(blocks: list[Block], bands: tuple[float, float]) -> str:

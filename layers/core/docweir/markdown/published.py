@@ -55,6 +55,7 @@ class _Marker(BaseModel):
     end_seconds: float = 0
     speaker: str = ""
     member: str = ""
+    member_pages: list[int] = []
     confidence: float = 0
 
 

@@ -11,7 +11,17 @@ if TYPE_CHECKING:  # a header needs pydantic, which is slow to import
     from docweir.markdown.published import Header
 
 HEADER_START, MARKER_START, TAG_END = "[[docweir-header ", "[[docweir ", "]]"
-_CITATION_FIELDS = ("page", "page_end", "row_pages", "start_seconds", "end_seconds", "speaker", "confidence", "member")
+_CITATION_FIELDS = (
+    "page",
+    "page_end",
+    "row_pages",
+    "start_seconds",
+    "end_seconds",
+    "speaker",
+    "confidence",
+    "member",
+    "member_pages",
+)
 
 # What has to be escaped anywhere in a line, and at its start.
 _MARKUP = re.compile(r"[\\`*\[<~]|&(?=#?\w{1,32};)|_(?:(?<![^\W_]_)|(?![^\W_]))")

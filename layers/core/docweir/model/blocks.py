@@ -51,6 +51,7 @@ class Block:
     crop: str | None = None  # where a parser left a figure's picture
     # The path of the attachment or archive member that it is from. Such a block's page counts scans, and is not cited.
     member: str | None = None
+    member_pages: list[int] | None = None  # its first and last page inside that member
 
     @property
     def pages(self) -> range:
@@ -155,6 +156,7 @@ class Extraction:
     has_omissions: bool = False  # the file holds hidden or skipped content, so nobody may be handed the whole file
     has_unread_parts: bool = False  # such as attached files and tracked deletions, so search does not link the original
     has_inner_scans: bool = False  # its pages are the scanned pages of its attachments or members, in one sequence
+    scans_hash: str = ""  # names that sequence, so that a parser's reply is never taken for another one
     contexts: dict[str, str] = field(default_factory=dict)  # what a model wrote about each chunk, by its fingerprint
 
     @property

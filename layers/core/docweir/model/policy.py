@@ -299,6 +299,12 @@ class Collection(Strict):
             return True
         return skipping.is_skipped(path) or skipping.matches(path, self.exclude)
 
+    def member_patterns(self, key: str) -> skipping.MemberPatterns | None:
+        """Return the patterns for the members of a ZIP file. Return None for another file, or if there are none."""
+        if not key.lower().endswith(".zip") or not (self.include or self.exclude):
+            return None
+        return skipping.MemberPatterns(self.path(key), tuple(self.include), tuple(self.exclude))
+
 
 class Policy(Strict):
     """The content of `docweir.yaml`."""

@@ -1,6 +1,8 @@
 """Which files are not documents. One rule serves a local folder, the inbox bucket and the members of an archive."""
 
+import posixpath
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from unicodedata import normalize
 
@@ -75,3 +77,29 @@ def _starts_with(names: Sequence[str], parts: Sequence[str]) -> bool:
         if not ends:
             return False
     return True
+
+
+@dataclass(frozen=True)
+class MemberPatterns:
+    """A collection's patterns, as they apply inside one archive: as if it were unpacked where it lies."""
+
+    archive: str = ""  # its path below the collection's prefix
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def skips(self, member: str) -> bool:
+        """Return whether the patterns leave out the member with this path."""
+        unpacked = self._unpacked(member)
+        if matches(unpacked, self.exclude) or matches(f"{self.archive}/{member}", self.exclude):
+            return True
+        # Patterns that name only archives say nothing about what is inside them.
+        if all(pattern.casefold().endswith(".zip") for pattern in self.include):
+            return False
+        return not matches(unpacked, self.include)
+
+    def inside(self, member: str) -> "MemberPatterns":
+        """Return the patterns for a member that is an archive itself."""
+        return replace(self, archive=self._unpacked(member))
+
+    def _unpacked(self, member: str) -> str:
+        return posixpath.join(posixpath.dirname(self.archive), member)

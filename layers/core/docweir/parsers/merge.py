@@ -97,7 +97,7 @@ def _put_scans_in_place(ours: list[Block], theirs: list[Block], taken: set[int])
             placed.append(mark)
         for block in by_page.pop(mark.page, []):
             lower = min(block.level + level, 6) if block.kind == "heading" else block.level
-            placed.append(replace(block, member=member, level=lower))
+            placed.append(replace(block, member=member, member_pages=mark.member_pages, level=lower))
     for blocks in by_page.values():  # an earlier parser found nothing on these pages, so their marks are gone
         placed += blocks
     return placed

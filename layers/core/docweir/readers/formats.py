@@ -21,6 +21,7 @@ from docweir.errors import Hold
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
 from docweir.model.holds import HoldCode
+from docweir.model.skipping import MemberPatterns
 from docweir.readers import limits
 from docweir.readers.detection import container_kind, detect
 
@@ -52,14 +53,14 @@ _UNSHOWN = re.compile(r"\0+|\x1b\[[\d;]*m")  # an export's padding, and a log's 
 _BLOCK_STARTS = {"plain": r"\n\n\S", "markdown": r"\n(?:\n|[-*] |#{1,6} )\S"}
 
 
-def read_file(path: Path, name: str) -> Extraction:
+def read_file(path: Path, name: str, patterns: MemberPatterns | None = None) -> Extraction:
     size = path.stat().st_size
     limits.check_size(size, limits.MAX_BYTES)
     kind = detect(path, name)
     limits.check_format_size(size, kind)
     with hidden.reading() as omissions:
         if kind in _MAY_HOLD_FILES:
-            extraction = read_isolated("formats:read_container_or_office", path, name, kind)
+            extraction = read_isolated("formats:read_container_or_office", path, name, kind, patterns)
         elif kind in _FILE_READERS:
             extraction = read_isolated(_FILE_READERS[kind], path)
         elif size > _SAFE_BYTES.get(kind, _USUALLY_SAFE_BYTES):
@@ -72,7 +73,7 @@ def read_file(path: Path, name: str) -> Extraction:
     return extraction
 
 
-def read_isolated(reader: str, path: Path, *arguments: str) -> Extraction:
+def read_isolated(reader: str, path: Path, *arguments: object) -> Extraction:
     """Call a reader of this package, named as "module:function", in a child process."""
     from docweir.readers import isolation
 
@@ -80,13 +81,13 @@ def read_isolated(reader: str, path: Path, *arguments: str) -> Extraction:
     return isolation.run(f"docweir.readers.{reader}", path, seconds, *arguments)
 
 
-def read_container_or_office(path: Path, name: str, kind: str) -> Extraction:
+def read_container_or_office(path: Path, name: str, kind: str, patterns: MemberPatterns | None = None) -> Extraction:
     """An archive or an Outlook message starts like an Office file. Telling them apart means opening the file."""
     container = container_kind(path, name)
     if container:
         from docweir.readers.containers import read_container
 
-        return read_container(path, container)
+        return read_container(path, container, patterns=patterns)
     extraction: Extraction = pkgutil.resolve_name(f"docweir.readers.{_FILE_READERS[kind]}")(path)
     return extraction
 

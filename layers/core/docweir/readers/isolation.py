@@ -35,7 +35,7 @@ def seconds_allowed(size: int) -> float:
     return min(120 + 20 * size / MB, 720)
 
 
-def run(reader: str, path: Path, seconds: float, *arguments: str) -> Extraction:
+def run(reader: str, path: Path, seconds: float, *arguments: object) -> Extraction:
     """Call `reader`, named as "module:function", on the path and any other arguments."""
     child = _take_child()
     started = time.monotonic()

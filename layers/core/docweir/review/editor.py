@@ -74,6 +74,7 @@ def _place_of(block: Block) -> Block:
         end_seconds=block.end_seconds,
         speaker=block.speaker,
         member=block.member,
+        member_pages=block.member_pages,
     )
 
 

@@ -131,5 +131,8 @@ def _add_figures(ports: Ports, hits: list[Hit], visible: list[Visible]) -> None:
             continue
         extraction = load(blocks_key)
         if extraction:
-            on_pages = [block for block in extraction.blocks if first <= (block.page or 0) <= last]
-            hit.figures = [block.crop for block in on_pages if block.crop]
+            hit.figures = []
+            for block in extraction.blocks:
+                page = block.member_pages[0] if block.member_pages else block.page or 0
+                if block.crop and first <= page <= last and block.member == hit.metadata.get("member_path"):
+                    hit.figures.append(block.crop)

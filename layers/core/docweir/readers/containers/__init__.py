@@ -9,13 +9,14 @@ from pathlib import Path
 
 from docweir.errors import Hold
 from docweir.model.blocks import Extraction
+from docweir.model.skipping import MemberPatterns
 from docweir.readers.containers.bundle import Bundle, PastLimit, Unpacking
 
 
-def read_container(path: Path, kind: str, scans_pdf: str = "") -> Extraction:
+def read_container(path: Path, kind: str, scans_pdf: str = "", patterns: MemberPatterns | None = None) -> Extraction:
     """Read a container of this kind. If `scans_pdf` is a path, also write the scanned pages there."""
     with tempfile.TemporaryDirectory(prefix="docweir-") as folder:
-        bundle = Bundle(Unpacking(Path(folder)))
+        bundle = Bundle(Unpacking(Path(folder)), patterns=patterns)
         try:
             bundle.read(path, kind)
         except PastLimit as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 from docweir.errors import Hold
 from docweir.model import hidden
 from docweir.model.holds import HoldCode
-from docweir.model.skipping import is_skipped
+from docweir.model.skipping import MemberPatterns, is_skipped
 from docweir.readers import limits
 from docweir.readers.containers.bundle import Bundle, PastLimit
 
@@ -24,7 +24,9 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError,
 def read_zip(bundle: Bundle, path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-        wanted = [member for member in members if not _is_skipped(member)]
+        documents = [member for member in members if not _is_skipped(member)]
+        patterns = bundle.patterns or MemberPatterns()
+        wanted = [member for member in documents if not patterns.skips(_path(member))]
         _check_limits(bundle, wanted)
         if wanted and all(member.flag_bits & _ENCRYPTED for member in wanted):
             raise limits.encrypted()
@@ -32,10 +34,14 @@ def read_zip(bundle: Bundle, path: Path) -> None:
             is_hidden = member.create_system == _WINDOWS and member.external_attr & _WINDOWS_HIDDEN
             if not (is_hidden and hidden.leave_out("hidden file")):
                 bundle.add_file(_path(member), partial(_unpack, archive, member), "member")
-    skipped = len(members) - len(wanted)
-    if skipped:
+    _note_skipped(bundle, len(members) - len(documents), "which are not documents")
+    _note_skipped(bundle, len(documents) - len(wanted), "because of the collection's `include` or `exclude`")
+
+
+def _note_skipped(bundle: Bundle, count: int, reason: str) -> None:
+    if count:
         hidden.mark_skipped()
-        bundle.notes.append(f"Skipped: {skipped:,} of the archive's files, which are not documents.")
+        bundle.notes.append(f"Skipped: {count:,} of the archive's files, {reason}.")
 
 
 def _path(member: zipfile.ZipInfo) -> str:

@@ -1,5 +1,6 @@
 """Build one reading from a container's own text and the files inside it."""
 
+import hashlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from docweir.errors import Hold
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction, HardPage
+from docweir.model.skipping import MemberPatterns
 from docweir.readers import formats, limits
 from docweir.readers.detection import container_kind
 
@@ -45,9 +47,10 @@ class Unpacking:
 
 
 class Bundle:
-    def __init__(self, unpacking: Unpacking, depth: int = 0) -> None:
+    def __init__(self, unpacking: Unpacking, depth: int = 0, patterns: MemberPatterns | None = None) -> None:
         self.unpacking = unpacking
         self.depth = depth
+        self.patterns = patterns
         self.title: str | None = None
         self.blocks: list[Block] = []  # a block with a page marks the place of that entry of `scans`
         self.notes: list[str] = []
@@ -63,6 +66,8 @@ class Bundle:
         if self.scans:
             extraction.pages = len(self.scans)
             extraction.has_inner_scans = True
+            places = [(block.member, block.member_pages) for block in self.blocks if block.page]
+            extraction.scans_hash = hashlib.sha256(ascii(places).encode()).hexdigest()[:16]
         return extraction
 
     def add_text(self, text: Extraction, below: int) -> None:
@@ -90,10 +95,11 @@ class Bundle:
 
     def add_part(self, name: str, fill: Callable[["Bundle"], None], role: str) -> None:
         """Add what `fill` reads, under a heading. `role` is "attachment", "member" or "message"."""
+        patterns = self.patterns.inside(name) if self.patterns and role == "member" else None
         name = one_line(name)
         name = name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
         label = name if role == "message" else f"{role} {name}"
-        inner = Bundle(self.unpacking, self.depth + 1)
+        inner = Bundle(self.unpacking, self.depth + 1, patterns)
         try:
             with hidden.reading() as omissions:
                 fill(inner)
@@ -141,13 +147,16 @@ class Bundle:
         for block in file.blocks:
             while waiting and block.page and waiting[-1].page < block.page:
                 self._add_scan(waiting.pop(), path, file)
-            self.blocks.append(_without_page(block, 0))
+            inner = _without_page(block, 0)
+            if block.page:
+                inner.member_pages = [block.page, block.pages[-1]]
+            self.blocks.append(inner)
         while waiting:
             self._add_scan(waiting.pop(), path, file)
 
     def _add_scan(self, hard_page: HardPage, path: Path, file: Extraction) -> None:
         self.scans.append(Scan(path, hard_page.page, file.modality == "image", hard_page))
-        self.blocks.append(Block("figure", page=len(self.scans)))
+        self.blocks.append(Block("figure", page=len(self.scans), member_pages=[hard_page.page, hard_page.page]))
 
     def _count(self, blocks: list[Block]) -> None:
         self.unpacking.characters += limits.count_characters(blocks)
