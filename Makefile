@@ -1,8 +1,9 @@
-PYTHON ?= python3
+IS_WINDOWS = $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(IS_WINDOWS),python,python3)
 JOBS ?= 3
 TOOL = $(PYTHON) -m scripts.toolchain
 UV = "$$($(TOOL) uv)"
-BIN = .venv/bin
+BIN = .venv/$(if $(IS_WINDOWS),Scripts,bin)
 LOCK = $(UV) pip compile --quiet --custom-compile-command "make lock" --no-annotate
 export SAM_CLI_TELEMETRY = 0
 
@@ -11,9 +12,11 @@ export SAM_CLI_TELEMETRY = 0
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
 
-install: .venv/.everything ## Install docweir, its extras and the test tools into .venv
+install: ## Install docweir, its extras and the test tools into .venv, or repair it
+	@$(PYTHON) -m scripts.install everything
 
-demo: .venv/.product ## Ingest the example handbook and ask it two questions
+demo: ## Ingest the example handbook and ask it two questions
+	@$(PYTHON) -m scripts.install product
 	$(BIN)/docweir ingest examples/handbook --store .docweir/demo
 	$(BIN)/docweir search "How many days of holiday do I get?" --limit 2 --store .docweir/demo
 	$(BIN)/docweir search "What should I do if my laptop is stolen?" --limit 2 --store .docweir/demo
@@ -46,7 +49,7 @@ local: install ## Serve seeded stand-ins for AWS on loopback, for `sam local inv
 	$(BIN)/python -m scripts.local $(if $(BIND),--host $(BIND))
 
 invoke: install ## Run the samples in events/ on the built functions, without Docker (one: FUNCTION=chunker [EVENT=file])
-	$(BIN)/python -m scripts.invoke $(FUNCTION) $(if $(EVENT),--event "$(EVENT)")
+	$(BIN)/python -m scripts.invoke $(FUNCTION) $(if $(EVENT),--event "$(EVENT)") $(if $(BUILT),--built "$(BUILT)")
 
 docs: install ## Regenerate the schemas, and the parts of the docs that come from the code
 	$(BIN)/python -m scripts.schemas
@@ -62,16 +65,3 @@ lock: ## Regenerate the pinned requirements after a change to pyproject.toml or 
 	for layer in core formats endpoint; do \
 		$(LOCK) --python-version 3.13 --python-platform aarch64-manylinux_2_34 -c requirements/dev.txt \
 			layers/$$layer/requirements.in -o layers/$$layer/requirements.txt || exit; done
-
-.venv/pyvenv.cfg:
-	$(UV) venv --quiet --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
-
-.venv/.product: pyproject.toml requirements/dev.txt | .venv/pyvenv.cfg
-	$(UV) pip install --quiet --compile-bytecode --python .venv --constraints requirements/dev.txt --editable .
-	@$(BIN)/python -m compileall -q layers/core
-	@touch $@
-
-.venv/.everything: pyproject.toml requirements/dev.txt | .venv/pyvenv.cfg
-	$(UV) pip install --quiet --compile-bytecode --python .venv --requirements requirements/dev.txt --editable .
-	@$(BIN)/python -m compileall -q layers/core
-	@touch $@ .venv/.product

@@ -3,7 +3,8 @@
 import argparse
 import json
 import os
-import signal
+import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ from docweir.pipeline.intake import intake
 from docweir.pipeline.stage import stage
 from docweir.ports import Ports
 from docweir.runtime.stack import function_ports
+from scripts.build import ARCHITECTURE
 from scripts.toolchain import ROOT
 from tests.doubles.bda import Bda
 from tests.doubles.bedrock import Bedrock
@@ -43,6 +45,11 @@ EVENTS = ROOT / "events"
 HANDBOOK = {path.name: path for path in (ROOT / "examples/handbook").rglob("*")}
 VARIABLES: dict[str, str] = json.loads((EVENTS / "env.json").read_text())["Parameters"]
 ACCOUNT = {"AWS_ACCESS_KEY_ID": "local", "AWS_SECRET_ACCESS_KEY": "local", "AWS_DEFAULT_REGION": "us-east-1"}
+LOOPBACK = "127.0.0.1"
+_BRIDGE_WARNING = (
+    "There is no login. Every container and every user on this machine can read and change the sample data, "
+    "and so can a neighbour on your network that routes the bridge's address to this machine."
+)
 
 
 def sample(name: str) -> Any:
@@ -51,7 +58,7 @@ def sample(name: str) -> Any:
 
 
 @contextmanager
-def seeded(host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+def seeded(host: str = LOOPBACK, port: int = 0) -> Iterator[str]:
     """Yield the endpoint. This replaces the process's AWS settings, so that nothing can reach a real account."""
     moto = DomainDispatcherApplication(create_backend_app)
     with Server(fallback=moto, host=host, port=port) as server:
@@ -152,15 +159,54 @@ def _seed_documents(ports: Ports) -> None:
     upload("reconcile/building.txt")
 
 
+def docker_bridge_address() -> str | None:
+    """Return the address at which containers see this machine, if it runs Docker Engine on Linux.
+
+    Docker Desktop has no such bridge. It forwards a container's calls to loopback.
+    """
+    if not shutil.which("ip"):
+        return None
+    command = ["ip", "-json", "-4", "address", "show", "dev", "docker0"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        return None
+    for interface in json.loads(result.stdout):
+        for address in interface.get("addr_info", []):
+            return str(address["local"])
+    return None
+
+
+def instructions(url: str, bridge: str | None) -> str:
+    """Return what the user should do next, now that the stand-ins answer at this URL."""
+    host = urlsplit(url).hostname
+    lines = [f"Serving on {url} until Ctrl-C."]
+    if bridge and host == LOOPBACK:
+        lines += [
+            "Docker's containers on this machine cannot reach loopback. For `sam local invoke`, stop this and run:",
+            f"  make local BIND={bridge}",
+            "That listens on Docker's bridge alone.",
+            _BRIDGE_WARNING,
+        ]
+    elif host == bridge:
+        lines.append(_BRIDGE_WARNING)
+    elif host != LOOPBACK:
+        lines.append("There is no login. Anyone who can reach that address can read and change the sample data.")
+    lines.append("Then, in another terminal:")
+    architecture = "" if ARCHITECTURE == "arm64" else f" --parameter-overrides Architecture={ARCHITECTURE}"
+    lines.append(f"  sam build{architecture}")
+    lines.append(f"  sam local invoke ChunkerFunction --event events/chunker.json{architecture}")
+    return "\n".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--host", default=LOOPBACK)
     parser.add_argument("--port", type=int, default=urlsplit(VARIABLES["AWS_ENDPOINT_URL"]).port)
     options = parser.parse_args()
     with seeded(options.host, options.port) as url, suppress(KeyboardInterrupt):
-        print(f"Serving on {url} until Ctrl-C. In another terminal:")
-        print("  sam build && sam local invoke ChunkerFunction --event events/chunker.json", flush=True)
-        signal.pause()
+        print(instructions(url, docker_bridge_address()), flush=True)
+        while True:
+            time.sleep(60)
 
 
 if __name__ == "__main__":

@@ -3,19 +3,21 @@
 `python3 -m scripts.toolchain NAME` prints where uv, python3.13 or sam is.
 """
 
-import fcntl
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".tools"
 LAMBDA_PYTHON = "3.13"
 UV = "uv==0.14.0"
+IS_WINDOWS = sys.platform == "win32"
+_LOCK_WAIT_SECONDS = 3600
 
 
 def run(*command: str | Path) -> None:
@@ -23,17 +25,24 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=sys.__stderr__, cwd=ROOT)
 
 
+def program(environment: Path, name: str) -> Path:
+    """Return where a virtual environment keeps one of its programs."""
+    if IS_WINDOWS:
+        return environment / "Scripts" / f"{name}.exe"
+    return environment / "bin" / name
+
+
 def uv() -> Path:
     """Return uv, after installing it if this machine has none."""
-    own = TOOLS / "bin/uv"
+    own = program(TOOLS, "uv")
     with _lock("uv"):
-        if _output(own, "--version"):
+        if output_of(own, "--version"):
             return own
         found = shutil.which("uv")
-        if found and _output(found, "--version"):
+        if found and output_of(found, "--version"):
             return Path(found)
         run(sys.executable, "-m", "venv", TOOLS)
-        run(TOOLS / "bin/python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", UV)
+        run(program(TOOLS, "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", UV)
     return own
 
 
@@ -41,7 +50,7 @@ def lambda_python() -> Path:
     """Return Python in Lambda's version. No other version can write or run the layers' bytecode."""
     with _lock("python"):
         for candidate in _pythons():
-            if _output(candidate, "--version").startswith(f"Python {LAMBDA_PYTHON}."):
+            if output_of(candidate, "--version").startswith(f"Python {LAMBDA_PYTHON}."):
                 return Path(candidate)
     raise SystemExit(f"Python {LAMBDA_PYTHON} was not found and could not be installed. Put it on PATH and try again.")
 
@@ -53,7 +62,7 @@ def environment(name: str) -> Path:
     installed = folder / "installed.txt"
     with _lock(name):
         is_current = installed.exists() and installed.read_text() == wanted.read_text()
-        if not (is_current and (folder / "bin/python").exists()):
+        if not (is_current and program(folder, "python").exists()):
             run(uv(), "venv", "--quiet", "--clear", "--python", lambda_python(), folder)
             run(uv(), "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, "--requirements", wanted)
             shutil.copy(wanted, installed)
@@ -62,28 +71,28 @@ def environment(name: str) -> Path:
 
 def sam() -> Path:
     """Return the SAM CLI, after installing it if needed."""
-    return environment("sam") / "bin/sam"
+    return program(environment("sam"), "sam")
 
 
 def _pythons() -> Iterator[str | Path]:
     """Yield interpreters to try: first those that are here already, then one from each installer."""
-    from_conda = TOOLS / "conda/bin/python"
+    from_conda = TOOLS / "conda" / ("python.exe" if IS_WINDOWS else "bin/python")
     find = (uv(), "python", "find", "--system", "--no-project", LAMBDA_PYTHON)
-    yield _output(*find)
+    yield output_of(*find)
     yield from_conda
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     yield from pyenv.glob(f"versions/{LAMBDA_PYTHON}.*/bin/python")  # uv sees only pyenv's active versions
 
     print(f"Installing Python {LAMBDA_PYTHON}", file=sys.stderr)
-    _output(uv(), "python", "install", "--no-bin", LAMBDA_PYTHON)
-    yield _output(*find)
+    output_of(uv(), "python", "install", "--no-bin", LAMBDA_PYTHON)
+    yield output_of(*find)
     for conda in ("micromamba", "mamba", "conda"):
         channel = ("--override-channels", "--channel", "conda-forge")
-        _output(conda, "create", "--yes", "--prefix", TOOLS / "conda", *channel, f"python={LAMBDA_PYTHON}")
+        output_of(conda, "create", "--yes", "--prefix", TOOLS / "conda", *channel, f"python={LAMBDA_PYTHON}")
         yield from_conda
 
 
-def _output(*command: str | Path) -> str:
+def output_of(*command: str | Path) -> str:
     """Return what the command prints, or nothing if it is missing or fails."""
     if not shutil.which(command[0]):
         return ""
@@ -95,8 +104,9 @@ def _output(*command: str | Path) -> str:
 def _lock(name: str) -> Iterator[None]:
     """Let one process install at a time. SAM builds the layers in parallel, and two test runs may start at once."""
     TOOLS.mkdir(exist_ok=True)
-    with (TOOLS / f"{name}.lock").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    # SQLite has the standard library's only file lock that works on every platform.
+    with closing(sqlite3.connect(TOOLS / f"{name}.lock", timeout=_LOCK_WAIT_SECONDS)) as database:
+        database.execute("BEGIN EXCLUSIVE")
         yield
 
 

@@ -1,5 +1,9 @@
 # SAM tells make nothing of the architecture, so template.yaml picks this file by its Architecture parameter.
-BUILD = cd "$$(dirname "$(strip $(MAKEFILE_LIST))")/../.." && python3 -m scripts.build_layer
+# On Windows the shell may be cmd.exe, so make itself finds the checkout, and a recipe is one plain command.
+THIS_FILE := $(subst \,/,$(strip $(MAKEFILE_LIST)))
+export PYTHONPATH := $(subst /layers/x86_64/Makefile,,$(THIS_FILE))
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+BUILD = $(PYTHON) -m scripts.build_layer
 
 build-CoreLayer:
 	$(BUILD) core x86_64 "$(ARTIFACTS_DIR)"
