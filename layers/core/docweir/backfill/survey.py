@@ -105,7 +105,9 @@ def _estimate(ports: Ports, key: str, source: Source, policy: Policy, is_parsed:
         return Estimate(key)
     with ports.inbox.fetch(key, source.version) as path:
         parsers = ports.parsers if on_stack else None
-        estimate = estimate_file(key, path, None, collection, parsers=parsers, model=ports.model)
+        estimate = estimate_file(
+            key, path, None, collection, parsers=parsers, model=ports.model, embedding=ports.embedding
+        )
     if collection.native:
         estimate.usd += (estimate.pages or 1) * native.PAGE_PRICES[collection.native]
     if is_parsed or collection.native or estimate.route == "held":

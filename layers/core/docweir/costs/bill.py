@@ -1,7 +1,7 @@
 """What a set of files costs on each route: the first load, and then each month.
 
-The quantities here are what the template makes and what the functions call. tests/unit/costs counts both, and fails
-when a figure here is no longer true. The durations are assumed.
+The quantities here are what the template makes and what the functions call. benchmarks/at_rest.py counts both, and a
+test fails when the figures here no longer agree with it. The durations are assumed.
 """
 
 import math
@@ -38,6 +38,10 @@ SEARCH_RETRIEVALS = 2.5  # the nearest chunks and their neighbours, and for one 
 _SEARCH_SECONDS = 0.4  # beside its retrievals
 _SEARCH_READS = 50  # the candidates' records
 _QUERY_TOKENS = 20
+# On the direct route a function of ours sends the chunks, and waits for Bedrock meanwhile.
+_DIRECT_CHUNKS_A_SECOND = 20
+_DIRECT_LAMBDA_GB = 0.5
+_DIRECT_WRITES = 3  # to S3, for each document
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Route:
     is_direct: bool = False
 
     def takes(self, model: EmbeddingModel) -> bool:
-        return self.store != "managed" or model.dimensions == MANAGED_DIMENSIONS
+        return self.store != "managed" or (model.dimensions == MANAGED_DIMENSIONS and not model.takes_images)
 
 
 ROUTES = {
@@ -74,6 +78,7 @@ class Files:
 @dataclass(frozen=True)
 class Bill:
     route: str
+    how: str  # a user chooses the route
     first_load_usd: float
     # The parts of a month.
     stack_usd: float  # at rest: alarms, schedules and reconcile
@@ -84,6 +89,11 @@ class Bill:
     def monthly_usd(self) -> float:
         return self.stack_usd + self.storage_usd + self.searches_usd
 
+    @property
+    def columns(self) -> tuple[float, ...]:
+        """Return the figures in the order in which tables show them."""
+        return self.first_load_usd, self.monthly_usd, self.stack_usd, self.storage_usd, self.searches_usd
+
 
 def bills(model: EmbeddingModel, files: Files, searches: int) -> list[Bill]:
     """Return the bill of each route that takes the model, and last that of a plain managed knowledge base."""
@@ -93,6 +103,7 @@ def bills(model: EmbeddingModel, files: Files, searches: int) -> list[Bill]:
             found.append(
                 Bill(
                     route=name,
+                    how=route.parameters,
                     first_load_usd=files.reading_usd + indexing_usd(route, model, files),
                     stack_usd=stack_usd(route, model, files),
                     storage_usd=storage_usd(route, model, files),
@@ -101,7 +112,7 @@ def bills(model: EmbeddingModel, files: Files, searches: int) -> list[Bill]:
             )
     # Its own parser and embedding model are free, and it bills the size of the files themselves.
     stored = files.file_bytes / 1e9 * (prices.MANAGED_GB_MONTH + prices.S3_GB_MONTH)
-    return [*found, Bill(PLAIN_MANAGED, 0, 0, stored, searches * prices.MANAGED_RETRIEVAL)]
+    return [*found, Bill(PLAIN_MANAGED, "no docweir", 0, 0, stored, searches * prices.MANAGED_RETRIEVAL)]
 
 
 def indexing_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
@@ -109,6 +120,9 @@ def indexing_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
     usd = prices.embedding_usd(model, files.text_bytes, files.pictures)
     if route.store == "s3vectors":
         usd += _index_gb(model, files) * prices.VECTORS_GB_WRITTEN
+    if route.is_direct:
+        seconds = (files.chunks + files.pictures) / _DIRECT_CHUNKS_A_SECOND
+        usd += seconds * _DIRECT_LAMBDA_GB * prices.LAMBDA_GB_SECOND + files.count * _DIRECT_WRITES * prices.S3_WRITE
     # Confirmation proves each document, and the next reconcile does so again. A managed index needs one more retrieval.
     retrievals = 2 * _PROOF_RETRIEVALS + (1 / MAX_MEMBERS if route.store == "managed" else 0)
     return usd + files.count * retrievals * _retrieval_usd(route, model, files)

@@ -4,15 +4,19 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from docweir import readers
+from docweir.costs.bill import Files
 from docweir.errors import Hold
 from docweir.model import contexts, gate, prices, visibility
 from docweir.model.attributes import SHOWN
 from docweir.model.blocks import Block, Extraction, Modality
+from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel
 from docweir.model.parsing import Plan
+from docweir.model.pictures import MAX_PICTURES
 from docweir.model.policy import NO_POLICY, Collection
 from docweir.model.record import Content, Document, document_id
 from docweir.model.regions import REGIONS, BdaQuotas
@@ -48,7 +52,11 @@ class Estimate:
     paid_pages: int = 0
     seconds: float = 0  # of a recording
     chunks: int = 0
+    pictures: int = 0  # that the embedding model takes too
+    file_bytes: int = 0
+    text_bytes: int = 0
     usd: float = 0
+    indexing_usd: float = 0  # the part of `usd` that depends on the route
     parser_usd: float = 0
     model_usd: float = 0
     all_bda_usd: float = 0
@@ -69,17 +77,18 @@ def estimate_file(
     *,
     parsers: Parsers | None = None,
     model: Model | None = None,
+    embedding: EmbeddingModel = MODELS[DEFAULT],
 ) -> Estimate:
     """Estimate one file by reading it with our own reader.
 
-    `under` is its collection, or the parser of a default one. `parsers` and `model` are those of a given stack.
+    `under` is its collection, or the parser of a default one. The keyword arguments describe a given stack.
     """
     estimate = Estimate(key)
     document = Document(id=document_id(key), key=key)
     default = revisions.covering(NO_POLICY.policy, document, 0)
     collection = default.model_copy(update={"parser": under}) if isinstance(under, str) else under
-    text_bytes = 0
     try:
+        estimate.file_bytes = path.stat().st_size
         attributes = _read_sidecar(sidecar, collection)
         extraction = _read_file(estimate, path, collection)
         plan = parsers.plan(path, extraction, collection) if parsers else planning.plan(path, extraction, collection)
@@ -87,11 +96,13 @@ def estimate_file(
         estimate.notes += extraction.notes + plan.notes
         if not plan.jobs:
             _check_gate(extraction, collection)
-        text_bytes = _count_chunks(estimate, document, extraction, attributes)
-        _price_parsers(estimate, extraction, plan, _pages_bda_would_take(path, extraction, text_bytes))
+        _count_chunks(estimate, document, extraction, attributes, embedding)
+        if embedding.takes_images:
+            estimate.pictures = _count_pictures(path, extraction)
+        _price_parsers(estimate, extraction, plan, _pages_bda_would_take(path, extraction, estimate.text_bytes))
         model_id = model.model_id if model else "auto"
         if collection.attributes:
-            shown = min(text_bytes, SHOWN) + _PROMPT_BYTES
+            shown = min(estimate.text_bytes, SHOWN) + _PROMPT_BYTES
             estimate.model_usd = prices.model_usd(model_id, shown, len(collection.attributes))
         if collection.chunk_context:
             estimate.model_usd += contexts.estimate_usd(model_id, estimate.chunks)
@@ -105,8 +116,20 @@ def estimate_file(
     except OSError as error:
         estimate.reason = f"unreadable: {error.strerror}."
         estimate.repair = "Make it readable."
-    _add_totals(estimate, text_bytes)
+    _add_totals(estimate, embedding)
     return estimate
+
+
+def totals(estimates: Sequence[Estimate], scale: float = 1) -> Files:
+    """Return what a bill needs to know of these files. Each estimate stands for `scale` files."""
+    return Files(
+        count=round(scale * len(estimates)),
+        chunks=round(scale * sum(each.chunks for each in estimates)),
+        text_bytes=scale * sum(each.text_bytes for each in estimates),
+        file_bytes=scale * sum(each.file_bytes for each in estimates),
+        pictures=round(scale * sum(each.pictures for each in estimates)),
+        reading_usd=scale * sum(each.usd - each.indexing_usd for each in estimates),
+    )
 
 
 def hours(
@@ -153,21 +176,23 @@ def _check_gate(extraction: Extraction, collection: Collection) -> None:
         raise Hold(decision.code, decision.reason, decision.repair)
 
 
-def _add_totals(estimate: Estimate, text_bytes: int) -> None:
+def _add_totals(estimate: Estimate, embedding: EmbeddingModel) -> None:
     """Add the costs that are the same whichever pages go to a parser."""
-    gigabytes = (estimate.chunks * prices.VECTOR_BYTES + text_bytes) / 1e9
-    embedding = text_bytes / prices.TOKEN_BYTES / 1e6 * prices.EMBEDDING_MILLION_TOKENS
+    gigabytes = prices.index_gb(embedding, estimate.chunks + estimate.pictures, estimate.text_bytes)
     writing = gigabytes * prices.VECTORS_GB_WRITTEN
+    estimate.indexing_usd = prices.embedding_usd(embedding, estimate.text_bytes, estimate.pictures) + writing
     reading = _LAMBDA_GB * math.floor(estimate.reader_seconds) * prices.LAMBDA_GB_SECOND
     plumbing = prices.DOCUMENT_PLUMBING + (prices.PARSER_PLUMBING if estimate.parser_usd else 0)
-    shared = embedding + writing + reading + plumbing + estimate.model_usd
+    shared = estimate.indexing_usd + reading + plumbing + estimate.model_usd
     estimate.usd = estimate.parser_usd + shared
     estimate.all_bda_usd += shared
     estimate.monthly_usd = gigabytes * prices.VECTORS_GB_MONTH
 
 
-def _count_chunks(estimate: Estimate, document: Document, extraction: Extraction, sidecar: Sidecar) -> int:
-    """Chunk what has been read as the gate does, and guess at the rest. Returns the bytes to embed."""
+def _count_chunks(
+    estimate: Estimate, document: Document, extraction: Extraction, sidecar: Sidecar, embedding: EmbeddingModel
+) -> None:
+    """Chunk what has been read as the gate does, and guess at the rest."""
     content = Content(
         source_version="v" * 32,  # as long as S3's, since it counts towards a chunk's metadata
         updated_at=int(time.time()),
@@ -178,10 +203,17 @@ def _count_chunks(estimate: Estimate, document: Document, extraction: Extraction
         reader_version=readers.READER_VERSION,
     )
     known = replace(extraction, blocks=extraction.blocks or [Block("paragraph", "Unread")])  # to check its metadata
-    revision = revisions.revise(document, content, known, NO_POLICY, 0)
+    revision = revisions.revise(document, content, known, NO_POLICY, 0, limit=embedding.input_limit)
     unread = len(extraction.unread_pages) * _PAGE_CHARACTERS + int(estimate.seconds * _SPOKEN_BYTES_A_SECOND)
     estimate.chunks = revision.chunks + unread // prices.CHUNK_BYTES
-    return len(revisions.render(revision, known).encode()) + unread
+    estimate.text_bytes = len(revisions.render(revision, known).encode()) + unread
+
+
+def _count_pictures(path: Path, extraction: Extraction) -> int:
+    from docweir.readers import figures  # it loads Pillow and PDFium
+
+    found = figures.of_file(path, planning.document_format(path), extraction)
+    return len({jpeg for _, jpeg in islice(found, MAX_PICTURES)})
 
 
 def _pages_bda_would_take(path: Path, extraction: Extraction, text_bytes: int) -> int:

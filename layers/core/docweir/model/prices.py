@@ -52,8 +52,6 @@ DOCUMENT_PLUMBING = 0.0005  # Lambda, Step Functions, S3 and DynamoDB for one do
 PARSER_PLUMBING = 0.0003  # on top of that, for a document that goes to a parser
 CHUNK_BYTES = 512  # of a usual chunk's text
 METADATA_BYTES = 600  # of a usual chunk
-VECTOR_BYTES = 4 * MODELS[DEFAULT].dimensions + METADATA_BYTES
-EMBEDDING_MILLION_TOKENS = MODELS[DEFAULT].million_tokens_usd
 
 
 def model_usd(model_id: str, question_bytes: int, attributes: int) -> float:
