@@ -18,6 +18,7 @@ def join_drop_capitals(page: Page) -> None:
             continue
         first = beside[0]
         start = capital.text + " " * _is_whole_word(capital, first, page)
+        first.split_own_words()
         if first.own_words:
             first.own_words[0].left = capital.left
             first.own_words[0].text = start + first.own_words[0].text

@@ -31,6 +31,10 @@ class Word:
     right: float
     text: str
 
+    def split(self) -> list["Word"]:
+        """Return the single words. A subclass can stand for a whole phrase until they are needed."""
+        return [self]
+
 
 @dataclass(slots=True, eq=False)
 class Run:
@@ -70,14 +74,22 @@ class Run:
             for part in self.parts:
                 words += part.words()
             return sorted(words, key=by_left)
+        self.split_own_words()
         if len(self.own_words) < 2:
             return [self]
         style = self.size, self.bold, self.mono
         return [Run(word.left, self.top, word.right, self.bottom, word.text, *style) for word in self.own_words]
 
+    def split_own_words(self) -> None:
+        words = []
+        for word in self.own_words:
+            words += word.split()
+        self.own_words = words
+
     def holds(self, other: "Run") -> bool:
         """Check whether the middle of another run lies in this one."""
-        return self.top < other.y < self.bottom and self.left < other.x < self.right
+        is_level = self.top < (other.top + other.bottom) / 2 < self.bottom
+        return is_level and self.left < other.x < self.right
 
 
 class Rule(NamedTuple):

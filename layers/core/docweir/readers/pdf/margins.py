@@ -136,7 +136,8 @@ def _is_running(edge: _EdgeLine, others: list[_EdgeLine], repeats_needed: int, p
         if counts_pages or not 0.1 < edge.line.y / page.height < 0.88:
             return True
     reach = 0.1 * page.height if _is_navigation(edge.line) else 4
-    same_height = [other for other in others if abs(other.line.y - edge.line.y) < reach]
+    y = edge.line.y
+    same_height = [other for other in others if abs(other.line.y - y) < reach]
     return len({other.page for other in same_height if _recurs(edge, other)}) >= repeats_needed
 
 

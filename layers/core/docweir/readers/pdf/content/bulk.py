@@ -1,68 +1,106 @@
 """Call a PDFium function once for each letter or object of a page.
 
-A page has thousands of each. Plain addresses and `map` make these calls three times as fast as typed pointers in a
-loop. An address is valid only while its page is open.
+A page has thousands of each, and ctypes spends most of a call on checking and converting its arguments. These calls
+are made by `map`, with arguments that are converted in advance, and are five times as fast as a plain loop.
+An address is valid only while its page is open.
 """
 
 import ctypes
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import repeat
-from typing import Any, cast
+from typing import Any
 
 from pypdfium2 import raw
 
 Address = int
+Pointer = Any  # an address that is ready to be passed to C
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int
-_VALUE_BYTES = 4  # of a C float, and of a C unsigned int
+_VALUE_BYTES = 4  # of a C float, and of a C int
+_CALLS_PER_BATCH = 1024
 
 
 def address_of(handle: Any) -> Address:
     return ctypes.cast(handle, _POINTER).value or 0
 
 
+def pointers(addresses: Iterable[Address]) -> list[Pointer]:
+    return list(map(_POINTER.from_param, addresses))
+
+
 @cache
 def untyped(name: str) -> Callable[..., Any]:
     """Return the PDFium function of this name, changed to take and return addresses in place of typed pointers."""
     function = getattr(raw, name)
-    types = [_INT if issubclass(kind, _INT) else _POINTER for kind in (function.restype, *function.argtypes)]
-    if function.restype is ctypes.c_uint:
-        types[0] = _INT
-    return ctypes.cast(function, ctypes.PYFUNCTYPE(*types))
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(*map(_plain_type, (function.restype, *function.argtypes))))
+
+
+def _plain_type(kind: type[Any]) -> type[Any]:
+    return _INT if kind in (ctypes.c_int, ctypes.c_uint) else _POINTER
 
 
 @cache
-def _unchecked(name: str) -> Callable[..., Any]:
-    """Return the function with unchecked arguments, which doubles its speed. It cuts a plain int to 32 bits."""
-    checked: Any = untyped(name)
-    function = ctypes.cast(checked, type(checked))
-    function.argtypes = None
-    return cast(Callable[..., Any], function)
+def _unchecked(name: str, has_result: bool = True) -> Callable[..., Any]:
+    """Return the function with unchecked arguments. It cuts a plain int to 32 bits, so it must not get an address."""
+    function = getattr(raw, name)
+    unchecked: Any = ctypes.cast(function, ctypes.PYFUNCTYPE(_plain_type(function.restype) if has_result else None))
+    unchecked.argtypes = None
+    return unchecked  # type: ignore[no-any-return]
 
 
-def for_each(name: str, objects: Iterable[Address]) -> list[Any]:
+def for_each(name: str, objects: Iterable[Pointer]) -> list[Any]:
     """Return `function(object)` for each object."""
-    return list(map(untyped(name), objects))
+    return list(map(_unchecked(name), objects))
 
 
-def for_each_index(name: str, parent: Address, count: int) -> list[Any]:
+def for_each_index(name: str, parent: Address, indexes: Iterable[int]) -> list[Any]:
     """Return `function(parent, index)` for each index."""
-    return list(map(_unchecked(name), repeat(_POINTER(parent)), range(count)))
+    return list(map(_unchecked(name), repeat(_POINTER.from_param(parent)), indexes))
 
 
-def structs(name: str, fields: int, count: int, *arguments: Iterable[int]) -> list[list[float]]:
-    """Call a function that fills a struct of floats `count` times, and return one list for each field."""
-    buffer = (ctypes.c_float * (fields * count))()
-    start = ctypes.addressof(buffer)
-    targets = range(start, start + ctypes.sizeof(buffer), fields * _VALUE_BYTES)
-    list(map(untyped(name), *arguments, targets))
-    return [buffer[field::fields] for field in range(fields)]
+class _Results:
+    """Memory for the results of one batch of calls. It is used again and again, because its pointers are slow to make.
+
+    Like PDFium itself, it must be used by one thread at a time.
+    """
+
+    def __init__(self, fields: int) -> None:
+        self.fields = fields
+        self.memory = (ctypes.c_char * (_CALLS_PER_BATCH * fields * _VALUE_BYTES))()
+        self.to_field = []
+        for field in range(fields):
+            offsets = range(field * _VALUE_BYTES, len(self.memory), fields * _VALUE_BYTES)
+            self.to_field.append([ctypes.byref(self.memory, offset) for offset in offsets])
+
+    def collect(self, name: str, code: str, arguments: Sequence[Sequence[Any]], outputs: int) -> list[Sequence[Any]]:
+        """Call a function with these arguments and some output parameters. Return one array for each field."""
+        function = _unchecked(name, has_result=False)
+        row_bytes = self.fields * _VALUE_BYTES
+        count = len(arguments[0])
+        results = array(code)
+        for start in range(0, count, _CALLS_PER_BATCH):
+            batch = [argument[start : start + _CALLS_PER_BATCH] for argument in arguments]
+            size = len(batch[0]) * row_bytes
+            ctypes.memset(self.memory, 0, size)  # a call that fails writes nothing
+            list(map(function, *batch, *self.to_field[:outputs]))
+            results.frombytes(memoryview(self.memory).cast("B")[:size])
+        return [results[field :: self.fields] for field in range(self.fields)]
 
 
-def outputs(name: str, kind: type[Any], fields: int, objects: Sequence[Address]) -> list[list[Any]]:
-    """Call a function that has several 4-byte output parameters for each object, and return one list for each."""
-    buffers = [(kind * len(objects))() for _ in range(fields)]
-    starts = map(ctypes.addressof, buffers)
-    targets = [range(start, start + len(objects) * _VALUE_BYTES, _VALUE_BYTES) for start in starts]
-    list(map(untyped(name), objects, *targets))
-    return [buffer[:] for buffer in buffers]
+_results_with = cache(_Results)
+
+
+def structs(name: str, fields: int, *arguments: Sequence[Any]) -> list[Sequence[float]]:
+    """Call a function that fills a struct of floats for each set of arguments. Return one array for each field."""
+    return _results_with(fields).collect(name, "f", arguments, outputs=1)
+
+
+def floats(name: str, fields: int, objects: Sequence[Pointer]) -> list[Sequence[float]]:
+    """Call a function that has several float output parameters for each object. Return one array for each."""
+    return _results_with(fields).collect(name, "f", [objects], outputs=fields)
+
+
+def integers(name: str, fields: int, objects: Sequence[Pointer]) -> list[Sequence[int]]:
+    """Call a function that has several int output parameters for each object. Return one array for each."""
+    return _results_with(fields).collect(name, "i", [objects], outputs=fields)

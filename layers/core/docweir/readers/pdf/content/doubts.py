@@ -32,7 +32,6 @@ class Sorted:
 class Doubt:
     """Why a fragment may be hidden."""
 
-    blends: bool = False
     is_on_shape: bool = False
     cover: Shape | None = None  # the last shape that is painted over it
     picture: Shape | None = None  # a picture under it or over it

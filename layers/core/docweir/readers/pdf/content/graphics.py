@@ -1,16 +1,16 @@
 """Read a page's straight strokes, shapes and pictures."""
 
-import ctypes
 from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from pypdfium2 import raw
 
 from docweir.model.blocks import Box
 from docweir.readers.pdf.content import bulk
-from docweir.readers.pdf.content.bulk import Address
+from docweir.readers.pdf.content.bulk import Address, Pointer
 from docweir.readers.pdf.content.objects import (
     Container,
     Matrix,
@@ -28,6 +28,7 @@ from docweir.readers.pdf.geometry import Rule
 
 _THICKEST_RULE = 3.2  # points
 _MOST_SEGMENTS = 4000  # a longer path is a drawing, and its points are not read
+_DRAWN_KINDS = {raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING}
 _LEVEL = 0.6  # points by which the ends of a horizontal or vertical stroke may differ
 
 
@@ -60,14 +61,36 @@ class Graphics:
             self.down.append(Rule((left + right) / 2, top, bottom))
 
 
+class _Paint(NamedTuple):
+    """How a path is painted."""
+
+    fill_mode: int
+    is_stroked: int
+    stroke_width: float
+    fill: tuple[int, int, int, int]
+    matrix: Matrix
+
+
+def _read_paints(objects: list[Pointer]) -> list[_Paint]:
+    fill_modes, stroke_modes = bulk.integers("FPDFPath_GetDrawMode", 2, objects)
+    [widths] = bulk.floats("FPDFPageObj_GetStrokeWidth", 1, objects)
+    return list(map(_Paint, fill_modes, stroke_modes, widths, fill_colours(objects), matrices(objects)))
+
+
 def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
     graphics = Graphics()
-    addresses, containers = objects.of_kind(raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING)
+    orders = [order for order, kind in enumerate(objects.kinds) if kind in _DRAWN_KINDS]
+    if not orders:
+        return graphics
+    addresses = [objects.addresses[order] for order in orders]
+    containers = [objects.containers[order] for order in orders]
+    pointers = bulk.pointers(addresses)
+    paints = _read_paints(pointers)
     to_page = {container: container.matrix.then(to_upright) for container in set(containers)}
-    layers = objects.layers(addresses, containers)
-    clips = objects.clips(addresses, containers)
-    for address, container, own_box, clip, layer in zip(
-        addresses, containers, boxes_of(addresses), clips, layers, strict=True
+    layers = objects.layers(pointers, containers)
+    clips = objects.clips(pointers, containers)
+    for order, container, own_box, clip, layer, paint in zip(
+        orders, containers, boxes_of(addresses), clips, layers, paints, strict=True
     ):
         whole_box = to_page[container].box(own_box)
         box = intersection(whole_box, clip and to_upright.box(clip))
@@ -77,31 +100,33 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
         if min(width, height) <= _THICKEST_RULE and max(width, height) > 1.5 * min(width, height):
             graphics.add_stroke(box)
             continue
-        shape = Shape(box, objects.paint_order[address])
-        kind = objects.kinds[shape.order]
+        shape = Shape(box, order)
+        kind = objects.kinds[order]
         if kind == raw.FPDF_PAGEOBJ_PATH:
-            _read_path(address, container, to_page[container], shape, graphics)
+            _read_path(objects.addresses[order], paint, container, to_page[container], shape, graphics)
             shape.is_solid = shape.is_solid and not layer and box == whole_box
         shape.is_picture = kind == raw.FPDF_PAGEOBJ_IMAGE
         graphics.shapes.append(shape)
     return graphics
 
 
-def _read_path(address: Address, container: Container, to_page: Matrix, shape: Shape, graphics: Graphics) -> None:
+def _read_path(
+    address: Address, paint: _Paint, container: Container, to_page: Matrix, shape: Shape, graphics: Graphics
+) -> None:
     """Describe a path in its shape, and add its straight strokes to the graphics."""
-    [fill_mode], [is_stroked] = bulk.outputs("FPDFPath_GetDrawMode", ctypes.c_int, 2, [address])
-    matrix = matrices([address])[0].then(to_page)
-    is_thick = bool(is_stroked) and _stroke_width(address, matrix) > _THICKEST_RULE
+    fill_mode, is_stroked, stroke_width, fill, own_matrix = paint
+    matrix = own_matrix.then(to_page)
+    scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
+    is_thick = bool(is_stroked) and stroke_width * scale > _THICKEST_RULE
     shape.is_filled = bool(fill_mode) or is_thick
-    if fill_mode and not is_thick and not container.is_transparent:
-        [fill] = fill_colours([address])
-        if fill[3] == 255 and not bulk.untyped("FPDFPageObj_HasTransparency")(address):
-            shape.colour = fill[:3]
+    is_transparent = container.is_transparent or fill[3] < 255 or bulk.untyped("FPDFPageObj_HasTransparency")(address)
+    if fill_mode and not is_thick and not is_transparent:
+        shape.colour = fill[:3]
     count = bulk.untyped("FPDFPath_CountSegments")(address)
     if not 0 < count <= _MOST_SEGMENTS:
         shape.has_curves = True
         return
-    segments = bulk.for_each_index("FPDFPath_GetPathSegment", address, count)
+    segments = bulk.pointers(bulk.for_each_index("FPDFPath_GetPathSegment", address, range(count)))
     kinds = bulk.for_each("FPDFPathSegment_GetType", segments)
     shape.is_one_piece = kinds.count(raw.FPDF_SEGMENT_MOVETO) == 1
     shape.has_curves = raw.FPDF_SEGMENT_BEZIERTO in kinds
@@ -114,11 +139,6 @@ def _read_path(address: Address, container: Container, to_page: Matrix, shape: S
         left, top, right, bottom = shown = intersection(stroke, shape.box)
         if left <= right and top <= bottom:
             graphics.add_stroke(shown)
-
-
-def _stroke_width(address: Address, matrix: Matrix) -> float:
-    [[width]] = bulk.outputs("FPDFPageObj_GetStrokeWidth", ctypes.c_float, 1, [address])
-    return float(width * abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5)
 
 
 def _straight_sides(points: list[Point], kinds: list[int]) -> list[Box]:

@@ -1,15 +1,13 @@
-"""Read a page's letters with their places, and cut them into fragments: words, or the parts of a word in one style."""
+"""Read a page's letters with their places and styles."""
 
 import re
 import sys
-from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, pairwise, repeat
+from itertools import groupby, pairwise
 from operator import sub
-from statistics import median_low
 
 import pypdfium2
 from pypdfium2 import raw
@@ -19,17 +17,19 @@ from docweir.readers.pdf.content import bulk
 from docweir.readers.pdf.content.bulk import Address
 from docweir.readers.pdf.content.objects import Matrix, PageObjects
 from docweir.readers.pdf.content.styles import Font, Style, read_styles
+from docweir.readers.pdf.geometry import RIGHT_TO_LEFT
 
 ASCENT, DESCENT = 0.9, 0.22  # how far a line reaches above and below its baseline, as shares of the type size
-# Control codes are no spaces here, because TeX's fonts keep their ligatures at those codes.
-_WORD = re.compile("(?:[^ \t\r\n\xa0\u2000-\u200b\u2028\u2029\u202f\u3000]+|\r(?=[a-z]))+")
-_FIRST_JOINED_SCRIPT, _FIRST_SQUARE_SCRIPT = "\u0590", "\u2e80"
-_SMALLEST_TRUE_SIZE = 3
+_SMALLEST_TRUE_SIZE = 3  # points
+_LETTERS_PER_SAMPLE = 10
+_KANA_OR_KANJI = re.compile("[\u3041-\u9fff]")
+
+Stretch = tuple[Style, int, int]  # letters in one style: the style, the start and the stop
 
 
 @dataclass(slots=True, eq=False)
 class Fragment:
-    """The letters from `start` up to `stop`. They have one style and no space between them."""
+    """The letters from `start` up to `stop`. They have one style, and are a phrase, a word or a part of one."""
 
     start: int
     stop: int
@@ -54,39 +54,21 @@ class Letters:
         handle = bulk.address_of(text_page.raw)
         count = text_page.count_chars()
         self.text = _text_of(text_page, count)
-        self.objects: list[Address] = bulk.for_each_index("FPDFText_GetTextObject", handle, count)
-        self._boxes = bulk.structs("FPDFText_GetLooseCharBox", 4, count, repeat(handle), range(count))
-
         self.style_of = read_styles(objects)
-        styles = list(map(self.style_of.get, self.objects))
-        self._stretches = _stretches(styles)
+        self.objects: list[Address] = _objects_of(handle, self.text, len(self.style_of))
+        self._boxes = bulk.structs("FPDFText_GetLooseCharBox", 4, bulk.pointers([handle]) * count, range(count))
+
+        self.stretches = _stretches(map(self.style_of.get, self.objects))
         self._measure_small_fonts()
         if self._is_vertical():
-            self._stretches = self._vertical_stretches(styles)
+            self.stretches = self._vertical_stretches()
         self.angle = self._main_angle()
         self.to_upright, self.width, self.height = _upright(page.get_bbox(), self.angle)
         self.lefts, self.rights = self._upright_sides()
-        for style in {style for style, _, _ in self._stretches}:
+        for style in {style for style, _, _ in self.stretches}:
             style.angle = (style.angle - self.angle) % 360
             style.baseline = self.to_upright.point(*style.origin)[1]
             style.clip = style.clip and self.to_upright.box(style.clip)
-
-    def fragments(self) -> list[Fragment]:
-        lefts, rights = self.lefts, self.rights
-        found = [
-            Fragment(word.start(), word.end(), word[0], lefts[word.start()], rights[word.end() - 1], style)
-            for style, start, stop in self._stretches
-            for word in _WORD.finditer(self.text, start, stop)
-        ]
-        # PDFium misses some gaps. It joins the digits of two cells if letter spacing is what parts them.
-        text = self.text
-        gaps = enumerate(map(sub, lefts[1:], rights))
-        jumps = [index for index, gap in gaps if not -4 < gap < 0.8 and text[index] > " " and text[index + 1] > " "]
-        if jumps and found:
-            starts = [fragment.start for fragment in found]
-            for position in sorted({max(bisect(starts, index) - 1, 0) for index in jumps}, reverse=True):
-                found[position : position + 1] = self._split_at_jumps(found[position])
-        return found
 
     def gaps(self, start: int, stop: int) -> list[float]:
         """Return the gap between each of these letters and the next."""
@@ -122,28 +104,11 @@ class Letters:
             for index in range(before.stop, min(after.start, before.stop + 3))
         )
 
-    def _split_at_jumps(self, fragment: Fragment) -> list[Fragment]:
-        """Cut at a gap, and where the text steps back, as it does when a long value runs into the next cell."""
-        has_joined_letters = any(_FIRST_JOINED_SCRIPT <= letter < "\u1e00" for letter in fragment.text)
-        if fragment.style.angle or has_joined_letters or len(fragment.text) < 2:
-            return [fragment]
-        size = fragment.style.size
-        gaps = self.gaps(fragment.start, fragment.stop)
-        letter_spacing = max(median_low(gaps), 0)
-        is_square = max(fragment.text) >= _FIRST_SQUARE_SCRIPT
-        widest = 0.6 * size if is_square else min(letter_spacing + 0.15 * size, 0.55 * size)
-        cuts = [
-            index
-            for index, gap in enumerate(gaps, fragment.start + 1)
-            if gap > widest or self.lefts[index] < self.lefts[index - 1] - 0.5 * size
-        ]
-        return [self.part(fragment, start, stop) for start, stop in pairwise([fragment.start, *cuts, fragment.stop])]
-
     def _measure_small_fonts(self) -> None:
         """Take the size from the letters' boxes if the stated one is tiny. A Type 3 font can have any scale."""
         _, tops, _, bottoms = self._boxes
         heights: dict[tuple[Font, float], float] = defaultdict(float)
-        small = [stretch for stretch in self._stretches if stretch[0].size < _SMALLEST_TRUE_SIZE]
+        small = [stretch for stretch in self.stretches if stretch[0].size < _SMALLEST_TRUE_SIZE]
         for style, start, stop in small:
             if style.angle % 180 == 0:
                 key = style.font, style.size
@@ -158,15 +123,16 @@ class Letters:
         if self.text.isascii():
             return False
         lefts, tops, _, _ = self._boxes
-        letters = [index for index, letter in enumerate(self.text) if "\u3041" <= letter <= "\u9fff"]
-        if len(letters) < max(8, len(self.text) / 8) or any(style.angle for style, _, _ in self._stretches[:3]):
+        letters = [found.start() for found in _KANA_OR_KANJI.finditer(self.text)]
+        if len(letters) < max(8, len(self.text) / 8) or any(style.angle for style, _, _ in self.stretches[:3]):
             return False
         steps_down = sum(tops[a] - tops[b] > 3 * abs(lefts[a] - lefts[b]) + 1 for a, b in pairwise(letters))
         return steps_down > 0.7 * len(letters)
 
-    def _vertical_stretches(self, styles: list[Style | None]) -> list[tuple[Style, int, int]]:
+    def _vertical_stretches(self) -> list[Stretch]:
         """Restyle vertical writing as if it lay on its side. Its lines then read like any others."""
         lefts, tops, rights, _ = self._boxes
+        styles = list(map(self.style_of.get, self.objects))
         current = None
         for index, style in enumerate(styles):
             if style is None or style.angle or self.text[index].isspace():
@@ -180,11 +146,11 @@ class Letters:
 
     def _main_angle(self) -> int:
         letters_by_angle: Counter[int] = Counter()
-        for style, start, stop in self._stretches:
+        for style, start, stop in self.stretches:
             letters_by_angle[style.angle] += stop - start
         return max((0, 90, 180, 270), key=letters_by_angle.__getitem__)
 
-    def _upright_sides(self) -> tuple[list[float], list[float]]:
+    def _upright_sides(self) -> tuple[Sequence[float], Sequence[float]]:
         lefts, tops, rights, bottoms = self._boxes
         sides = {0: (lefts, rights), 90: (bottoms, tops), 180: (rights, lefts), 270: (tops, bottoms)}[self.angle]
         sign, shift = self.to_upright.a + self.to_upright.c, self.to_upright.e
@@ -205,13 +171,34 @@ def _text_of(text_page: pypdfium2.PdfTextPage, count: int) -> str:
     return text.replace("\2", "-")  # the code of that hyphen
 
 
-def _stretches(styles: list[Style | None]) -> list[tuple[Style, int, int]]:
-    """Return each stretch of letters in one style, with its start and its stop."""
-    stretches = []
+def _objects_of(text_page: Address, text: str, object_count: int) -> list[Address]:
+    """Return the text object of each letter.
+
+    The letters of one object follow each other, unless they read from the right. So if objects are long, it is enough
+    to ask for every few letters, and for the rest only where the object changes.
+    """
+    objects_at = partial(bulk.for_each_index, "FPDFText_GetTextObject", text_page)
+    step = _LETTERS_PER_SAMPLE
+    if len(text) < 3 * step * object_count or RIGHT_TO_LEFT.search(text):
+        return objects_at(range(len(text)))
+    objects: list[Address] = []
+    for address, samples in groupby(objects_at(range(0, len(text), step))):
+        stop = min(len(objects) + step * len(list(samples)), len(text))
+        if address:  # the spaces and line ends that PDFium adds have none
+            objects += [address] * (stop - len(objects) - step)
+        objects += objects_at(range(len(objects), stop))
+    return objects
+
+
+def _stretches(styles: Iterable[Style | None]) -> list[Stretch]:
+    """Group the letters, of which these are the styles, into stretches."""
+    stretches: list[Stretch] = []
     start = 0
     for style, group in groupby(styles):
         stop = start + len(list(group))
-        if style:
+        if style and stretches and stretches[-1][0] is style:
+            stretches[-1] = style, stretches[-1][1], stop  # only a space that PDFium added lies between them
+        elif style:
             stretches.append((style, start, stop))
         start = stop
     return stretches

@@ -2,6 +2,7 @@
 
 import ctypes
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from pypdfium2 import raw
 
 from docweir.model.blocks import Box
 from docweir.readers.pdf.content import bulk
-from docweir.readers.pdf.content.bulk import Address
+from docweir.readers.pdf.content.bulk import Address, Pointer
 
 Point = tuple[float, float]
 
@@ -27,8 +28,8 @@ class Matrix(NamedTuple):
 
     def then(self, outer: "Matrix") -> "Matrix":
         a, b, c, d, e, f = self
-        turn = Matrix(*outer[:4])
-        return Matrix(*turn.point(a, b), *turn.point(c, d), *outer.point(e, f))
+        p, q, r, s, _, _ = outer
+        return Matrix(a * p + b * r, a * q + b * s, c * p + d * r, c * q + d * s, *outer.point(e, f))
 
     def point(self, x: float, y: float) -> Point:
         a, b, c, d, e, f = self
@@ -55,40 +56,47 @@ class Container:
 
 
 class PageObjects:
-    """Every text, path, image and shading object of a page. The three lists run in parallel."""
+    """Every text, path, image and shading object of a page. The four lists run in parallel."""
 
     def __init__(self, page: pypdfium2.PdfPage, may_have_layers: bool) -> None:
         self.addresses: list[Address] = []
+        self.pointers: list[Pointer] = []
         self.kinds: list[int] = []
         self.containers: list[Container] = []
         self._may_have_layers = may_have_layers
         self._clip_boxes: dict[tuple[Address, Container], Box | None] = {}
         self._layer_names: dict[Address, str] = {}
         count = raw.FPDFPage_CountObjects(page)
-        self._add(bulk.for_each_index("FPDFPage_GetObject", bulk.address_of(page.raw), count), Container())
-        self.paint_order = dict(zip(self.addresses, range(len(self.addresses)), strict=True))
+        self._add(bulk.for_each_index("FPDFPage_GetObject", bulk.address_of(page.raw), range(count)), Container())
 
-    def of_kind(self, *kinds: int) -> tuple[list[Address], list[Container]]:
-        is_wanted = [kind in kinds for kind in self.kinds]
-        return list(compress(self.addresses, is_wanted)), list(compress(self.containers, is_wanted))
+    @cached_property
+    def paint_order(self) -> dict[Address, int]:
+        return dict(zip(self.addresses, range(len(self.addresses)), strict=True))
 
-    def clips(self, addresses: list[Address], containers: list[Container]) -> list[Box | None]:
+    def texts(self) -> tuple[list[Address], list[Pointer], list[Container]]:
+        """Return the text objects alone."""
+        text_kind = raw.FPDF_PAGEOBJ_TEXT
+        is_text = [kind == text_kind for kind in self.kinds]
+        addresses = list(compress(self.addresses, is_text))
+        return addresses, list(compress(self.pointers, is_text)), list(compress(self.containers, is_text))
+
+    def clips(self, objects: list[Pointer], containers: list[Container]) -> list[Box | None]:
         """Return the bounds of each object's clip, in the page's space."""
-        paths = bulk.for_each("FPDFPageObj_GetClipPath", addresses)
-        counts = bulk.for_each("FPDFClipPath_CountPaths", paths)
+        paths = bulk.for_each("FPDFPageObj_GetClipPath", objects)
+        counts = bulk.for_each("FPDFClipPath_CountPaths", bulk.pointers(paths))
         return [
             self._clip_box(path, count, container) if count > 0 else container.clip
             for path, count, container in zip(paths, counts, containers, strict=True)
         ]
 
-    def layers(self, addresses: list[Address], containers: list[Container]) -> list[str]:
+    def layers(self, objects: list[Pointer], containers: list[Container]) -> list[str]:
         """Return a name for the optional content that each object may belong to, or ""."""
         if not self._may_have_layers:
-            return [""] * len(addresses)
-        counts = bulk.for_each("FPDFPageObj_CountMarks", addresses)
+            return [""] * len(objects)
+        counts = bulk.for_each("FPDFPageObj_CountMarks", objects)
         return [
-            container.layer + self._marked_layers(address, count) if count > 0 else container.layer
-            for address, count, container in zip(addresses, counts, containers, strict=True)
+            container.layer + self._marked_layers(pointer, count) if count > 0 else container.layer
+            for pointer, count, container in zip(objects, counts, containers, strict=True)
         ]
 
     @property
@@ -97,11 +105,15 @@ class PageObjects:
         return any(self._layer_names.values()) or any(container.layer for container in set(self.containers))
 
     def _add(self, addresses: list[Address], container: Container) -> None:
-        kinds = bulk.for_each("FPDFPageObj_GetType", addresses)
-        forms = [index for index, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_FORM]
+        pointers = bulk.pointers(addresses)
+        kinds = bulk.for_each("FPDFPageObj_GetType", pointers)
+        forms = []
+        if raw.FPDF_PAGEOBJ_FORM in kinds:
+            forms = [index for index, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_FORM]
         start = 0
         for stop in [*forms, len(addresses)]:
             self.addresses += addresses[start:stop]
+            self.pointers += pointers[start:stop]
             self.kinds += kinds[start:stop]
             self.containers += [container] * (stop - start)
             if stop < len(addresses):
@@ -109,13 +121,13 @@ class PageObjects:
             start = stop + 1
 
     def _add_form(self, form: Address, outer: Container) -> None:
-        [clip] = self.clips([form], [outer])
+        [clip] = self.clips(bulk.pointers([form]), [outer])
         is_transparent = outer.is_transparent or bool(bulk.untyped("FPDFPageObj_HasTransparency")(form))
         # PDFium does not say whether a form belongs to a layer, so each form counts as a layer of its own.
         layer = f"form {form}" if self._may_have_layers else ""
-        container = Container(matrices([form])[0].then(outer.matrix), clip, layer, is_transparent)
+        container = Container(matrices(bulk.pointers([form]))[0].then(outer.matrix), clip, layer, is_transparent)
         count = bulk.untyped("FPDFFormObj_CountObjects")(form)
-        self._add(bulk.for_each_index("FPDFFormObj_GetObject", form, count), container)
+        self._add(bulk.for_each_index("FPDFFormObj_GetObject", form, range(count)), container)
 
     def _clip_box(self, clip: Address, path_count: int, container: Container) -> Box | None:
         get_segment = bulk.untyped("FPDFClipPath_GetPathSegment")
@@ -124,15 +136,16 @@ class PageObjects:
             box = container.clip
             for path in range(path_count):
                 count = bulk.untyped("FPDFClipPath_CountPathSegments")(clip, path)
-                points = segment_points([get_segment(clip, path, index) for index in range(count)])
+                points = segment_points(bulk.pointers(get_segment(clip, path, index) for index in range(count)))
                 if points:
                     box = intersection(container.matrix.box(box_around(points)), box)
             self._clip_boxes[key] = box
         return self._clip_boxes[key]
 
-    def _marked_layers(self, address: Address, count: int) -> str:
+    def _marked_layers(self, pointer: Pointer, count: int) -> str:
         names = ""
-        for mark in bulk.for_each_index("FPDFPageObj_GetMark", address, count):
+        for index in range(count):
+            mark = bulk.untyped("FPDFPageObj_GetMark")(pointer, index)
             if mark not in self._layer_names:
                 self._layer_names[mark] = _layer_name(mark)
             names += self._layer_names[mark]
@@ -151,22 +164,22 @@ def _layer_name(address: Address) -> str:
     return f"layer {bytes(buffer)[: length.value].hex() if has_name else address}"
 
 
-def matrices(addresses: list[Address]) -> list[Matrix]:
-    return list(map(Matrix, *bulk.structs("FPDFPageObj_GetMatrix", 6, len(addresses), addresses)))
+def matrices(objects: list[Pointer]) -> list[Matrix]:
+    return list(map(Matrix, *bulk.structs("FPDFPageObj_GetMatrix", 6, objects)))
 
 
 def boxes_of(addresses: list[Address]) -> list[Box]:
     """Return each object's bounds, in the space of its container."""
-    return list(zip(*bulk.outputs("FPDFPageObj_GetBounds", ctypes.c_float, 4, addresses), strict=True))
+    return list(zip(*bulk.floats("FPDFPageObj_GetBounds", 4, bulk.pointers(addresses)), strict=True))
 
 
-def fill_colours(addresses: list[Address]) -> list[tuple[int, int, int, int]]:
+def fill_colours(objects: list[Pointer]) -> list[tuple[int, int, int, int]]:
     """Return each object's red, green, blue and alpha. All are 0 if PDFium knows no colour."""
-    return list(zip(*bulk.outputs("FPDFPageObj_GetFillColor", ctypes.c_uint, 4, addresses), strict=True))
+    return list(zip(*bulk.integers("FPDFPageObj_GetFillColor", 4, objects), strict=True))
 
 
-def segment_points(segments: list[Address]) -> list[Point]:
-    return list(zip(*bulk.outputs("FPDFPathSegment_GetPoint", ctypes.c_float, 2, segments), strict=True))
+def segment_points(segments: list[Pointer]) -> list[Point]:
+    return list(zip(*bulk.floats("FPDFPathSegment_GetPoint", 2, segments), strict=True))
 
 
 def box_around(points: list[Point]) -> Box:

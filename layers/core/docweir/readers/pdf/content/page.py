@@ -48,16 +48,16 @@ class Content:
     @property
     def is_ocr_layer(self) -> bool:
         """Whether most of the page's text is an OCR layer over a scan."""
-        return _length(self.text.scanned) > _length(self.text.visible)
+        return bool(self.text.scanned) and _length(self.text.scanned) > _length(self.text.visible)
 
     @property
     def unreadable_share(self) -> float:
         """The share of the visible letters that map to no real character. A few, such as bullets, do not count."""
-        if len(_UNREADABLE.findall(self.letters.text)) <= 5:
+        if self.letters.text.replace("\r\n", "").isprintable() and "\ufffd" not in self.letters.text:
             return 0
         shown = "".join(self.letters.text[fragment.start : fragment.stop] for fragment in self.text.visible)
         count = len(_UNREADABLE.findall(shown))
-        return count / len(shown) if count > 5 else 0
+        return count / len(shown.replace(" ", "")) if count > 5 else 0
 
     @property
     def has_lost_letters(self) -> bool:
@@ -142,11 +142,11 @@ def _fragments_to_read(content: Content) -> list[Fragment]:
     fragments = content.text.visible
     if extra:
         fragments = sorted(fragments + extra, key=lambda fragment: fragment.start)
-    return without_repeats([fragment for fragment in fragments if fragment.style.size > 0])
+    return without_repeats([fragment for fragment in fragments if fragment.style.size > 0], content.letters)
 
 
 def _length(fragments: list[Fragment]) -> int:
-    return sum([len(fragment.text) for fragment in fragments])
+    return sum([len(fragment.text) - fragment.text.count(" ") for fragment in fragments])
 
 
 def _middle_line(box: Box) -> Rule:

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable
 
+from docweir.readers.pdf.content.fragments import single_words
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.geometry import Rule
 
@@ -27,6 +28,8 @@ def mark_struck(fragments: list[Fragment], strokes: list[Rule], letters: Letters
         for baseline, size in places[bisect(places, (stroke.at,)) : bisect(places, (stroke.at + reach,))]:
             if _LOWEST * size < baseline - stroke.at < _HIGHEST * size:
                 crossed += [each for each in lines[baseline, size] if _overlap(each, stroke) > 0.2 * size]
+        if any(" " in fragment.text for fragment in crossed):
+            return mark_struck(single_words(fragments, letters), strokes, letters)
         if crossed and _ends_with_text(stroke, crossed) and _crosses_a_letter(stroke, crossed, letters):
             for fragment in crossed:
                 strokes_through.setdefault(fragment, []).append(stroke)

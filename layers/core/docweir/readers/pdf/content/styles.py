@@ -3,22 +3,25 @@
 import ctypes
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, repeat
-from typing import NamedTuple
+from itertools import compress, pairwise
+from operator import ne
+from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
 from docweir.model.blocks import Box
 from docweir.readers.pdf.content import bulk
 from docweir.readers.pdf.content.bulk import Address
-from docweir.readers.pdf.content.objects import Container, Matrix, PageObjects, Point, fill_colours
+from docweir.readers.pdf.content.objects import Container, Matrix, PageObjects, Point
 
 _BOLD_NAME = re.compile(r"(?i:bold|black|heavy|demi|-medi(?!um)|-bd|cm(?:ss)?bx|sfbx|cmb10|simhei)|Lin\w+T[BZ]")
 _MONO_NAME = re.compile(r"(?i)courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|typewriter")
 _FORCE_BOLD = 1 << 18  # a flag of the font descriptor
 _INVISIBLE_MODES = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _FILLED_MODES = (raw.FPDF_TEXTRENDERMODE_FILL, raw.FPDF_TEXTRENDERMODE_FILL_CLIP)
+_UNCHANGED = Matrix()
 
 Colour = tuple[int, int, int]
 
@@ -48,60 +51,69 @@ class Style:
 
 def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
     """Return the style of each text object."""
-    addresses, containers = objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)
-    a, b, c, d, e, f = bulk.structs("FPDFPageObj_GetMatrix", 6, len(addresses), addresses)
+    addresses, pointers, containers = objects.texts()
+    a, b, c, d, e, f = bulk.structs("FPDFPageObj_GetMatrix", 6, pointers)
     # Text on one baseline has the same distance from the origin, whatever its direction.
     distances = [(dx * y - dy * x) // 0.0001 for dx, dy, x, y in zip(a, b, e, f, strict=True)]
-    looks = zip(
-        bulk.for_each("FPDFTextObj_GetFont", addresses),
-        *bulk.outputs("FPDFTextObj_GetFontSize", ctypes.c_float, 1, addresses),
-        fill_colours(addresses),
-        bulk.for_each("FPDFTextObj_GetTextRenderMode", addresses),
-        bulk.for_each("FPDFPageObj_HasTransparency", addresses),
-        objects.clips(addresses, containers),
-        objects.layers(addresses, containers),
+    looks: tuple[Sequence[Any], ...] = (
+        bulk.for_each("FPDFTextObj_GetFont", pointers),
+        *bulk.floats("FPDFTextObj_GetFontSize", 1, pointers),
+        *bulk.integers("FPDFPageObj_GetFillColor", 4, pointers),
+        bulk.for_each("FPDFTextObj_GetTextRenderMode", pointers),
+        bulk.for_each("FPDFPageObj_HasTransparency", pointers),
+        objects.clips(pointers, containers),
+        objects.layers(pointers, containers),
         containers,
-        strict=True,
     )
-    keys = list(zip(looks, a, b, c, d, distances, strict=True))
     fonts: dict[Address, Font] = {}
     known: dict[object, Style] = {}
-    styles: dict[Address | None, Style] = {}
-    start = 0
-    for key, group in groupby(keys):
-        stop = start + len(list(group))
+    styles: list[Style] = []
+    for start, stop in pairwise([*_changes(*looks, a, b, c, d, distances), len(pointers)]):
+        font, *look = [values[start] for values in looks]
+        key = font, *look, a[start], b[start], c[start], d[start], distances[start]
         if key not in known:
-            font, *look = key[0]
             if font not in fonts:
                 fonts[font] = _read_font(font)
             matrix = Matrix(a[start], b[start], c[start], d[start], e[start], f[start])
             known[key] = _new_style(fonts[font], matrix, *look)
-        styles.update(zip(addresses[start:stop], repeat(known[key])))
-        start = stop
-    return styles
+        styles += [known[key]] * (stop - start)
+    return dict(zip(addresses, styles, strict=True))
+
+
+def _changes(*columns: Sequence[Any]) -> list[int]:
+    """Return 0 and each index at which some column changes its value. Most columns have one value on a whole page."""
+    indexes = set()
+    for values in filter(None, columns):
+        indexes.add(0)
+        if values[1:] != values[:-1]:
+            indexes.update(compress(range(1, len(values)), map(ne, values, values[1:])))
+    return sorted(indexes)
 
 
 def _new_style(
     font: Font,
     matrix: Matrix,
     font_size: float,
-    fill: tuple[int, int, int, int],
+    red: int,
+    green: int,
+    blue: int,
+    alpha: int,
     mode: int,
     is_transparent: int,
     clip: Box | None,
     layer: str,
     container: Container,
 ) -> Style:
-    a, b, c, d, e, f = matrix.then(container.matrix) if container.matrix != Matrix() else matrix
+    a, b, c, d, e, f = matrix.then(container.matrix) if container.matrix != _UNCHANGED else matrix
     if font_size < 0:
         a, b = -a, -b
     # Many files set every font at size 1 and scale it with the matrix.
     size = abs(font_size * (a * d - b * c)) / (math.hypot(a, b) or 1)
     angle = round(math.degrees(math.atan2(b, a)) / 15) * 15 % 360
     is_faux_bold = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-    is_filled = mode in _FILLED_MODES or (is_faux_bold and max(fill[:3]) < 128)
-    is_opaque = fill[3] == 255 and not is_transparent and not container.is_transparent
-    colour = fill[:3] if is_filled and is_opaque else None
+    is_filled = mode in _FILLED_MODES or (is_faux_bold and max(red, green, blue) < 128)
+    is_opaque = alpha == 255 and not is_transparent and not container.is_transparent
+    colour = (red, green, blue) if is_filled and is_opaque else None
     return Style(font, size, angle, (e, f), colour, mode in _INVISIBLE_MODES, font.bold or is_faux_bold, clip, layer)
 
 

@@ -26,8 +26,9 @@ def read_symbols(
     used: set[Shape] = set()
     for group in _touching_groups(small):
         place = Run(*box_around([corner for shape in group for corner in (shape.box[:2], shape.box[2:])]))
-        level = [run for run in runs if run.top - 2 < place.y < run.bottom + 2]
-        if not level or any(run.left < place.x < run.right for run in level):
+        x, y = place.x, place.y
+        level = [run for run in runs if run.top - 2 < y < run.bottom + 2]
+        if not level or any(run.left < x < run.right for run in level):
             continue
         label = min(level, key=lambda run: min(abs(run.left - place.right), abs(place.left - run.right)))
         sign = _sign(group, place, picture_of) if place.height > 0.4 * label.height else None

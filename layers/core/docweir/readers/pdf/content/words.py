@@ -6,6 +6,13 @@ from itertools import pairwise
 from statistics import median
 
 from docweir.model import marks
+from docweir.readers.pdf.content.fragments import (
+    LEAST_LETTER_SPACING,
+    WIDEST_SPACE,
+    single_words,
+    with_touching_words_apart,
+    words_of,
+)
 from docweir.readers.pdf.content.letters import ASCENT, DESCENT, Fragment, Letters
 from docweir.readers.pdf.content.spelling import SYLLABIC
 from docweir.readers.pdf.content.styles import Style
@@ -13,7 +20,6 @@ from docweir.readers.pdf.geometry import UNSPACED, Run, Word
 
 # Gaps, as shares of the type size.
 _TOUCHING = 0.09
-_WIDEST_SPACE = 0.56  # a wider gap starts a new run
 _WIDEST_LETTER_SPACING = 0.8
 
 
@@ -22,11 +28,22 @@ class _Word(Word):
     style: Style  # of its main part, not of a raised or lowered one
     first: Fragment
     last: Fragment
+    letters: Letters
     script_left: float = -1e9  # where its latest raised or lowered part starts
 
+    def split(self) -> list[Word]:
+        if " " not in self.text or self.text != self.first.text:
+            return [self]
+        words = [Word(word.left, word.right, word.text) for word in words_of(self.first, self.letters)]
+        words[-1].right = self.right
+        return words
 
-def without_repeats(fragments: list[Fragment]) -> list[Fragment]:
+
+def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
     """Drop text that is drawn twice in nearly the same place, as a shadow or for a bold look."""
+    if not _has_overlap(fragments):
+        return fragments
+    fragments = single_words(fragments, letters)
     copies: set[Fragment] = set()
     # The page is cut into diagonal bands twice, so that a copy across the edge of a band is found too.
     for offset in (0, 2):
@@ -38,16 +55,26 @@ def without_repeats(fragments: list[Fragment]) -> list[Fragment]:
     return [fragment for fragment in fragments if fragment not in copies] if copies else fragments
 
 
+def _has_overlap(fragments: list[Fragment]) -> bool:
+    """Check whether the middle of some fragment lies in another one. The bands are laid twice, as above."""
+    for offset in (0, 2):
+        places = sorted([((each.style.baseline + offset) // 4, each.left, each.right) for each in fragments])
+        for (band, _, right), (next_band, next_left, next_right) in pairwise(places):
+            if band == next_band and next_left + next_right < 2 * right:
+                return True
+    return False
+
+
 def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
     """Return the runs of upright text."""
     groups: list[list[_Word]] = []
-    for line in _lines(_words(fragments, letters)):
+    for line in _lines(_words(with_touching_words_apart(fragments, letters), letters)):
         if len(line) > 1 and _may_be_letter_spaced(line, letters):
             line = _close_letter_spacing(line, letters)
         start = 0
         for stop, (before, word) in enumerate(pairwise(line), 1):
             style = word.style
-            is_far = word.left - before.right > _WIDEST_SPACE * style.size
+            is_far = word.left - before.right > WIDEST_SPACE * style.size
             if is_far or (style is not before.style and not _look_alike(style, before.style)):
                 groups.append(line[start:stop])
                 start = stop
@@ -117,7 +144,7 @@ def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
             if _continues(word, fragment, letters):
                 _extend(word, fragment, text)
                 continue
-        words.append(_Word(fragment.left, fragment.right, text, fragment.style, fragment, fragment))
+        words.append(_Word(fragment.left, fragment.right, text, fragment.style, fragment, fragment, letters))
     return words
 
 
@@ -216,9 +243,14 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
 
 
 def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
+    if any(" " in word.first.text for word in line):
+        return False
     for word in line[:3]:
         start, stop = word.first.start, word.last.stop
-        if stop - start > 1 and letters.lefts[start + 1] - letters.rights[start] < 0.04 * word.style.size:
+        if (
+            stop - start > 1
+            and letters.lefts[start + 1] - letters.rights[start] < LEAST_LETTER_SPACING * word.style.size
+        ):
             return False
     return True
 

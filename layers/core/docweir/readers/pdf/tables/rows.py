@@ -121,6 +121,8 @@ def _bands(rows: list[Row], column: Column, rules: list[Rule]) -> list[list[Row]
 def _middle(row: Row) -> float:
     """Return the height on which most of a row's cells are centred. In a tie, the last cell decides."""
     middles = [(cell.top + cell.run.bottom) / 2 for cell in reversed(row)]
+    if max(middles) - min(middles) < 2:
+        return middles[0]
     return max(middles, key=lambda middle: sum(abs(other - middle) < 2 for other in middles))
 
 
