@@ -6,7 +6,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -40,6 +40,7 @@ from tests.doubles.batch import Batch
 from tests.doubles.bda import PROJECT, Bda
 from tests.doubles.bedrock import Bedrock, WordEmbedder
 from tests.doubles.converse import Converse
+from tests.doubles.direct import RETRIEVABLE_SECONDS, DirectBedrock
 from tests.doubles.server import Server
 from tests.doubles.textract import Textract
 from tests.doubles.transformation import DataSource, chunker_in_process
@@ -78,7 +79,8 @@ class World:
         self.write, self.remove = write, remove  # the inbox alone, with no event
         self.agenda, self._clock = Machines(), clock
         plain = Ports(**{field.name: getattr(ports, field.name) for field in fields(Ports)})
-        self.ports = replace(plain, machines=self.agenda)
+        self.ports = replace(plain, machines=self.agenda, sleep=self.wait)
+        self.direct = None  # the double, on the direct route
         self._executions = itertools.count()
 
     def upload(self, key, body):
@@ -98,12 +100,17 @@ class World:
 
     def wait(self, seconds):
         self._clock.shift(seconds)
+        if self.direct:
+            self.direct.catch_up()
 
     def document(self, key):
         return self.ports.ledger.get(document_id(key))
 
     def plant(self, name, text, metadata):
         """Put a chunk into the index behind sync's back, in place of the chunks of the document with this id."""
+        if self.direct:
+            self.direct.plant_chunk(f"{name}-0", text, metadata)
+            return
         if self.ports.knowledge_base.data_source != "local":
             name = published_key(name)
             metadata = metadata | {"x-amz-bedrock-kb-source-uri": self.bedrock.source.uri(name)}
@@ -152,6 +159,8 @@ class World:
         finally:
             self.agenda.execution = None
         yield
+        if self.direct:
+            self.wait(max(RETRIEVABLE_SECONDS))  # the machine would check again until then
         confirm(self.ports, None)
 
     def await_jobs(self):
@@ -197,8 +206,11 @@ def local_world():
 
 
 @contextmanager
-def aws_world():
-    """S3 and DynamoDB on moto, the double of Bedrock with the real chunker handler, and the parsers' doubles."""
+def aws_world(route="chunker"):
+    """S3 and DynamoDB on moto, the double of Bedrock with the real chunker handler, and the parsers' doubles.
+
+    `route` may also be "direct", or "managed" for the direct route to a managed knowledge base.
+    """
     source = DataSource("work", "intermediate")
     stack = {
         "INBOX_BUCKET": "inbox",
@@ -210,6 +222,8 @@ def aws_world():
         "KNOWLEDGE_BASE_ID": source.knowledge_base_id,
         "DATA_SOURCE_ID": source.id,
         "PUBLISHED_URI": source.uri(source.prefix),
+        "INDEX_ROUTE": "chunker" if route == "chunker" else "direct",
+        "VECTOR_STORE": "managed" if route == "managed" else "s3vectors",
         "STACK_NAME": "docweir",
         "MODEL_ID": "auto",
         "BDA_PROJECT": PROJECT,
@@ -223,7 +237,8 @@ def aws_world():
         exits.enter_context(mock_aws(config={"core": {"reset_boto3_session": False}}))
         s3 = boto3.client("s3")
         _create_storage(s3, source)
-        bedrock = Bedrock(source, s3, chunker_in_process, rates={})
+        bedrock = (Bedrock if route == "chunker" else DirectBedrock)(source, s3, chunker_in_process, rates={})
+        bedrock.store = stack["VECTOR_STORE"]
         bda, textract, model = Bda(s3), Textract(s3), Converse()
         os.environ |= exits.enter_context(Server(bedrock, bda, textract, model, batch := Batch(s3, model))).environment
         stack["VECTOR_INDEX_ARN"] = os.environ["VECTOR_INDEX_ARN"] = bedrock.index_arn
@@ -238,6 +253,7 @@ def aws_world():
         world.s3, world.bedrock, world.index = s3, bedrock, bedrock.index
         world.bda, world.textract, world.model, world.stack = bda, textract, model, stack
         world.batch = batch
+        world.direct = None if route == "chunker" else bedrock
         world.ports.ledger.upgrade(lambda: True)  # as the first tick of a new stack does
         yield world
         client.cache_clear()  # a test may have left a canned reply on a client
@@ -259,3 +275,4 @@ def _ledger_definition():
 
 
 WORLDS = {"local": local_world, "aws": aws_world}
+DIRECT_WORLDS = {route: partial(aws_world, route) for route in ("direct", "managed")}

@@ -2,12 +2,8 @@
 
 import pytest
 
-from docweir import markdown
-from docweir.errors import DocweirError
-from docweir.model.blocks import Block
-from docweir.model.filters import all_of, any_of, equals
 from docweir.model.policy import NO_POLICY, PolicyVersion
-from docweir.model.record import Document, published_key
+from docweir.model.record import Document
 from tests.records import in_reading
 from tests.world import collection, policy
 
@@ -114,52 +110,3 @@ def test_the_lock_moves_only_from_its_holder(world):
     assert ledger.lock_holder() == "two"
     assert ledger.move_lock("two", None)
     assert ledger.lock_holder() is None
-
-
-def run_job(world):
-    job_id = world.ports.knowledge_base.start_job()
-    world.await_jobs()
-    return world.ports.knowledge_base.job(job_id)
-
-
-def test_a_job_brings_the_index_into_line_with_what_is_published(world):
-    base, objects = world.ports.knowledge_base, world.ports.objects
-    header = markdown.Header(metadata={"source_id": ID, "source_key": "in/a.md", "revision": "r1", "year": 2026})
-    objects.put(published_key(ID), markdown.write([Block("paragraph", "Otters hold hands.", page=3)], header).encode())
-    job = run_job(world)
-    assert (job.ended, job.error, job.failures) == (True, None, {})
-    ids = [ID, *(f"{number:032x}" for number in range(11))]
-    assert [base.statuses(ids)[name].status for name in ids] == ["INDEXED", *["NOT_FOUND"] * 11]
-    [passage] = base.retrieve("nothing alike", equals("chunk_id", "r1-0"), 5)
-    assert "Otters hold hands." in passage.text
-    assert repr((passage.metadata["page_start"], passage.metadata["year"])) == "(3, 2026)"
-    assert not any(key.startswith("x-amz") for key in passage.metadata)
-    assert base.retrieve("otters", equals("year", 2025), 5) == []
-    objects.delete(published_key(ID))
-    run_job(world)
-    assert base.statuses([ID])[ID].status == "NOT_FOUND"
-    assert base.retrieve("otters", equals("source_id", ID), 5) == []
-
-
-def test_nothing_of_a_file_without_a_header_can_be_retrieved(world):
-    world.ports.objects.put(published_key(ID), b"Otters, and no header.")
-    assert run_job(world).error is None
-    assert "Otters" not in str(world.index.search("Otters", None, 5))
-
-
-YES = equals("a", 1)
-
-
-@pytest.mark.parametrize(
-    ("query", "where", "limit"),
-    [
-        ("q", YES, 101),
-        ("q" * 1001, YES, 5),
-        ("q", any_of([YES] * 6), 5),
-        ("q", all_of([YES, any_of([YES, all_of([YES, YES])])]), 5),
-        ("q", {"startsWith": {"key": "a", "value": "b"}}, 5),
-    ],
-)
-def test_retrieval_has_bedrocks_limits(world, query, where, limit):
-    with pytest.raises((ValueError, DocweirError)):
-        world.ports.knowledge_base.retrieve(query, where, limit)

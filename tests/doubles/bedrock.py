@@ -293,7 +293,7 @@ class Bedrock:
             raise ServiceError("ResourceNotFoundException", "The knowledge base or data source was not found.")
         if rate := self.rates.get(kind):
             with self._lock:
-                now, most = time.monotonic(), max(rate, 1)
+                now, most = time.time(), max(rate, 1)
                 allowance, then = self._allowances.get(kind, (most, now))
                 allowance = min(most, allowance + (now - then) * rate)
                 if allowance < 1:

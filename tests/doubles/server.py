@@ -28,6 +28,12 @@ class ServiceError(Exception):
         self.code = code
 
 
+class Unlisted(str):
+    """A value that the real service was seen to return, although botocore's model does not list it."""
+
+    __slots__ = ()
+
+
 def invalid(message):
     return ServiceError("ValidationException", message)
 
@@ -134,7 +140,7 @@ def violations(shape, value, path="request"):
     size = value if isinstance(value, int | float) else len(value)
     if not rules.get("min", size) <= size <= rules.get("max", size):
         yield f"{path} must lie between {rules.get('min')} and {rules.get('max')}"
-    if "enum" in rules and value not in rules["enum"]:
+    if "enum" in rules and value not in rules["enum"] and not isinstance(value, Unlisted):
         yield f"{path} must be one of {rules['enum']}"
     if "pattern" in rules and not re.fullmatch(rules["pattern"], value):
         yield f"{path} must satisfy the pattern {rules['pattern']}"

@@ -8,6 +8,7 @@ from docweir.local.database import Database
 from docweir.local.inbox import FolderInbox
 
 PORT_WRITES = {"save", "save_policy", "move_lock", "put", "delete", "erase", "start_job", "start_document", "wake_sync"}
+PORT_WRITES |= {"ingest", "delete_chunks"}
 
 
 class Crash(BaseException):
@@ -52,7 +53,8 @@ class Crashing:
     def __getattr__(self, name):
         if name in PORT_WRITES:
             self._fuse.before_write()
-        return getattr(self._port, name)
+        found = getattr(self._port, name)
+        return Crashing(found, self._fuse) if name == "direct" and found else found
 
 
 @contextmanager

@@ -152,6 +152,14 @@ def stack_on_sqlite(random):
 
 
 @contextmanager
-def stack_on_moto(random):
-    with aws_world() as world:
+def stack_on_moto(random, route="chunker"):
+    with aws_world(route) as world:
         yield Stack(world, random, keeps_versions=True)
+
+
+def direct_stack(random):
+    return stack_on_moto(random, "direct")
+
+
+def managed_stack(random):
+    return stack_on_moto(random, "managed")

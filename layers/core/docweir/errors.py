@@ -2,6 +2,8 @@
 
 from typing import final
 
+NO_FREE_CALL = "NoFreeCall"  # the `aws_code` of a direct call that is refused because the account has ten running
+
 
 class DocweirError(Exception):
     """An error whose message can be shown to a user. It never quotes a document's text, as it is logged."""

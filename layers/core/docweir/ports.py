@@ -140,6 +140,11 @@ class Job:
     transient: dict[str, str] = field(default_factory=dict)  # failures that another try may not have
     statistics: dict[str, int] = field(default_factory=dict)  # in Bedrock's words
     unnamed_failures: int = 0  # those that the job counted, and for which it named no document
+    unfinished: frozenset[str] = frozenset()  # the documents that it has left for the next job
+
+
+PARTIAL_STATUSES = ("PARTIALLY_INDEXED", "METADATA_PARTIALLY_INDEXED", "METADATA_UPDATE_FAILED")
+FAILED_STATUSES = ("FAILED", "IGNORED", *PARTIAL_STATUSES)
 
 
 @dataclass(frozen=True)
@@ -166,8 +171,31 @@ class Passage:
     figure: str | None = None  # where Bedrock keeps the picture that the text describes
 
 
+class DirectSource(Protocol):
+    """A custom data source, which is sent chunks by name, ten to a call. A call returns before its work is done."""
+
+    def ingest(self, chunks: Mapping[str, Passage]) -> dict[str, Status]:
+        """Add the chunks, in place of any with the same names. Return the statuses that the reply has."""
+
+    def delete_chunks(self, names: Sequence[str]) -> None:
+        """Delete the chunks. It is no error if one does not exist."""
+
+    def chunk_statuses(self, names: Sequence[str]) -> dict[str, Status]:
+        """Return one entry for each name."""
+
+    def other_revisions(self, revision_id: str) -> list[Filter]:
+        """Return filters that together match every chunk that is not of this revision."""
+
+    def reserves(self, key: str) -> bool:
+        """Return whether no attribute may have this name here."""
+
+
 class KnowledgeBase(Protocol):
     """One data source of a Bedrock knowledge base, or the local index."""
+
+    @property
+    def direct(self) -> DirectSource | None:
+        """Return its direct calls if it is a custom data source, which has no jobs and does not read `published/`."""
 
     @property
     def data_source(self) -> str:
@@ -346,6 +374,7 @@ class Ports:
     bulk_threads: int = 1  # for the many small writes of a backfill; they help only where storage is remote
     announce: Callable[[Summary], None] = lambda _: None  # tells subscribers that a backfill has ended
     now: Callable[[], float] = time.time
+    sleep: Callable[[float], None] = time.sleep
     notify: Callable[[Notice], None] = lambda _: None  # locally, the command itself reports what it held
     # The copies that outlast a deletion, and for how many days.
     retained_copies: Iterable[tuple[str, int | None]] = ()

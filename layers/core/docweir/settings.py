@@ -79,6 +79,11 @@ class StackSettings(BaseModel):
         return region_named(self.aws_region)
 
     @property
+    def sync_window(self) -> int:
+        """The seconds for which changes are gathered. A job may start only every ten, but direct calls need no job."""
+        return 1 if self.index_route == "direct" else self.sync_seconds
+
+    @property
     def default_parser(self) -> Literal["bda", "textract", "model"]:
         """The parser for hard pages, in a collection that names none."""
         if self.parser != "auto":

@@ -13,7 +13,7 @@ import boto3
 from botocore import exceptions
 from botocore.config import Config
 
-from docweir.errors import Misconfigured, Retry
+from docweir.errors import NO_FREE_CALL, Misconfigured, Retry
 
 _CONFIG = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=5, read_timeout=60)
 # A model is paid even if the client gives up, so its calls wait longer and are repeated less.
@@ -79,6 +79,7 @@ _VALIDATION_CASES = {
     "blocked by content filtering policy": CONTENT_FILTERED,
     "ongoing KnowledgeBaseDocuments": KNOWLEDGE_BASE_BUSY,
     "running ingestion job": KNOWLEDGE_BASE_BUSY,
+    "requests can't exceed": NO_FREE_CALL,
 }
 _NETWORK_ERRORS = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
 
@@ -125,7 +126,7 @@ def _translate_reply(http_response: Any, parsed: dict[str, Any], model: Any, **_
     message = f"{model.name} failed with {code}: {text}"
     exact_code = _exact_code(code, text)
 
-    if status >= 500 or status == 429 or code in _RETRY_CODES or exact_code == KNOWLEDGE_BASE_BUSY:
+    if status >= 500 or status == 429 or code in _RETRY_CODES or exact_code in (KNOWLEDGE_BASE_BUSY, NO_FREE_CALL):
         raise Retry(message, aws_code=exact_code)
     if code in EXPECTED_CODES:
         return

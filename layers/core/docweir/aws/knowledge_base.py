@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import Any, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 from docweir.aws import vector_index
 from docweir.aws.client import KNOWLEDGE_BASE_BUSY, client
@@ -19,12 +19,11 @@ from docweir.model.filters import Filter, batches
 from docweir.model.native import NATIVE_PREFIX, PAGE_KEY, PUBLISHED_AT, NativeSource, prefix_of
 from docweir.model.record import PUBLISHED_PREFIX
 from docweir.model.regions import region_named
-from docweir.ports import Job, Passage, Status
+from docweir.ports import DirectSource, Job, Passage, Status
 
 RUNNING = ("STARTING", "IN_PROGRESS", "STOPPING")
 STATUSES_PER_CALL = 10
 MAX_RERANK_CHARACTERS = 32_000
-_DATA_SOURCE_KEY = "x-amz-bedrock-kb-data-source-id"
 _NAMED_DOCUMENT = re.compile(rf"(?:{PUBLISHED_PREFIX}|{NATIVE_PREFIX}[a-z]+/)([0-9a-f]{{32}})\.[a-z]")
 _FILE_LIST = re.compile(r" ?\[Files: [^\]]*\]")
 _NAMES_A_FILE = re.compile(r"\[Files: |processing file: ")
@@ -51,6 +50,8 @@ class BedrockKnowledgeBase:
     vector_index_arn: str = ""  # the S3 Vectors index, if the stack may query it directly
     key_format: str = f"{PUBLISHED_PREFIX}{{}}.md"
 
+    data_source_key: ClassVar[str] = "x-amz-bedrock-kb-data-source-id"  # Bedrock adds it to each chunk's metadata
+
     @classmethod
     def of(
         cls,
@@ -66,7 +67,11 @@ class BedrockKnowledgeBase:
         native_ids = {source: ids[source] for source in get_args(NativeSource) if ids.get(source)}
         return cls(knowledge_base, data_source, bucket, native_ids, vector_store == "opensearch", vector_index_arn)
 
-    def native(self) -> dict[NativeSource, Self]:
+    @property
+    def direct(self) -> DirectSource | None:
+        return None
+
+    def native(self) -> dict[NativeSource, "BedrockKnowledgeBase"]:
         """Return the native data sources. Their `statuses` take file names, since the extensions differ."""
         return {
             source: replace(self, data_source=data_source, key_format=f"{prefix_of(source)}{{}}")
@@ -115,9 +120,7 @@ class BedrockKnowledgeBase:
             reply = self._call("get_knowledge_base_documents", documentIdentifiers=identifiers)
             for detail in reply.get("documentDetails", []):
                 document_id = ids_by_uri[detail["identifier"]["s3"]["uri"]]
-                updated_at = detail["updatedAt"].timestamp() if "updatedAt" in detail else None
-                reason = detail.get("statusReason", "")
-                statuses[document_id] = Status(detail["status"], updated_at, reason or None, _is_transient(reason))
+                statuses[document_id] = status_in(detail)
         return statuses
 
     def filter_fault(self) -> str | None:
@@ -156,15 +159,15 @@ class BedrockKnowledgeBase:
 
     def _only_ours(self, where: Filter) -> Filter:
         """Add our data sources to the filter. If it has no room left, `_passages` drops the others' results."""
-        ours = filters.equals(_DATA_SOURCE_KEY, self.data_source)
+        ours = filters.equals(self.data_source_key, self.data_source)
         if self.native_ids:
-            ours = filters.one_of(_DATA_SOURCE_KEY, self._our_data_sources)
+            ours = filters.one_of(self.data_source_key, self._our_data_sources)
         return filters.narrowed(where, ours) or where
 
     def _passages(self, results: Iterable[dict[str, Any]]) -> list[Passage]:
         passages = []
         for result in results:
-            data_source = result.get("metadata", {}).get(_DATA_SOURCE_KEY, self.data_source)
+            data_source = result.get("metadata", {}).get(self.data_source_key, self.data_source)
             if data_source in self._our_data_sources:
                 passages.append(_passage(result))
         return passages
@@ -172,6 +175,13 @@ class BedrockKnowledgeBase:
     def _call(self, operation: str, **arguments: object) -> Any:
         call = getattr(client("bedrock-agent"), operation)
         return call(knowledgeBaseId=self.knowledge_base, dataSourceId=self.data_source, **arguments)
+
+
+def status_in(detail: Mapping[str, Any]) -> Status:
+    """Return the status in one entry of a reply's `documentDetails`."""
+    updated_at = detail["updatedAt"].timestamp() if "updatedAt" in detail else None
+    reason = detail.get("statusReason", "")
+    return Status(detail["status"], updated_at, reason or None, _is_transient(reason))
 
 
 def get_vector_index(location: Mapping[str, str]) -> Any:

@@ -19,7 +19,7 @@ from docweir.model import filters, placeholder
 from docweir.model.holds import HoldCode
 from docweir.model.record import PUBLISH_LANES, Change, Document, Held, Revision, key_in_index
 from docweir.model.record.events.index import Confirmed, Postponed, ProofBlocked
-from docweir.ports import CLOCK_SKEW_SECONDS, Passage, Ports, Status
+from docweir.ports import CLOCK_SKEW_SECONDS, FAILED_STATUSES, PARTIAL_STATUSES, Passage, Ports, Status
 from docweir.storage.readings import purge
 from docweir.storage.records import update_change
 from docweir.storage.threads import each
@@ -29,8 +29,6 @@ MAX_THREADS = 4  # which leave most of Retrieve's 20 calls a second to searches
 GROUP_SIZE = 2 * filters.MAX_MEMBERS  # as many as one call for statuses takes
 
 NOT_FOUND = Status("NOT_FOUND")
-_PARTIAL = ("PARTIALLY_INDEXED", "METADATA_PARTIALLY_INDEXED", "METADATA_UPDATE_FAILED")
-_FAILED = ("FAILED", "IGNORED", *_PARTIAL)
 
 
 def confirm(ports: Ports, job: str | None) -> int:
@@ -83,7 +81,9 @@ class _Confirmation:
             for document, change in changes
             if _is_worth_retrieving(document, change, statuses[document.id])
         }
-        evidence = gather_evidence(self.ports, self.targets, wanted)
+        # Someone waits for an upload, so its retrievals run at once. A backfill's groups do so already.
+        is_bulk = changes[0].change.urgency == "bulk"
+        evidence = gather_evidence(self.ports, self.targets, wanted, threads=1 if is_bulk else self.ports.bulk_threads)
         undecided = 0
         for document, change in changes:
             with postponing_a_crash(self.ports, document.id, change):
@@ -180,8 +180,8 @@ def _is_worth_retrieving(document: Document, change: Change, status: Status) -> 
         return False
     if not change.revision:
         # A file that failed may keep that status after it is deleted.
-        return status.status == NOT_FOUND.status or status.status in _FAILED
-    if change.failure or (status.status in _PARTIAL and status.updated_at is None):
+        return status.status == NOT_FOUND.status or status.status in FAILED_STATUSES
+    if change.failure or (status.status in PARTIAL_STATUSES and status.updated_at is None):
         return False
     # If the revision was live already, its old chunks look like the new ones, and only the status tells them apart.
     is_live_already = document.live is not None and document.live.id == change.revision.id
@@ -189,11 +189,15 @@ def _is_worth_retrieving(document: Document, change: Change, status: Status) -> 
 
 
 def _is_new_failure(change: Change, status: Status) -> bool:
-    return status.status in _FAILED and status.updated_at is not None and not status.is_older_than(change.published_at)
+    return (
+        status.status in FAILED_STATUSES
+        and status.updated_at is not None
+        and not status.is_older_than(change.published_at)
+    )
 
 
 def _is_undated_failure(status: Status) -> bool:
-    return status.status in _FAILED and status.updated_at is None
+    return status.status in FAILED_STATUSES and status.updated_at is None
 
 
 def _placeholder_reason(change: Change, leftover: Passage | None) -> str | None:

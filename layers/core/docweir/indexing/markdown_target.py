@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from posixpath import dirname
 
 from docweir import markdown
 from docweir.indexing.target import IndexTarget
@@ -17,8 +18,12 @@ class MarkdownTarget(IndexTarget):
         if not extraction:
             return None
         text = render(revision, extraction, now)
-        self.ports.objects.put(published_key(document_id), markdown.pack(text))
+        self.publish_markdown(document_id, text, folder=dirname(revision.content.blocks))
         return len(text.encode())  # a job's time follows the text, not its packed size
+
+    def publish_markdown(self, document_id: str, text: str, folder: str | None = None) -> None:
+        """Write a document's Markdown. Any other copy of its text belongs in `folder`, which a deletion purges."""
+        self.ports.objects.put(published_key(document_id), markdown.pack(text))
 
     def withdraw(self, document_id: str, key: str) -> None:
         self.ports.objects.delete(key)

@@ -1,13 +1,16 @@
 """Asks the index, by retrieval, which documents it holds exactly as the ledger wants them."""
 
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from docweir.indexing.targets import Targets
 from docweir.model import filters
 from docweir.model.filters import Filter
 from docweir.model.record import Revision
 from docweir.ports import Passage, Ports
+from docweir.storage.threads import each
 
 Wanted = Mapping[str, Revision | None]  # by document id; None means that the index should have nothing of it
 
@@ -23,33 +26,42 @@ def retrieved_as(ports: Ports, wanted: Wanted) -> set[str]:
     return gather_evidence(ports, Targets(ports), wanted).proved
 
 
-def gather_evidence(ports: Ports, targets: Targets, wanted: Wanted) -> Evidence:
+def gather_evidence(ports: Ports, targets: Targets, wanted: Wanted, threads: int = 1) -> Evidence:
     """Look for each revision's required chunks, and for any chunk of the document that is not of that revision."""
     required: dict[str, list[Filter]] = {}
-    unwanted: dict[str, Filter] = {}
+    unwanted: dict[str, list[Filter]] = {}
     for document_id, revision in wanted.items():
-        conditions = [filters.equals("source_id", document_id)]
+        of_document = filters.equals("source_id", document_id)
+        unwanted[document_id] = [of_document]
         if revision:
-            conditions.append(filters.differs("revision", revision.id))
-            required[document_id] = targets.for_revision(document_id, revision).required_chunks(revision)
-        unwanted[document_id] = filters.all_of(conditions)
+            target = targets.for_revision(document_id, revision)
+            required[document_id] = target.required_chunks(revision)
+            unwanted[document_id] = [filters.all_of([of_document, other]) for other in target.other_revisions(revision)]
 
-    missing = _lacking_a_chunk(ports, required)
-    leftovers = _first_matches(ports, unwanted)
+    searches = [partial(_matching_all, ports, required)]
+    searches += [partial(_first_matches, ports, tests) for tests in _rounds(unwanted)]
+    complete, *found = each(lambda search: search(), searches, threads)
+    leftovers = dict(ChainMap(*found))
+    missing = required.keys() - complete.keys()
     return Evidence(wanted.keys() - missing - leftovers.keys(), leftovers)
 
 
-def _lacking_a_chunk(ports: Ports, required: dict[str, list[Filter]]) -> set[str]:
-    """Return the documents of which a required chunk is not found. Each round asks for one chunk of each."""
+def _rounds(tests: dict[str, list[Filter]]) -> Iterator[dict[str, Filter]]:
+    """Yield each document's first filter, then each one's second, and so on."""
+    for number in range(max(map(len, tests.values()), default=0)):
+        yield {document_id: some[number] for document_id, some in tests.items() if number < len(some)}
+
+
+def _matching_all(ports: Ports, required: dict[str, list[Filter]]) -> dict[str, Passage]:
+    """Return one chunk of each document that has all of its required chunks."""
+    found: dict[str, Passage] = {}
     missing: set[str] = set()
-    for number in range(max(map(len, required.values()), default=0)):
-        asked = {
-            document_id: chunks[number]
-            for document_id, chunks in required.items()
-            if number < len(chunks) and document_id not in missing
-        }
-        missing |= asked.keys() - _first_matches(ports, asked).keys()
-    return missing
+    for tests in _rounds(required):
+        asked = {document_id: test for document_id, test in tests.items() if document_id not in missing}
+        matches = _first_matches(ports, asked)
+        found |= matches
+        missing |= asked.keys() - matches.keys()
+    return {document_id: chunk for document_id, chunk in found.items() if document_id not in missing}
 
 
 def _first_matches(ports: Ports, tests: dict[str, Filter]) -> dict[str, Passage]:

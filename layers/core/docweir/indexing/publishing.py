@@ -1,8 +1,9 @@
 """Chooses the changes for the next ingestion job, and writes them to their targets."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from docweir.indexing import suspects
@@ -42,6 +43,7 @@ class _NextJob:
     documents: int = 0  # of new content; removals and changes of access always fit
     bytes: int = 0
     revisions: int = 0
+    by_lane: Counter[Lane] = field(default_factory=Counter)  # all of its changes
     last_passed: float = 0  # when the newest of its files finished the document machine
     suspect_limit: int | None = None  # set when the job is for suspects: it then has nothing else to index
 
@@ -65,7 +67,7 @@ class _NextJob:
 def publish_pending(ports: Ports, targets: Targets) -> str | None:
     """Write what fits in one job. Return the prefix whose job is most urgent, or None if no job is needed."""
     published = [change for _, change in waiting(ports, "job")]  # an earlier round may have left some
-    job = _NextJob(documents=len(published))
+    job = _NextJob(documents=len(published), by_lane=Counter(change.urgency for change in published))
     for change in published:
         job.take(change)
     deadline = ports.now() + STEP_SECONDS
@@ -85,17 +87,22 @@ def _publish_lane(
     ports: Ports, targets: Targets, lane: Lane, job: _NextJob, deadline: float, *, is_job_empty: bool
 ) -> list[Change]:
     is_content = lane in CONTENT_LANES
-    max_documents, max_bytes = _bulk_job_size(ports) if lane == "bulk" and is_job_empty else (JOB_DOCUMENTS, JOB_BYTES)
+    lane_limit = targets.main.lane_limit
+    is_bulk_job = lane == "bulk" and is_job_empty and not lane_limit
+    max_documents, max_bytes = _bulk_job_size(ports) if is_bulk_job else (JOB_DOCUMENTS, JOB_BYTES)
     published = []
     for group in in_groups(waiting(ports, lane), threads_for(ports, lane)):
         is_full = job.documents >= max_documents or job.bytes >= max_bytes
         if ports.now() > deadline or (is_content and is_full):
+            break
+        if lane_limit and job.by_lane[lane] >= lane_limit:
             break
         if is_content and job.suspect_limit and job.revisions >= job.suspect_limit:
             break
         taken = [pending for pending in group if _take(ports, targets, job, *pending)]
         for change, size in filter(None, each(partial(_write, ports, targets), taken)):
             published.append(change)
+            job.by_lane[lane] += 1
             if is_content:
                 job.documents += 1
                 job.bytes += size

@@ -13,10 +13,10 @@ import math
 from docweir.indexing.lanes import waiting
 from docweir.indexing.refusal import refuse
 from docweir.indexing.targets import Targets
-from docweir.markdown import Header, pack, write
+from docweir.markdown import Header, write
 from docweir.model.blocks import Block
 from docweir.model.holds import HoldCode
-from docweir.model.record import PUBLISHED_PREFIX, Change, Document, Held, Revision, published_key
+from docweir.model.record import Change, Document, Held, Revision, published_key
 from docweir.model.record.events.index import ControlPassed, TakenOut
 from docweir.model.record.keys import CONTROL_ID
 from docweir.ports import Ports
@@ -60,15 +60,15 @@ def _substitute(document: Document, change: Change) -> Revision | None:
     return live
 
 
-def publish_control(ports: Ports) -> None:
+def publish_control(ports: Ports, targets: Targets) -> None:
     """Publish a small file that a working knowledge base always indexes. It has no tenant, so no search finds it."""
     header = Header(metadata={"source_id": CONTROL_ID, "revision": CONTROL_ID}, published_at=ports.now())
     blocks = [Block("paragraph", "docweir indexes this file to test the knowledge base, and then removes it.")]
-    ports.objects.put(published_key(CONTROL_ID), pack(write(blocks, header)))
+    targets.main.publish_markdown(CONTROL_ID, write(blocks, header))
 
 
 def withdraw_control(ports: Ports, targets: Targets) -> None:
-    targets.for_key(PUBLISHED_PREFIX).withdraw(CONTROL_ID, published_key(CONTROL_ID))
+    targets.main.withdraw(CONTROL_ID, published_key(CONTROL_ID))
 
 
 def judge(ports: Ports, targets: Targets) -> None:

@@ -31,6 +31,7 @@ class Sync(BaseModel):
     ended: bool = False
     locked_out: bool = False
     source: str = PUBLISHED_PREFIX  # the prefix that the job reads
+    poll_now: bool = False  # the job does its work when it is polled
     busy: bool = False  # someone else's job is in the way, and we keep the lock while we wait
 
 
@@ -54,15 +55,18 @@ def _publish_and_start_job(ports: Ports, execution: str) -> Sync | None:
     has_suspects = suspects.take_all_out(ports, targets)
     prefix = publish_pending(ports, targets)
     if has_suspects:
-        suspects.publish_control(ports)
+        suspects.publish_control(ports, targets)
         prefix = PUBLISHED_PREFIX
     elif prefix:
         suspects.withdraw_control(ports, targets)
+    elif targets.main.has_unfinished_work():
+        prefix = PUBLISHED_PREFIX
     else:
         return None
 
-    job = targets.for_key(prefix).start_job()
-    return Sync(execution=execution, job=job, source=prefix) if job else busy
+    target = targets.for_key(prefix)
+    job = target.start_job()
+    return Sync(execution=execution, job=job, source=prefix, poll_now=target.job_runs_when_polled) if job else busy
 
 
 def poll_ingestion_job(ports: Ports, sync: Sync) -> Sync:
@@ -99,7 +103,7 @@ def _record_result(ports: Ports, targets: Targets, sync: Sync, job: Job, pending
     """Record what the ended job means for one change."""
     document, change = pending
     awaited = targets.awaiting_a_job(change)
-    if sync.source not in awaited:
+    if sync.source not in awaited or document.id in job.unfinished:
         return
     # What a job says of a target that the document is leaving does not concern its new revision.
     is_leaving = change.revision and targets.for_revision(document.id, change.revision).prefix != sync.source
@@ -118,7 +122,7 @@ def _record_result(ports: Ports, targets: Targets, sync: Sync, job: Job, pending
 
 def needs_a_job(ports: Ports) -> bool:
     """Return whether a sync would have anything to do."""
-    return is_pending(ports, NEEDS_JOB) or suspects.need_a_control(ports)
+    return is_pending(ports, NEEDS_JOB) or suspects.need_a_control(ports) or Targets(ports).main.has_unfinished_work()
 
 
 def _lock(ports: Ports, execution: str) -> bool:

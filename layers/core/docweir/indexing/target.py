@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from docweir.model import filters
 from docweir.model.filters import Filter
@@ -17,6 +18,9 @@ class IndexTarget(ABC):
     ports: Ports
     prefix: str  # of the keys that it owns; a record names its copies by key
     data_source: KnowledgeBase | None  # None if it has left the stack, where its objects may still have to be deleted
+
+    job_runs_when_polled: ClassVar[bool] = False  # then `job` does the work, and waiting before a poll gains nothing
+    lane_limit: ClassVar[int | None] = None  # the most changes of one lane that may await a job, if jobs have no size
 
     @abstractmethod
     def publish(self, document_id: str, revision: Revision, now: float) -> int | None:
@@ -41,6 +45,10 @@ class IndexTarget(ABC):
         numbers = sorted({0, max(revision.chunks - 1, 0)})
         return [filters.equals("chunk_id", f"{revision.id}-{number}") for number in numbers]
 
+    def other_revisions(self, revision: Revision) -> list[Filter]:
+        """Return filters that together match every chunk that is not of this revision."""
+        return [filters.differs("revision", revision.id)]
+
     def examine(self, revision: Revision) -> Revision | Held | None:
         """Judge a revision whose required chunks were found. Return it, or why it is held, or None to look again."""
         return revision
@@ -62,11 +70,15 @@ class IndexTarget(ABC):
         """Return what a withdrawal may leave behind, for a receipt."""
         return []
 
-    # Ingestion jobs. A target that needs none can start one that has ended already.
+    # Jobs
 
     def is_busy(self) -> bool:
         """Return whether a job is reading the target now, so that nothing may be written."""
         return self.data_source is not None and self.data_source.is_busy()
+
+    def has_unfinished_work(self) -> bool:
+        """Return whether it needs another job, whatever the ledger says."""
+        return False
 
     def start_job(self) -> str | None:
         """Start indexing what was written. None means that someone else's job is in the way."""

@@ -2,10 +2,11 @@
 
 from posixpath import dirname
 
+from docweir.indexing.direct_target import DirectTarget
 from docweir.indexing.markdown_target import MarkdownTarget
 from docweir.indexing.native_target import NativeTarget
 from docweir.indexing.target import IndexTarget
-from docweir.model.native import NATIVE_PREFIX, prefix_of
+from docweir.model.native import prefix_of
 from docweir.model.record import PUBLISHED_PREFIX, Change, Revision, key_in_index
 from docweir.ports import Ports
 
@@ -15,12 +16,14 @@ class Targets:
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
-        prefixes = [PUBLISHED_PREFIX, *map(prefix_of, ports.native or ())]
-        self._deployed = {prefix: self._make(prefix) for prefix in prefixes}
+        kind = DirectTarget if ports.knowledge_base.direct else MarkdownTarget
+        self.main: MarkdownTarget = kind(ports, PUBLISHED_PREFIX, ports.knowledge_base)  # it takes our own chunks
+        self._deployed: dict[str, IndexTarget] = {PUBLISHED_PREFIX: self.main}
+        for prefix in map(prefix_of, ports.native or ()):
+            self._deployed[prefix] = self._native(prefix)
 
-    def _make(self, prefix: str) -> IndexTarget:
-        kind = NativeTarget if prefix.startswith(NATIVE_PREFIX) else MarkdownTarget
-        return kind(self._ports, prefix, self._ports.source(prefix))
+    def _native(self, prefix: str) -> IndexTarget:
+        return NativeTarget(self._ports, prefix, self._ports.source(prefix))
 
     def deployed(self) -> list[IndexTarget]:
         return list(self._deployed.values())
@@ -28,7 +31,7 @@ class Targets:
     def for_key(self, key: str) -> IndexTarget:
         """Return the target that owns a key or a prefix, even if its data source has left the stack."""
         prefix = f"{dirname(key)}/"
-        return self._deployed.get(prefix) or self._make(prefix)
+        return self._deployed.get(prefix) or self._native(prefix)
 
     def for_revision(self, document_id: str, revision: Revision | None) -> IndexTarget:
         return self.for_key(key_in_index(document_id, revision))

@@ -24,6 +24,7 @@ COMMIT_CHUNKS = 512  # about as much embedding as a killed run has to do again
 
 class LocalKnowledgeBase:
     data_source = "local"
+    direct = None
 
     def __init__(self, database: Database, objects: Objects, open_index: Callable[[], Index], chunker: Chunker) -> None:
         self._database = database

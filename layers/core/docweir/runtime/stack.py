@@ -8,7 +8,8 @@ from botocore.exceptions import ClientError
 from docweir.aws.batches import BedrockBatches
 from docweir.aws.blueprints import Blueprints
 from docweir.aws.client import client
-from docweir.aws.knowledge_base import BedrockKnowledgeBase, delete_figure, rerank
+from docweir.aws.direct import knowledge_base_class
+from docweir.aws.knowledge_base import delete_figure, rerank
 from docweir.aws.ledger import DynamoLedger
 from docweir.aws.machines import StepFunctions
 from docweir.aws.model import BedrockModel
@@ -68,7 +69,7 @@ def stack_ports(name: str) -> Ports:
 def build_ports(settings: StackSettings) -> Ports:
     inbox = S3Inbox(settings.inbox_bucket, settings.inbox_prefix)
     objects = S3Objects(settings.work_bucket)
-    knowledge_base = BedrockKnowledgeBase.of(
+    knowledge_base = knowledge_base_class(settings.index_route, settings.vector_store).of(
         settings.knowledge_base_id,
         settings.data_source_id,
         settings.work_bucket,
@@ -77,7 +78,7 @@ def build_ports(settings: StackSettings) -> Ports:
         settings.vector_index_arn,
     )
     machines = StepFunctions(
-        settings.document_machine, settings.sync_machine, settings.sync_seconds, settings.backfill_machine
+        settings.document_machine, settings.sync_machine, settings.sync_window, settings.backfill_machine
     )
     batches = BedrockBatches(objects, settings.stack_name, settings.model_id, settings.batch_role, settings.kms_key_arn)
     embedding = MODELS[settings.embedding_model]
