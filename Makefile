@@ -6,6 +6,10 @@ UV = "$$($(TOOL) uv)"
 BIN = .venv/$(if $(IS_WINDOWS),Scripts,bin)
 LOCK = $(UV) pip compile --quiet --custom-compile-command "make lock" --no-annotate
 export SAM_CLI_TELEMETRY = 0
+ifneq ($(IS_WINDOWS),)
+# The checkout's files are UTF-8, which is not the default on Windows.
+export PYTHONUTF8 = 1
+endif
 
 .PHONY: help install demo test quick check soak bench bench-limits local invoke chunker-package lock docs
 

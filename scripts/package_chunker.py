@@ -27,7 +27,8 @@ def package(architecture: str, folder: Path) -> Path:
 
 def _set_default_architecture(template: Path, architecture: str) -> None:
     """A package has one architecture, so its user should not have to name it."""
-    template.write_text(re.sub(r"Default: arm64\b", f"Default: {architecture}", template.read_text()))
+    text = template.read_text(encoding="utf-8")
+    template.write_text(re.sub(r"Default: arm64\b", f"Default: {architecture}", text), encoding="utf-8")
 
 
 if __name__ == "__main__":

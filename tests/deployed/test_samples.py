@@ -79,8 +79,14 @@ def test_a_failing_function_reports_its_error_as_lambda_does(built, endpoint):
     assert reply.payload["errorType"] == "ValidationError"
 
 
+def test_make_invoke_runs_every_sample_without_an_error(built):
+    result = subprocess.run(["make", "invoke", f"BUILT={built}"], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout
+    assert re.findall(r"^== (\w+)$", result.stdout, re.MULTILINE) == NAMES
+
+
 def test_make_invoke_prints_the_chunks_written(built):
-    command = [sys.executable, "-m", "scripts.invoke", "chunker", "--built", built]
+    command = ["make", "invoke", "FUNCTION=chunker", f"BUILT={built}"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert printed.count('\n-- chunk {"') > 1
     assert '"section": ' in printed

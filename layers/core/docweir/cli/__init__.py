@@ -89,4 +89,6 @@ def main() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # or Python would look for cycles in every module as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a document's script
+        # A file or a pipe gets UTF-8. Windows would give it a code page that lacks most of the world's letters.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

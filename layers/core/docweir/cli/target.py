@@ -4,7 +4,7 @@ import functools
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,9 @@ class Target:
             return
         self._announce()
         with tempfile.TemporaryDirectory() as folder:
-            yield open_store(Path(folder))
+            store = open_store(Path(folder))
+            with closing(store.database):  # Windows cannot delete a file that is open
+                yield store
 
     @contextmanager
     def changing(self) -> Iterator["Ports"]:

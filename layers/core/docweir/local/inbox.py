@@ -174,7 +174,7 @@ class FolderInbox:
         name, *parts = key.split("/")
         folders = self._folders()
         folder = folders.get(name)
-        if not folder or not parts or any(part in ("", ".", "..") for part in parts):
+        if not folder or not parts or not all(map(_is_plain_name, parts)):
             return None
         path = folder.path.joinpath(*parts)
         if key.endswith(SIDECAR_SUFFIX) or not _passes_a_link(folder.path, parts):
@@ -186,6 +186,11 @@ class FolderInbox:
 @lru_cache(maxsize=100)  # every key needs its folder, and making a Path is slow
 def _folder(name: str, path: bytes, follows_links: bool) -> Folder:
     return Folder(name, Path(os.fsdecode(path)), follows_links)
+
+
+def _is_plain_name(part: str) -> bool:
+    """Return whether a part of a key names an entry of its folder. On Windows, `..\\x` and `C:x` lead elsewhere."""
+    return part not in ("", ".", "..") and os.path.basename(part) == part  # noqa: PTH119  a Path is slow to make
 
 
 def _passes_a_link(folder: Path, parts: list[str]) -> bool:

@@ -29,7 +29,7 @@ class StoreUploader:
     def put(self, key: str, text: str) -> None:
         path = self.store.inbox.scratch / key
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_bytes(text.encode())
 
     def delete(self, key: str) -> None:
         self.store.inbox.erase(key)
