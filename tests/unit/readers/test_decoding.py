@@ -96,6 +96,33 @@ def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding)
     assert [row[2] for row in table.rows[1:]] == cells
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Referencia hacia atrás inválida", "cp1252"),
+        ("l'agrégat n'est pas implémenté", "cp1252"),
+        ("delivery;José;the;£5", "cp1252"),
+        ("Müller ½", "cp1252"),
+        ("wygeneruj statystyki różnic o podanej szerokości", "cp1250"),
+        ("Требует действия", "cp1251"),
+        ("Μέγεθος ομάδων", "cp1253"),
+        ("Kısıtlı yazılımlar", "cp1254"),
+        ("PDF ドキュメント", "cp932"),
+        ("Slack 空间共计：", "gbk"),
+    ],
+)
+def test_one_line_reads_right_when_only_one_reading_is_likely(read, text, encoding):
+    assert texts(read("a.py", text.encode(encoding))) == [text]
+
+
+def test_a_short_line_that_may_be_french_or_czech_is_held(held):
+    assert held("a.txt", "Genève".encode("cp1252")).code == "unknown-encoding"
+
+
+def test_a_stray_byte_is_read_even_if_no_code_page_fits_the_file(read):
+    assert texts(read("a.py", "Ро".encode() + b"\xb0" + "зширений".encode())) == ["Ро°зширений"]
+
+
 def test_two_encodings_that_fit_equally_well_are_both_named(held):
     text = "Η παράδοση των προϊόντων γίνεται μέσα σε τρεις εργάσιμες ημέρες: 5Ά1"
     assert "iso8859-7 or in cp1253" in held("a.txt", text.encode("cp1253")).reason

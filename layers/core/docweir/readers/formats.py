@@ -24,6 +24,7 @@ from docweir.model.holds import HoldCode
 from docweir.model.skipping import MemberPatterns
 from docweir.readers import limits
 from docweir.readers.detection import container_kind, detect
+from docweir.readers.text import decode
 
 # These take a path. They use native code, or a parser that odd input can stall.
 _FILE_READERS = {
@@ -93,8 +94,6 @@ def read_container_or_office(path: Path, name: str, kind: str, patterns: MemberP
 
 
 def read_text(path: Path, kind: str) -> Extraction:
-    from docweir.readers.text import decode  # here, because only text needs chardet
-
     data = path.read_bytes()
     if kind == "calendar":  # a long line may be folded in the middle of a character
         data = re.sub(rb"\r?\n[ \t]", b"", data)
