@@ -13,10 +13,14 @@ RATES = {  # calls a second
     "start_ingestion_job": 0.1,
     "get_ingestion_job": 10,
     "get_knowledge_base_documents": 5,
+    "ingest_knowledge_base_documents": 5,
+    "delete_knowledge_base_documents": 5,
     "retrieve": 20,
+    "retrieve from a managed knowledge base": 600 / 60,
     "start_execution": 150,
 }
 STATUSES_A_CALL = 10
+DIRECT_DOCUMENTS, DIRECT_CALLS_AT_ONCE = 10, 10
 LAMBDA_CONCURRENCY, PAYLOAD_BYTES, HISTORY_EVENTS, ITEM_BYTES = 1000, 256 * 1024, 25_000, 400 * 1024
 
 # ---- Dollars
@@ -25,6 +29,11 @@ S3_READ, S3_WRITE = 0.0004 / 1000, 0.005 / 1000
 DYNAMODB_READ, DYNAMODB_WRITE = 0.125 / 1e6, 0.625 / 1e6
 SQS_REQUEST, SNS_PUBLISH, EVENT = 0.40 / 1e6, 0.50 / 1e6, 1 / 1e6
 LOG_BYTE, TRACE, VECTOR_QUERY = 0.50 / 1e9, 5 / 1e6, 2.50 / 1e6
+
+# ---- Seconds that one team measured on a managed knowledge base. The other kind, and deletions, are taken to be alike.
+DIRECT_SECONDS = (2.5, 6)  # until a small document is INDEXED
+DIRECT_LAG_SECONDS = (1, 3)  # and from then until it is retrievable
+MANAGED_RETRIEVAL_SECONDS = 0.67
 
 # ---- Assumptions, in seconds. None has been measured on AWS.
 SECONDS = {
@@ -38,6 +47,7 @@ SECONDS = {
     "delete_object": 0.02,
     "list": 0.025,
     "retrieve": 0.3,
+    "retrieve from a managed knowledge base": MANAGED_RETRIEVAL_SECONDS,
     "start_execution": 0.04,
     "send_task_success": 0.04,
     "describe_execution": 0.04,

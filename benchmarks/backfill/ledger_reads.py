@@ -58,7 +58,7 @@ def ledger_reads(documents):
     _run(stack, lambda: ports.ledger.upgrade(lambda: True))
     _run(stack, apply_policy)
     stack.add(FIRST, given.File(12, "text"))
-    _wait(stack, 900)
+    stack.wait(900)
     assert not +stack.account.faults, +stack.account.faults
     changed = stack.table.items[document_id(FIRST)]
     _run(stack, check)
@@ -101,10 +101,5 @@ def _run(stack, task):
     stack.clock.join(running)
     cost = {"items": account.counts["records read"], "keys": account.counts["ids queried"]}
     cost["dollars"] = round(account.plumbing["DynamoDB"], 6)
-    _wait(stack, 60)  # for the indexes to catch up
+    stack.wait(60)  # for the indexes to catch up
     return cost
-
-
-def _wait(stack, seconds):
-    over = stack.clock.timer(seconds)
-    stack.clock.run(lambda: over.is_done)

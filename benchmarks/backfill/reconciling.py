@@ -16,7 +16,7 @@ def at_rest(documents):
     """One pass and the turns that it skips, over copies of a live scan's record and objects."""
     stack, key = _stack(), "daily/0000000-a-paper.pdf"
     stack.add(key, given.File(12, "scan"))
-    _wait(stack, TURN_SECONDS)
+    stack.wait(TURN_SECONDS)
     name, table, index = document_id(key), stack.table, stack.knowledge_base
     item, revision = table.items[name], index.revisions[name]
     objects = {place: body for place, body in stack.s3.objects.items() if name in place}
@@ -52,11 +52,6 @@ def _stack():
     return stack
 
 
-def _wait(stack, seconds):
-    over = stack.clock.timer(seconds)
-    stack.clock.run(lambda: over.is_done)
-
-
 def _megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -65,7 +60,7 @@ def _measure(stack, turns):
     account, before = stack.account, _megabytes()
     account.plumbing.clear()
     stack.start_schedules()
-    _wait(stack, turns * TURN_SECONDS - 1)
+    stack.wait(turns * TURN_SECONDS - 1)
     megabytes = _megabytes() - before
     return {
         "seconds": account.peaks["seconds in a function"],

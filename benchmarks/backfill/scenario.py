@@ -3,6 +3,7 @@
 import gc
 import json
 import random
+import statistics
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ def corpus(scenario, documents):
     return {f"{number:07}-a-paper.pdf": given.File(draw.randint(1, 23), kind) for number, kind in enumerate(kinds)}
 
 
-def least_seconds(scenario, files):
+def least_seconds(scenario, files, route):
     """What each quota alone allows. Nothing here is docweir's own."""
     sound = [file for file in files if file.kind != "corrupt"]
     scans = [file for file in sound if file.kind == "scan"]
@@ -56,6 +57,9 @@ def least_seconds(scenario, files):
         "parser jobs": sum(file.parser_seconds for file in scans)
         / (given.BDA_JOBS if scenario.parser == "bda" else jobs),
     }
+    if route != "chunker":
+        calls = sum(file.chunks for file in sound) / given.DIRECT_DOCUMENTS
+        bounds["direct calls"] = calls * statistics.mean(given.DIRECT_SECONDS) / given.DIRECT_CALLS_AT_ONCE
     if scenario.parser == "textract":
         bounds["Textract starts"] = len(scans) / starts
         bounds["Textract results"] = len(scans) / gets  # one call a job, as results can go to S3
@@ -65,11 +69,11 @@ def least_seconds(scenario, files):
     return bounds
 
 
-def simulate(name, documents):
+def simulate(name, documents, route):
     gc.set_threshold(500_000, 50, 1000)  # the heap is large and lives to the end
     scenario = SCENARIOS[name]
-    stack, files = Stack(scenario.region, scenario.parser, scenario.has_batch), corpus(scenario, documents)
-    clock, account, bounds = stack.clock, stack.account, least_seconds(scenario, files.values())
+    stack, files = Stack(scenario.region, scenario.parser, scenario.has_batch, route), corpus(scenario, documents)
+    clock, account, bounds = stack.clock, stack.account, least_seconds(scenario, files.values(), route)
     least = max(bounds.values())
     apply_policy(stack, scenario)
     stack.start_schedules()
@@ -90,6 +94,7 @@ def simulate(name, documents):
     found = [probe.result or {"probes unfinished": 1} for probe in probes]
     return {
         "scenario": name,
+        "route": route,
         "documents": documents,
         "hours": seconds / 3600,
         "quota": max(bounds, key=bounds.get),
@@ -107,24 +112,25 @@ def simulate(name, documents):
     }
 
 
-def apply_policy(stack, scenario):
+def apply_policy(stack, scenario, daily_attributes=True):
     [papers] = yaml.safe_load((ROOT / "examples/research-papers.yaml").read_text())["collections"]
     papers |= {"run_cap": 1e6} | ({} if scenario.has_attributes else {"attributes": {}})
-    policy = Policy(collections=[papers, papers | {"prefix": "daily/", "start": "upload"}])
+    daily = papers | {"prefix": "daily/", "start": "upload"} | ({} if daily_attributes else {"attributes": {}})
+    policy = Policy(collections=[papers, daily])
     applied = stack.clock.spawn(lambda: apply(stack.ports, plan(stack.ports, policy), "benchmark"), "apply")
     stack.clock.run(lambda: applied.is_done)
     stack.clock.join(applied)
 
 
-def _record(stack, key):
+def record_of(stack, key):
     item = stack.table.items.get(document_id(key))
     return item and Document.model_validate_json(item["record"]["S"])
 
 
-def _until(stack, key, is_there):
+def until(stack, key, is_there):
     began = stack.clock.now
     while True:
-        record = _record(stack, key)
+        record = record_of(stack, key)
         if record and is_there(record):
             return stack.clock.now - began
         yield stack.clock.timer(5)
@@ -135,7 +141,7 @@ def _deletion(stack, number, after):
     key = f"daily/old-{number}.pdf"
     stack.delete(key)
     began = stack.clock.now
-    seconds = yield from _until(stack, key, lambda record: record.state == "deleted")
+    seconds = yield from until(stack, key, lambda record: record.state == "deleted")
     jobs = sum(began < end <= stack.clock.now for end in stack.knowledge_base.ends)
     return {"deletion seconds": seconds, "deletion jobs": jobs}
 
@@ -144,8 +150,8 @@ def _upload(stack, number, after):
     yield stack.clock.timer(after)
     key = f"daily/new-{number}.pdf"
     stack.add(key, given.File(12, "scan"))
-    read = yield from _until(stack, key, lambda record: record.wanted)
-    live = yield from _until(stack, key, lambda record: record.state == "live")
+    read = yield from until(stack, key, lambda record: record.wanted)
+    live = yield from until(stack, key, lambda record: record.state == "live")
     return {"upload read seconds": read, "upload live seconds": read + live}
 
 
@@ -159,11 +165,11 @@ def _audit(stack, scenario, files):
     outcomes, lost = {line["key"]: line["outcome"] for line in lines}, abs(len(lines) - len(files))
     for name, file in files.items():
         key = f"papers/{name}"
-        record = _record(stack, key)
+        record = record_of(stack, key)
         if file.kind == "corrupt":
             lost += not (record.held and outcomes.get(key) in ("held", "failed"))
         else:
-            is_indexed = record.live and stack.knowledge_base.revisions.get(record.id) == record.live.id
+            is_indexed = record.live and stack.knowledge_base.revision_of(record.id) == record.live.id
             is_described = is_indexed and ("has_code" in record.live.metadata) == scenario.has_attributes
             lost += not (is_described and outcomes.get(key) == "live")
     kinds, counts = Counter(file.kind for file in stack.account.files.values()), stack.account.counts

@@ -2,6 +2,7 @@
 
 import json
 import math
+import operator
 import re
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -210,30 +211,38 @@ class KnowledgeBase(Service):
                 details.append({"identifier": identifier, "status": "INDEXED", "updatedAt": updated_at})
         return {"documentDetails": details}
 
+    def revision_of(self, name):
+        return self.revisions.get(name)
+
     def retrieve(self, retrievalConfiguration, **_):
-        """A document's first and last chunks stand for them all."""
-        self.account.call("retrieve")
-        self.account.plumbing["confirming queries"] += given.VECTOR_QUERY
-        where = retrievalConfiguration["vectorSearchConfiguration"]["filter"]
+        self._bill_retrieval()
+        [settings] = retrievalConfiguration.values()
+        where = settings["filter"]
         names = {self.owners.get(each, each) for each in re.findall(r"[0-9a-f]{32}", str(where))}
-        chunks = []
-        for name in filter(self.revisions.get, names):
-            revision = self.revisions[name]
-            shared = {"source_id": name, "revision": revision, SOURCE: "SOURCE"}
-            for number in {0, self.account.files[name].chunks - 1}:
-                chunks.append(shared | {"chunk_id": f"{revision}-{number}"})
+        chunks = [chunk | SOURCE for name in sorted(names) for chunk in self._retrievable(name)]
         found = [{"content": {"text": "Text"}, "metadata": chunk} for chunk in chunks if _passes(where, chunk)]
         return SimpleNamespace(search=lambda member: {"retrievalResults": found}[member])  # as boto3's pages
 
+    def _bill_retrieval(self):
+        self.account.call("retrieve")
+        self.account.plumbing["confirming queries"] += given.VECTOR_QUERY
 
-SOURCE = "x-amz-bedrock-kb-data-source-id"
+    def _retrievable(self, name):
+        """Yield the metadata of a document's first and last chunks, which stand for them all."""
+        revision = self.revisions.get(name)
+        for number in {0, self.account.files[name].chunks - 1} if revision else ():
+            yield {"source_id": name, "revision": revision, "chunk_id": f"{revision}-{number}"}
+
+
+SOURCE = {"x-amz-bedrock-kb-data-source-id": "SOURCE", "_data_source_id": "SOURCE"}  # the second if it is managed
+_OPERATORS = {"equals": operator.eq, "notEquals": operator.ne, "lessThan": operator.lt, "greaterThan": operator.gt}
 
 
 def _passes(where, chunk):
-    [(operator, operand)] = where.items()
-    if operator in ("andAll", "orAll"):
-        return (all if operator == "andAll" else any)(_passes(member, chunk) for member in operand)
-    return (chunk.get(operand["key"]) == operand["value"]) == {"equals": True, "notEquals": False}[operator]
+    [(name, operand)] = where.items()
+    if name in ("andAll", "orAll"):
+        return (all if name == "andAll" else any)(_passes(member, chunk) for member in operand)
+    return _OPERATORS[name](chunk.get(operand["key"]), operand["value"])
 
 
 class Notices(Service):

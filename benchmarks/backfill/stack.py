@@ -1,4 +1,4 @@
-"""The default stack in the simulated account. It patches the process for good, so each run needs its own."""
+"""A stack in the simulated account. It patches the process for good, so each run needs its own."""
 
 import json
 import logging
@@ -11,12 +11,13 @@ from types import SimpleNamespace
 
 import boto3
 
-from benchmarks.backfill import given, services
+from benchmarks.backfill import direct, given, services
 from benchmarks.backfill.account import TEMPLATE, Account, Function
 from benchmarks.backfill.clock import Pool
 from benchmarks.backfill.machines import StepFunctions
 from benchmarks.backfill.storage import S3, DynamoDB
 from docweir import readers
+from docweir.indexing import outbox
 from docweir.model.blocks import Block, Extraction, HardPage, PageScore
 from docweir.model.record import document_id
 from docweir.parsers import jobs as parse
@@ -35,11 +36,14 @@ FUNCTIONS = (
 
 
 class Stack:
-    def __init__(self, region, parser, has_batch):
+    def __init__(self, region, parser, has_batch, route="chunker"):
+        """`route` may also be "direct", or "managed" for the direct route to a managed knowledge base."""
         self.account = account = Account(region)
         self.clock, self.functions, self.queue, self.pollers = account.clock, {}, [], 0
         self.s3, self.notices = S3(account), services.Notices(account)
         self.knowledge_base = services.KnowledgeBase(account, self.s3, self.functions)
+        if route != "chunker":
+            self.knowledge_base = direct.DirectKnowledgeBase(account, self.s3, self.functions, route == "managed")
         parsers = services.Parsers(account, self.s3, self.functions)
         model = services.Model(account, self.s3, self.functions, has_batch)
         clients = {
@@ -60,9 +64,8 @@ class Stack:
         time.time = time.monotonic = lambda: self.clock.now
         time.sleep = self.clock.sleep
         random.seed(1)
-        self.ports = replace(
-            wiring.build_ports(StackSettings.model_validate(_environment(region, parser))), now=time.time
-        )
+        settings = StackSettings.model_validate(_environment(region, parser, route))
+        self.ports = replace(wiring.build_ports(settings), now=time.time, sleep=time.sleep)
         self.functions |= {name: Function(account, name, self.ports) for name in FUNCTIONS.split()}
         self.functions["Intake"].handler = self._take_events
         logging.getLogger("docweir").handlers = [account]
@@ -73,9 +76,14 @@ class Stack:
         detail = {"object": {"key": key, "version-id": self.s3.upload(key, body)}}
         self._announce({"detail-type": "Object Created", "detail": detail})
 
-    def add(self, key, file):
+    def add(self, key, file, is_announced=True):
         self.account.files[document_id(key)] = file
-        self.upload(key, f"{file.pages} {file.kind}".encode())
+        upload = self.upload if is_announced else self.s3.upload
+        upload(key, f"{file.pages} {file.kind}".encode())
+
+    def wait(self, seconds):
+        over = self.clock.timer(seconds)
+        self.clock.run(lambda: over.is_done)
 
     def delete(self, key):
         del self.s3.inbox[key]
@@ -141,28 +149,31 @@ class Stack:
         def chunk(published, *_):
             pages = int(published.rpartition(" of ")[2].split()[0])
             sleep(given.CHUNK_PAGE * pages)
-            return range(given.File(pages, "text").chunks)
+            return direct.chunks_of(published, pages)
 
         def check_pages(objects, key, path, reading, pages, deadline):
             sleep((given.DRAW_PAGE + given.CHECK_PAGE) * len(pages))
             return reading
 
-        readers.read, parse.merged, revisions.chunk_published = read, merged, chunk
+        readers.read, parse.merged = read, merged
+        revisions.chunk_published = outbox.chunk_published = chunk
         planning.document_format, planning._unfit_text = lambda _: "pdf", lambda *_: []
-        planning.second_look = lambda path, read, collection: sleep(given.DRAW_PAGE * read.pages) or []
+        planning.second_look = lambda path, read, *_: sleep(given.DRAW_PAGE * read.pages) or []
         extract.pages_file = lambda path, *_: nullcontext(path)
         lost_lines.check = check_pages
         inputs.as_file = lambda job, path: ("pdf", b"")
         bda.output_paths, bda.read_bda, textract.read_textract = lambda _: [], lambda _: Extraction([]), list
 
 
-def _environment(region, parser):
+def _environment(region, parser, route):
     names = {name: name.partition("_")[0].lower() for name in ("INBOX_BUCKET", "WORK_BUCKET", "LEDGER_TABLE")}
     names |= {name: name.partition("_")[0].lower() for name in ("HELD_TOPIC", "BACKFILL_TOPIC", "BATCH_ROLE")}
     names |= {f"{name.upper()}_MACHINE": f"arn:stateMachine:{name}" for name in ("document", "sync", "backfill")}
     return names | {
         "KNOWLEDGE_BASE_ID": "BASE",
         "DATA_SOURCE_ID": "SOURCE",
+        "INDEX_ROUTE": "chunker" if route == "chunker" else "direct",
+        "VECTOR_STORE": "managed" if route == "managed" else "s3vectors",
         "TEXTRACT_TOPIC": "textract",
         "MODEL_ID": "auto",
         "AWS_REGION": region,

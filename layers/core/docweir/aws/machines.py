@@ -25,8 +25,10 @@ class StepFunctions:
 
     def wake_sync(self) -> None:
         """Start a sync. All calls in one time window share one execution, which waits for that window to end."""
-        window = int(time.time()) // self.sync_seconds * self.sync_seconds
-        _start_once(self.sync_machine, f"sync-{window}", json.dumps({"seconds": self.sync_seconds}))
+        now = int(time.time())
+        window = now - now % self.sync_seconds
+        payload = {"seconds": self.sync_seconds, "remaining": window + self.sync_seconds - now}
+        _start_once(self.sync_machine, f"sync-{window}", json.dumps(payload))
 
     def is_running(self, execution: str) -> bool:
         try:

@@ -4,12 +4,11 @@ A job is short, and gives way when new work arrives. What it leaves unfinished s
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from docweir.errors import NO_FREE_CALL, Misconfigured, Retry
 from docweir.indexing.lanes import is_pending
 from docweir.indexing.outbox import Outbox
-from docweir.indexing.transfer import Transfer
+from docweir.indexing.transfer import ENDED_STATUSES, FIRST_POLL_SECONDS, POLL_SECONDS, Transfer
 from docweir.model.record import Lane
 from docweir.ports import FAILED_STATUSES, DirectSource, Job, Passage, Ports
 from docweir.storage.threads import each
@@ -19,7 +18,7 @@ CHUNKS_PER_CALL = 10
 CALLS_AT_ONCE = 10
 STEP_SECONDS = 0.21  # a step makes one call of each kind, and each kind allows five a second
 
-JOB_SECONDS = 20
+JOB_SECONDS = 60
 SHORTEST_JOB_SECONDS = 1  # the ledger's lanes may lag this long behind the step that published
 GRACE_SECONDS = 2  # how long a finished upload waits for others, to be confirmed together with them
 LOOK_SECONDS = 1  # between looks for new work
@@ -30,14 +29,19 @@ URGENT_LANES: tuple[Lane, ...] = ("removal", "access", "content")
 Batch = dict[Transfer, range]  # the numbers that go into one call
 
 
-@dataclass(frozen=True)
 class _Call:
-    batch: Batch
-    made_at: float
+    """One of the account's ten calls. Its last chunk's status says when the next call may take its place."""
+
+    def __init__(self, batch: Batch, made_at: float) -> None:
+        self.batch = batch
+        self.made_at = made_at
+        self.look_at = made_at + FIRST_POLL_SECONDS
+        self.last_name = _names(batch)[-1]
+        self.has_ended = False
 
     def is_running(self, now: float) -> bool:
         is_awaited = any(numbers[-1] in transfer.running() for transfer, numbers in self.batch.items())
-        return is_awaited and now < self.made_at + SLOW_CALL_SECONDS
+        return is_awaited and not self.has_ended and now < self.made_at + SLOW_CALL_SECONDS
 
 
 class DirectJob:
@@ -69,9 +73,12 @@ class DirectJob:
     def run(self) -> Job:
         now = self._ports.now
         finished: list[Transfer] = []
+        next_poll_at = now()
         while self._transfers and now() < self._ends_at:
-            self._send()
             next_step_at = now() + STEP_SECONDS
+            self._send()
+            self._sleep_until(next_poll_at)
+            next_poll_at = now() + STEP_SECONDS
             self._poll()
             finished += self._take_finished()
             self._end_if_others_wait()
@@ -82,7 +89,9 @@ class DirectJob:
         return Job(ended=True, unfinished=frozenset(transfer.delivery.document_id for transfer in self._transfers))
 
     def _sleep_until(self, time: float) -> None:
-        self._ports.sleep(max(time - self._ports.now(), 0))
+        seconds = time - self._ports.now()
+        if seconds > 0:
+            self._ports.sleep(seconds)
 
     # When the job ends
 
@@ -163,18 +172,33 @@ class DirectJob:
     # Polling
 
     def _poll(self) -> None:
+        """Ask for ten statuses: of uploads first, then one of each running call, then of the calls that have ended."""
         now = self._ports.now()
-        due = [transfer for transfer in self._transfers if transfer.running() and transfer.poll_at <= now]
+        due = [transfer for transfer in self._transfers if transfer.poll_at <= now and transfer.running()]
         due.sort(key=lambda transfer: transfer.poll_at)
-        batch = _fill(((transfer, transfer.running()) for transfer in due), CHUNKS_PER_CALL)
-        if not batch:
+        batch = _fill(((one, one.running()) for one in due if one.is_urgent), CHUNKS_PER_CALL)
+        room = CHUNKS_PER_CALL - len(_names(batch))
+        calls = [call for call in self._calls if call.look_at <= now][:room]
+        batch |= _fill(((one, self._ended(one)) for one in due if not one.is_urgent), room - len(calls))
+        names = list(dict.fromkeys(_names(batch) + [call.last_name for call in calls]))
+        if not names:
             return
         try:
-            statuses = self._source.chunk_statuses(_names(batch))
+            statuses = self._source.chunk_statuses(names)
         except Retry:
             return  # the next step asks again
+        now = self._ports.now()
         for transfer, numbers in batch.items():
-            transfer.take_statuses(numbers, statuses, self._ports.now())
+            transfer.take_statuses(numbers, statuses, now)
+        for call in calls:
+            call.look_at = now + POLL_SECONDS
+            call.has_ended = statuses[call.last_name].status in ENDED_STATUSES
+
+    def _ended(self, transfer: Transfer) -> range:
+        """Return the numbers whose statuses are still to be read, up to the first that is in a running call."""
+        numbers = transfer.running()
+        starts = [call.batch[transfer].start for call in self._calls if transfer in call.batch]
+        return range(numbers.start, min([numbers.stop, *starts]))
 
 
 def _calls_of_earlier_jobs(transfers: list[Transfer]) -> list[_Call]:
@@ -206,8 +230,9 @@ def _fill(offers: Iterable[tuple[Transfer, range]], size: int) -> Batch:
     for transfer, numbers in offers:
         if not size:
             break
-        batch[transfer] = numbers[:size]
-        size -= len(batch[transfer])
+        if numbers:
+            batch[transfer] = numbers[:size]
+            size -= len(batch[transfer])
     return batch
 
 

@@ -11,6 +11,7 @@ MAX_TRIES = 3  # for a chunk that fails with no reason of its own
 STALL_SECONDS = 15 * 60  # after this long with no news of a call, it counts as lost
 FIRST_POLL_SECONDS = 2  # the quickest ingestion that was measured took 2.5
 POLL_SECONDS = 0.5
+ENDED_STATUSES = ("INDEXED", "NOT_FOUND", *FAILED_STATUSES)  # any other, known or not, means that Bedrock is working
 
 
 @dataclass(eq=False)
@@ -102,7 +103,7 @@ class Transfer:
             self.save()
 
     def _take_earlier_status(self, number: int, status: Status) -> bool:
-        has_ended = status.status in ("INDEXED", "NOT_FOUND", *FAILED_STATUSES)
+        has_ended = status.status in ENDED_STATUSES
         if has_ended:
             self.delivery.earlier_calls = (number + 1, self.delivery.earlier_calls[1])
         return has_ended
