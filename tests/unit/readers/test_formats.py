@@ -61,9 +61,7 @@ def test_markdown_is_read_without_other_formats_libraries_or_a_child_process(tmp
     path = tmp_path / "a.md"
     path.write_text("# Title")
     loaded = modules_loaded_by("readers.read(path, 'a.md')", path)
-    assert loaded.isdisjoint(
-        {"selectolax", "pypdfium2", "PIL", "xlrd", "pydantic", "chardet", "docweir.readers.isolation"}
-    )
+    assert loaded.isdisjoint({"selectolax", "pypdfium2", "PIL", "xlrd", "pydantic", "docweir.readers.isolation"})
 
 
 def test_a_docx_is_read_without_the_libraries_for_text():

@@ -11,10 +11,11 @@ from docweir.model.blocks import Block
 _LONGEST_LEAD = 70 * TOKEN
 _SHORT_LINE = 60  # characters; wrapped prose has longer lines
 _MOST_ABBREVIATIONS = 2
+_FEW_ABBREVIATIONS = 6  # looking for each of these is quicker than finding all words in capitals
 
 _LETTERED = re.compile(r"\(?\w{1,4}[.)]\s")
 _INTRODUCED = re.compile(r"\(([A-Z]{2,6})s?\)")
-_CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,5}+(?=s?\b)")
+_CAPITALS = re.compile(r"[A-Z][A-Z](?<!\w..)[A-Z]{0,4}+(?=s?\b)")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -142,6 +143,11 @@ def _abbreviations(blocks: list[Block]) -> dict[str, str]:
 
 def _spelled_out(body: str, meanings: dict[str, str]) -> str:
     """Return a line that explains the first abbreviations that the body uses and does not explain itself."""
+    if len(meanings) <= _FEW_ABBREVIATIONS and not any(short in body for short in meanings):
+        return ""
     used = dict.fromkeys(filter(meanings.get, _CAPITALS.findall(body)))
-    unexplained = [short for short in used if meanings[short].lower() not in body.lower()]
+    if not used:
+        return ""
+    lower_body = body.lower()
+    unexplained = [short for short in used if meanings[short].lower() not in lower_body]
     return "; ".join(f"{short}: {meanings[short]}" for short in unexplained[:_MOST_ABBREVIATIONS])

@@ -157,8 +157,8 @@ def sentence_end(text: str, start: int, end: int, wanted: int) -> int:
     """Return the best sentence end near `wanted`, or `start` if there is none."""
 
     def distance(found: re.Match[str]) -> int:
-        bonus = _DETOUR if _NEW_POINT.match(text, found.end()) else 0
-        return abs(found.end() - wanted) - bonus
+        after = found.end()
+        return abs(after - wanted) - (_DETOUR if _NEW_POINT.match(text, after) else 0)
 
     for found in sorted(_SENTENCE_END.finditer(text, start, end + 2), key=distance):
         mark = found.start()

@@ -147,4 +147,4 @@ def _member_paths(members: list[str]) -> list[str]:
 def confidence_band(blocks: list[Block], bands: tuple[float, float]) -> str:
     """Return the band of the least certain of these blocks."""
     scores = [block.confidence for block in blocks if block.confidence is not None]
-    return band(min(scores, default=None), bands)
+    return band(min(scores), bands) if scores else "unscored"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from string import ascii_uppercase
 
 from docweir.model.blocks import Block
 from docweir.model.patterns import Matcher
@@ -25,8 +26,9 @@ _LEAST_BODY = 120  # characters under a heading such as "3. Fees", which could o
 
 _DECIMAL = r"\d{1,3}(?:\.\d{1,2}){0,4}+"
 # Where a label may start. The pattern begins with a set of first letters, so that other text is skipped quickly.
+# The set lists the digits of the common scripts, because a set with `\d` in it takes twice as long to scan for.
 _CANDIDATE = re.compile(
-    r"[\dACEIPS§第](?<!\S.)(?:(?<=\d)\d?\.|(?<=[§第])|"
+    r"[0-9٠-٩۰-۹०-९০-৯๐-๙０-９ACEIPS§第](?<!\S.)(?:(?<=\d)\d?\.|(?<=[§第])|"
     + "|".join(f"(?<={word[0].upper()})(?i:{word[1:]})\\s" for word in _KEYWORDS)
     + ")"
 )
@@ -37,6 +39,7 @@ _LABEL = re.compile(
     r"(?P<letters>(?:\([a-z]{1,4}\)){0,3}+)(?:[.:]|[ ]?[-–—](?=\s))?(?:\s{1,40}+|\Z)"
     r"|第(?P<han>[\d一二三四五六七八九十百零〇]{1,6})(?P<unit>[编編章节節条條])(?:\s{1,9}+|\Z)"
 )
+_LETTERS = re.compile("[a-z]+")
 _WORD = r"[A-ZÀ-Þ][\w'’/&-]{0,30}+"
 _LINK = r"(?:of|and|or|to|the|for|in|on|by|with|a|an|at|from|upon|as|not|&|[-–/])"
 _TITLE_CASE = rf"{_WORD}(?:[,;]?[ \xa0]{{1,3}}(?:{_LINK} ){{0,3}}(?!Section \d){_WORD}){{0,9}}+"
@@ -139,7 +142,7 @@ def _heading(index: int, block: Block, label: re.Match[str], starts_line: bool) 
     if not (is_complete or text[end].isupper() or text.startswith(_OPENERS, end)):
         return None
     numbers = _numbers(label["named"] or label["number"] or "")
-    for letters in re.findall("[a-z]+", label["letters"] or ""):
+    for letters in _LETTERS.findall(label["letters"] or ""):
         numbers += (ord(letters[0]) - ord("a") + 1,)
     if not keyword and len(numbers) == 1 and not title:
         return None
@@ -180,7 +183,7 @@ def _defined_term(text: str, start: int) -> str:
 def _numbers(written: str) -> tuple[int, ...]:
     """Return the value of "4.2", "four" or "IV"."""
     if written[:1].isdigit():
-        return tuple(map(int, re.findall(r"\d+", written)))
+        return tuple(map(int, written.rstrip(ascii_uppercase).split(".")))
     if written.lower() in _SPELLED:
         return (_SPELLED.index(written.lower()) + 1,)
     values = [_ROMAN.get(letter, 0) for letter in written]

@@ -1,7 +1,7 @@
 """Groups blocks into sections."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -84,11 +84,12 @@ def _split(block: Block, found: list[Found]) -> Iterator[tuple[Heading | None, B
     """Cut a block at the headings that were found inside it."""
     before = block.text[: found[0].start].strip()
     if before:
-        yield None, replace(block, text=before)
+        yield None, block.with_text(before)
     ends = [*(each.start for each in found[1:]), len(block.text)]
     for each, end in zip(found, ends, strict=True):
         text = block.text[each.start : end].strip()
         is_only_heading = len(text) <= each.end - each.start + 1
-        kind = "heading" if is_only_heading else block.kind
-        part = block if (text, kind) == (block.text, block.kind) else replace(block, kind=kind, text=text)
+        part = block.with_text(text)
+        if is_only_heading:
+            part.kind = "heading"
         yield Heading(each.level, each.title, each.is_titled, is_found=True), part

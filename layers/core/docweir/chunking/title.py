@@ -48,7 +48,9 @@ def opening_text(blocks: list[Block]) -> str:
     """Return the start of the document on one line, without code."""
     text = ""
     for block in blocks[:60]:
-        if block.kind != "code" and len(text) < _OPENING_CHARACTERS:
+        if len(text) >= _OPENING_CHARACTERS:
+            break
+        if block.kind != "code":
             text += f" {block.text[:_OPENING_CHARACTERS]}"
     return " ".join(text[:_OPENING_CHARACTERS].split())
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 import pyromark
@@ -73,13 +74,20 @@ def _all_html(text: str) -> str:
     return "".join(fragments)
 
 
+def _events(text: str) -> _Events:
+    """Return the parser's events, each with its place in the text if that may be needed."""
+    if "|" in text or "<" in text or "~" in text:  # a table, HTML or a strike
+        return iter(pyromark.events_with_range(text, options=_OPTIONS))
+    return zip(pyromark.events(text, options=_OPTIONS), repeat(None))  # the places take longer than the parsing
+
+
 class _Reader:
     """Walks the parser's events. Tables are cut from the source, because the parser drops a long row's last cells."""
 
     def __init__(self, text: str) -> None:
         self._source = text.encode()
         self._may_have_tables = "|" in text
-        self._events: _Events = iter(pyromark.events_with_range(text, options=_OPTIONS))
+        self._events: _Events = _events(text)
         self._blocks: list[Block] = []
         self._numbers: list[int | None] = []  # the next number of each open list
         self._bullet = ""  # of an item whose text has not come yet

@@ -1,6 +1,7 @@
 """The result of reading a file. These are plain dataclasses, because the chunker builds millions of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Literal
 
 from docweir.model.parser_specs import PARSERS, Parser
@@ -53,12 +54,25 @@ class Block:
     member: str | None = None
     member_pages: list[int] | None = None  # its first and last page inside that member
 
+    def with_text(self, text: str) -> "Block":
+        """Return a copy with another text. This is several times faster than `dataclasses.replace`."""
+        copy = Block(*_block_values(self))
+        copy.text = text
+        return copy
+
+    def __reduce__(self) -> tuple[type["Block"], tuple[object, ...]]:
+        """Pickle the values alone, which is three times faster. Readers send their blocks from a child process."""
+        return Block, _block_values(self)
+
     @property
     def pages(self) -> range:
         """Return every page that the block touches."""
         if self.page is None:
             return range(0)
         return range(self.page, max(self.page_end or self.page, *self.row_pages or [0]) + 1)
+
+
+_block_values = attrgetter(*(each.name for each in fields(Block)))
 
 
 @dataclass(slots=True)

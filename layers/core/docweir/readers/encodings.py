@@ -1,4 +1,4 @@
-"""Decode text that is not clean UTF-8. chardet guesses the encoding, and a doubtful guess holds the file."""
+"""Find the encoding of a text. chardet guesses the encoding, and a doubtful guess holds the file."""
 
 import codecs
 import re
