@@ -1,8 +1,20 @@
 """Compare chunkers by the share of labelled evidence in the first 1,024 returned tokens.
 
-The method is in docs/explanation/figures.md.
+    pip install -r benchmarks/requirements.txt
+    python benchmarks/retrieval.py SETS [CHUNKER...] [--model NAME] [--chart FILE.svg]
 
-python benchmarks/retrieval.py SETS [CHUNKER...] [--model NAME] [--chart FILE.svg]
+Chunks are ranked over the whole set: by vector (dense), and by reciprocal rank fusion with BM25 (hybrid). They are
+returned in order until the budget is spent. Prefixes count, and each chunk costs 10 more tokens for its citation.
+`evidence.py` decides which words a chunk returns. "In one document" ranks only the right document's chunks, for the
+bare question. The peers run with their own defaults. The results are in docs/explanation/figures.md.
+
+SETS is a folder of sets. Each has `documents/` (Markdown or text, in UTF-8) and `questions.jsonl`. In a line of that
+file, `start` counts characters, and `bare_question` is optional:
+
+    {"question": "When is rent due?", "evidence": [{"document": "lease.txt", "start": 1041, "text": "on the first"}]}
+
+These changes to the chunker scored no better: a sentence of overlap, keeping long sections or tables whole, a whole
+long title as the prefix, the prefix at the end, and merging larger scraps.
 """
 
 import argparse

@@ -58,7 +58,7 @@ def _is_one_of(reference: str, values: tuple[str, ...]) -> str:
 
 
 def docs_table() -> str:
-    """Return the table for docs/deploying.md."""
+    """Return the table for docs/reference/stack.md."""
     rows = [
         "| Region | `EmbeddingModel` | `Parser` | Default model's profile | BDA's profile | `VectorStore` | Reranker |",
         "|---|---|---|---|---|---|---|",

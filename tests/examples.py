@@ -1,10 +1,12 @@
 """The fenced examples in the manual. A place is a page's file name, or one section of it, as in "api.md#links"."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*/*.md")))}
+GUIDES = [name for name, path in PAGES.items() if path.parent.name in ("how-to", "reference", "explanation")]
 FENCE = re.compile(r"(?ms)^```(?P<language>\w*)\n(?P<body>.*?)^```")
 
 
@@ -38,6 +40,25 @@ def commands(place):
     lines = (line for block in blocks(place, "sh") for line in block.replace("\\\n", "").splitlines())
     lines = (re.sub(r" +# .*", "", line).replace(".venv/bin/", "") for line in lines)
     return [line for line in lines if re.search(r"(^|&& )docweir ", line)]
+
+
+def steps(place):
+    """Return each shell block, with the output that is shown in the next block, or None if none is shown."""
+    fences = [*FENCE.finditer(text(place)), None]
+    found = []
+    for fence, following in pairwise(fences):
+        if fence["language"] == "sh":
+            is_output = following and following["language"] == "text"
+            found.append((fence["body"], following["body"] if is_output else None))
+    return found
+
+
+def assert_shown(shown, printed):
+    """Compare a page's output with the real one. `…` stands for any text, and alone in a line for any lines."""
+    pattern = ""
+    for line in shown.splitlines():
+        pattern += r"(?:.*\n)*?" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + r"\n"
+    assert re.fullmatch(pattern, printed), f"The page shows:\n{shown}\nThe command printed:\n{printed}"
 
 
 def needs_aws(command):

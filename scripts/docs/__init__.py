@@ -6,13 +6,15 @@ A generated part stands between the lines `<!-- generated: NAME -->` and `<!-- e
 import re
 from collections.abc import Callable
 
-from scripts import diagram, regions
+from scripts import bill, diagram, regions
 from scripts.docs import commands, holds, keys, limits, python_api, stack
 
 PART = re.compile(r"(<!-- generated: (?P<name>[a-z-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 GENERATORS: dict[str, Callable[[], str]] = {
+    "bill-example": bill.bill_example,
     "commands": commands.reference,
+    "embedding-models": stack.embedding_models,
     "golden-keys": keys.golden_keys,
     "hold-codes": holds.hold_codes,
     "limits": limits.limits,

@@ -1,22 +1,23 @@
 """The reference of commands and options, from their help texts."""
 
 import inspect
+import re
 
 import click
 
 from docweir.cli import main
-from scripts.docs.tables import code_list, table
+from scripts.docs.tables import table
 
 # The page explains these once.
 _COMMON_OPTIONS = ("--store", "--stack", "--json")
+_RANGE = re.compile(r" *\[\d+<=x<=\d+\]")  # Click's note on a number's range
 
 
 def reference() -> str:
     root = click.Context(main, info_name="docweir")
     commands = _subcommands(root)
-    rows = [(f"[`{each.info_name}`](#{each.info_name})", each.command.get_short_help_str(200)) for each in commands]
-    sections = [_section(each) for each in commands]
-    return "\n\n".join([table(("Command", "What it does"), rows), *sections])
+    contents = ", ".join(f"[{each.info_name}](#{each.info_name})" for each in commands)
+    return "\n\n".join([contents, *map(_section, commands)])
 
 
 def _subcommands(parent: click.Context) -> list[click.Context]:
@@ -32,23 +33,25 @@ def _subcommands(parent: click.Context) -> list[click.Context]:
 
 def _section(context: click.Context) -> str:
     command = context.command
-    title = context.command_path.removeprefix("docweir ")
-    level = 3 + title.count(" ")
-    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    # Markdown would take a placeholder such as <name> for a tag.
-    description = inspect.cleandoc(command.help or "").replace("<", r"\<")
-    parts = [f"{'#' * level} {title}", f"`{usage}`", description]
-
     rows, common = [], []
     for parameter in command.params:
         record = parameter.get_help_record(context)
         if parameter.opts[0] in _COMMON_OPTIONS and not parameter.required:
-            common.append(parameter.opts[0])
+            common.append(f"[{parameter.opts[0]}]")
         elif record and isinstance(parameter, click.Option):
-            rows.append((f"`{record[0]}`", record[1].replace("<", r"\<")))
+            rows.append((f"`{record[0]}`", _escaped(_RANGE.sub("", record[1]))))
+
+    title = context.command_path.removeprefix("docweir ")
+    level = 3 + title.count(" ")
+    arguments = [piece for piece in command.collect_usage_pieces(context) if piece != command.options_metavar]
+    usage = " ".join([context.command_path, *arguments, *sorted(common, reverse=True)])
+    parts = [f"{'#' * level} {title}", f"`{usage}`", _escaped(inspect.cleandoc(command.help or ""))]
     if rows:
         parts.append(table(("Option", "Meaning"), rows))
-    if common:
-        parts.append(f"Common options: {code_list(common)}.")
-    parts.extend(_section(each) for each in _subcommands(context))
+    parts.extend(map(_section, _subcommands(context)))
     return "\n\n".join(parts)
+
+
+def _escaped(text: str) -> str:
+    """Markdown would take a placeholder such as <name> for a tag."""
+    return text.replace("<", r"\<")

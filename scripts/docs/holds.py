@@ -1,14 +1,16 @@
 """The table of hold codes, from model/holds.py."""
 
-from docweir.model.holds import HoldCode, Trait
+from docweir.model.holds import HoldCode
 from scripts.docs.tables import table
-
-_COMMANDS = {Trait.RETRY: "`retry`", Trait.REVIEW: "`review`", Trait.APPROVE: "`review` (approve only)"}
 
 
 def hold_codes() -> str:
-    rows = []
+    """Return the table. Codes with the same repair stand together, and the repair is written once."""
+    codes_by_repair: dict[str, list[HoldCode]] = {}
     for code in sorted(HoldCode):
-        commands = [command for trait, command in _COMMANDS.items() if trait in code.traits]
-        rows.append((f"`{code}`", code.cause, code.repair, ", ".join(commands)))
-    return table(("Code", "Cause", "Repair", "Commands that accept it"), rows)
+        codes_by_repair.setdefault(code.repair, []).append(code)
+    rows = []
+    for repair, (first, *others) in codes_by_repair.items():
+        rows.append((f"`{first}`", first.cause, repair))
+        rows.extend((f"`{code}`", code.cause, "The same.") for code in others)
+    return table(("Code", "Cause", "Repair"), rows)

@@ -12,6 +12,7 @@ from docweir.model.record import Document
 from scripts.invoke import NAMES, invoke
 from scripts.local import EVENTS, VARIABLES, sample
 from scripts.toolchain import ROOT, environment
+from tests.examples import assert_shown, steps
 
 # In an order in which no sample does another's work. Each is given the reply, and the record under its own name.
 EFFECTS = {
@@ -85,11 +86,10 @@ def test_make_invoke_runs_every_sample_without_an_error(built):
     assert re.findall(r"^== (\w+)$", result.stdout, re.MULTILINE) == NAMES
 
 
-def test_make_invoke_prints_the_chunks_written(built):
+def test_make_invoke_prints_the_chunks_that_the_tutorial_shows(built):
     command = ["make", "invoke", "FUNCTION=chunker", f"BUILT={built}"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    assert printed.count('\n-- chunk {"') > 1
-    assert '"section": ' in printed
+    assert_shown(dict(steps("chunker-alone.md"))["make invoke FUNCTION=chunker\n"], printed)
 
 
 def test_the_seeded_bucket_answers_to_the_host_name_that_a_container_uses(endpoint):

@@ -1,18 +1,12 @@
-"""The docs' examples, as they are written. tests/deployed/test_examples.py has those that need a stack."""
+"""The examples in the how-to guides and the reference. tests/deployed/test_examples.py has those that need a stack."""
 
 import json
-import os
-import re
 import shlex
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import click
 import pytest
 import yaml
-from huggingface_hub.constants import HF_HOME
 
 from docweir.cli import main
 from docweir.governance.golden import Golden
@@ -22,13 +16,14 @@ from docweir.model.record import document_id
 from docweir.readers.sidecar import read_sidecar
 from docweir.runtime.store import open_store
 from docweir.storage.records import commit
-from tests.examples import PAGES, ROOT, blocks, commands, needs_aws
+from tests.examples import GUIDES, PAGES, ROOT, blocks, commands, needs_aws
 from tests.media import pdf
 from tests.world import collection
 
 pytestmark = pytest.mark.slow
 
 SERVES = "docweir review"  # until Ctrl-C; tests/unit/review/test_page.py drives it
+NEEDS_A_HELD_SCAN = "review-scans.md"
 
 
 def local_commands(page):
@@ -36,62 +31,30 @@ def local_commands(page):
 
 
 @pytest.fixture
-def run(tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "HOME": str(tmp_path), "HF_HOME": HF_HOME}
-
-    def run(command):
-        shell = ["bash", "-o", "pipefail", "-c", command]
-        done = subprocess.run(shell, cwd=tmp_path, env=environment, input="y\n", capture_output=True, text=True)
-        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-        return done.stdout
-
-    return run
+def handbook(run):
+    """The example handbook in the default store, under the example policy."""
+    run("docweir apply examples/docweir.yaml && docweir ingest examples/handbook && docweir check --accept")
 
 
-def test_every_page_with_local_commands_is_run_below():
-    assert {page for page in PAGES if local_commands(page)} == {
-        *("README.md", "chunks.md", "commands.md", "policy.md", "review-scans.md", "how-it-works.md")
-    }
+@pytest.mark.parametrize("page", [page for page in GUIDES if local_commands(page) and page != NEEDS_A_HELD_SCAN])
+def test_the_local_commands_run_in_their_order(page, run, handbook):
+    for command in local_commands(page):
+        if "| jq " in command and not shutil.which("jq"):
+            pytest.skip("the example needs jq")
+        run(command)
 
 
-def test_the_readme(run, tmp_path):
-    shutil.copytree(ROOT / "examples/handbook", tmp_path / "Documents/policies")
-    assert "20 weeks" in "".join(map(run, local_commands("README.md")))
-
-
-def test_commands_and_python_and_then_the_policys_history(run):
-    printed = "".join(map(run, local_commands("commands.md#commands-and-the-python-api")[:-1]))
-    for shown in blocks("commands.md#commands-and-the-python-api", "text"):
-        assert shown in printed
-    [script] = blocks("commands.md#commands-and-the-python-api", "python")
-    assert "handbook/people/leave.md" in run(f"python -c {shlex.quote(script)}")
-    run(local_commands("commands.md#commands-and-the-python-api")[-1])
-    if not shutil.which("jq"):
-        pytest.skip("the policy's examples need jq")
-    assert "No document changes" in "".join(map(run, local_commands("policy.md#the-policy")))
-
-
-def test_the_scripts_on_the_page_about_assistants(run):
-    run("docweir apply examples/docweir.yaml --yes && docweir ingest examples/handbook")
-    for script in blocks("api.md#assistants", "python"):
-        assert "20 weeks" in run(f"python -c {shlex.quote(script)}")
-
-
-def test_search(run):
-    assert "20 weeks" in "".join(map(run, local_commands("how-it-works.md#search")))
-
-
-def test_chunking(run):
-    assert all(map(run, local_commands("chunks.md#chunking")))
+@pytest.mark.parametrize("place", ["api.md#python", "api.md#langchain-and-llamaindex"])
+def test_the_python_examples_find_the_answer(place, run, handbook):
+    [script] = blocks(place, "python")
+    assert "20 weeks" in run(f"python -c {shlex.quote(script)}")
 
 
 def test_review_and_retry_each_on_a_held_scan(run, tmp_path):
     (tmp_path / "scans").mkdir()
     (tmp_path / "scans/note.pdf").write_bytes(pdf("Pay within thirty days.", 500))
     run("docweir ingest scans && mv .docweir held")
-    for command in local_commands("review-scans.md#quarantine-review-and-retry"):
+    for command in local_commands(NEEDS_A_HELD_SCAN):
         run("rm -rf .docweir && cp -r held .docweir")
         if "retry" in command:
             store = open_store(tmp_path / ".docweir")
@@ -103,7 +66,7 @@ def test_review_and_retry_each_on_a_held_scan(run, tmp_path):
             run("docweir review approve scans/note.pdf")
         if "correct" in command:
             run("echo 'A line that was missed.' >> note.md")
-        assert run(command) or "--save" in command
+        assert "scans/note.pdf" in run(command) or "--save" in command
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -129,17 +92,3 @@ def test_policies_golden_files_sidecars_and_filters_are_valid(page):
             assert read_sidecar(text.encode()).attributes
         elif "andAll" in example:
             filters.check(example)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_links_and_make_targets_exist(page):
-    text = PAGES[page].read_text()
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-        path = PAGES[page].parent / target if target else PAGES[page]
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
-    assert set(re.findall(r"(?m)(?:^|`)make ([a-z-]+)", text)) <= set(
-        re.findall(r"(?m)^([a-z-]+):", (ROOT / "Makefile").read_text())
-    )

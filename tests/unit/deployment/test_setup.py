@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from unittest import mock
 
 import boto3
@@ -12,9 +11,9 @@ from moto import mock_aws
 
 from docweir.aws.client import client
 from docweir.cli import main
-from scripts.toolchain import ROOT
 from tests.doubles.account import BASE_ID, MODELS, NOVA, OPENSEARCH, ROLE, TITAN, Account
 from tests.doubles.server import Server
+from tests.examples import blocks
 
 pytestmark = pytest.mark.slow
 
@@ -68,7 +67,7 @@ def fault(**parameters):
 
 
 def documented_statements():
-    [text] = re.findall(r"(?s)```json\n(.*?)```", (ROOT / "docs/deploying.md").read_text())
+    [text] = blocks("manage-stack.md#use-your-own-key", "json")
     return json.loads(text.replace("ACCOUNT", "123456789012").replace("REGION", "us-east-1"))
 
 
