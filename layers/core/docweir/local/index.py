@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+from pydantic_core import from_json
 
 from docweir.local import attributes, keywords
 from docweir.local.database import Database
@@ -86,7 +87,7 @@ class Index:
             if not allowed.any():
                 return []
             nearest = view.nearest(allowed, self._query_vector(query), limit)
-            return [_passage(connection, chunk_id, similarity) for chunk_id, similarity in nearest]
+            return _passages(connection, dict(nearest))
 
     def search_keywords(self, words: Sequence[str], where: Filter | None = None, limit: int = 5) -> list[Passage]:
         """Return the best chunks that match `where` and have at least one of the words."""
@@ -94,7 +95,7 @@ class Index:
         with self._database.transaction(write=False) as connection:
             view = self._current_view(connection)
             best = view.finder.best(words, view.matcher.mask(where), limit)
-            return [_passage(connection, chunk_id, None) for chunk_id in best.tolist()]
+            return _passages(connection, dict.fromkeys(best.tolist()))
 
     def _current_view(self, connection: sqlite3.Connection) -> "_View":
         version = self._database.setting("index_version")
@@ -160,9 +161,13 @@ def _unit_length(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / lengths, dtype=np.float32)
 
 
-def _passage(connection: sqlite3.Connection, chunk_id: int, score: float | None) -> Passage:
-    text, metadata = connection.execute("SELECT text, metadata FROM chunks WHERE id = ?", (chunk_id,)).fetchone()
-    return Passage(text, score, json.loads(metadata))
+def _passages(connection: sqlite3.Connection, scores: Mapping[int, float | None]) -> list[Passage]:
+    """Return the chunks with these ids and scores, in the same order."""
+    sql = "SELECT id, text, metadata FROM chunks WHERE id IN (SELECT value FROM json_each(?))"
+    passages = {}
+    for chunk_id, text, metadata in connection.execute(sql, (json.dumps(list(scores)),)):
+        passages[chunk_id] = Passage(text, scores[chunk_id], from_json(metadata))
+    return [passages[chunk_id] for chunk_id in scores]
 
 
 def _delete(connection: sqlite3.Connection, document: str) -> bool:

@@ -1,14 +1,19 @@
 """When a file last got through the document machine. It tells one file's failures from an outage."""
 
+import json
+
 from docweir.ports import Ports
 
 KEY = "state/last-passed"
+_FORMAT = 1
 
 
 def last_passed(ports: Ports) -> float:
-    return float(ports.objects.get(KEY) or 0)
+    """Return the time, or 0 if no file has got through yet."""
+    stored = ports.objects.get(KEY)
+    return float(json.loads(stored)["time"]) if stored else 0
 
 
 def set_last_passed(ports: Ports, time: float) -> None:
     """Sync calls this once for each job, so that no file pays for a write of its own."""
-    ports.objects.put(KEY, repr(time).encode())
+    ports.objects.put(KEY, json.dumps({"format": _FORMAT, "time": time}).encode())
