@@ -135,6 +135,11 @@ def shift(style: Style) -> str:
     return "sup" if height > 0 else "sub"
 
 
+def solid_colour(text: str) -> Colour | None:
+    """Return the colour that a CSS value names. Return None if it is unknown or partly transparent."""
+    return _colour(text)[0]
+
+
 @lru_cache(maxsize=4096)
 def points(length: str, font_points: float = USUAL_POINTS) -> float | None:
     """Convert a length such as "1.5em" to points. Return None for anything else."""

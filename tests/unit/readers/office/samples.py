@@ -54,18 +54,24 @@ def boxed(text, style="position:absolute;width:99pt;height:30pt"):
 
 
 def black_bar(height=15, top=0):
-    """A rectangle in front of the text, as Word saves it. Lengths are in points."""
-    size = f'cx="1270000" cy="{height * 12700}"'
+    return shape("000000", height, top)
+
+
+def shape(colour, height=15, top=0, left=0, width=100, inside="", is_behind=False):
+    """A rectangle that text does not flow around, as Word saves it. Lengths are in points, and `inside` is a run."""
+    size = f'cx="{width * 12700}" cy="{height * 12700}"'
     shapes = "http://schemas.microsoft.com/office/word/2010/wordprocessingShape"
+    fill = f'<a:solidFill><a:srgbClr val="{colour}"/></a:solidFill>' if colour else "<a:noFill/>"
+    text = f"<wps:txbx><w:txbxContent><w:p>{inside}</w:p></w:txbxContent></wps:txbx>" if inside else ""
     return f"""<w:r><mc:AlternateContent {pptx.oxml.ns.nsdecls("a")} {docx.oxml.ns.nsdecls("wp")} xmlns:wps="{shapes}"
     xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"><mc:Choice Requires="wps"><w:drawing>
-    <wp:anchor behindDoc="0" simplePos="0" relativeHeight="9" locked="0" layoutInCell="1" allowOverlap="1">
-    <wp:simplePos x="0" y="0"/><wp:positionH relativeFrom="column"><wp:posOffset>0</wp:posOffset></wp:positionH>
+    <wp:anchor behindDoc="{int(is_behind)}" simplePos="0" relativeHeight="9" locked="0" layoutInCell="1"
+    allowOverlap="1"><wp:simplePos x="0" y="0"/>
+    <wp:positionH relativeFrom="column"><wp:posOffset>{left * 12700}</wp:posOffset></wp:positionH>
     <wp:positionV relativeFrom="paragraph"><wp:posOffset>{top * 12700}</wp:posOffset></wp:positionV><wp:extent {size}/>
     <wp:wrapNone/><wp:docPr id="7" name="Bar"/><a:graphic><a:graphicData uri="{shapes}"><wps:wsp><wps:cNvSpPr/>
-    <wps:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"/>
-    <a:solidFill><a:srgbClr val="000000"/></a:solidFill></wps:spPr><wps:bodyPr/></wps:wsp></a:graphicData></a:graphic>
-    </wp:anchor></w:drawing></mc:Choice></mc:AlternateContent></w:r>"""
+    <wps:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"/>{fill}</wps:spPr>{text}
+    <wps:bodyPr/></wps:wsp></a:graphicData></a:graphic></wp:anchor></w:drawing></mc:Choice></mc:AlternateContent></w:r>"""
 
 
 def texts(extraction):
@@ -212,9 +218,10 @@ def text_box(slide, left, top, text, width=4, height=1, colour=None):
 
 
 def rectangle(slide, left, top, colour, width=4.4, height=1.4):
-    shape = slide.shapes.add_shape(1, *map(pptx.util.Inches, (left, top, width, height)))
-    shape.fill.solid()
-    shape.fill.fore_color.rgb = RGBColor.from_string(colour)
+    drawn = slide.shapes.add_shape(1, *map(pptx.util.Inches, (left, top, width, height)))
+    drawn.fill.solid()
+    drawn.fill.fore_color.rgb = RGBColor.from_string(colour)
+    return drawn
 
 
 def deck():
@@ -271,14 +278,14 @@ def sample(name):
     return saved.getvalue()
 
 
-def make_copies():
+def make_copies(samples, copies):
     with tempfile.TemporaryDirectory() as folder:
-        for name, extensions in COPIES.items():
-            Path(folder, name).write_bytes(sample(name))
+        for name, extensions in copies.items():
+            samples[name]().save(Path(folder, name))
             for extension in extensions:
                 command = ["soffice", f"-env:UserInstallation=file://{folder}/profile", "--headless", "--convert-to"]
                 subprocess.run([*command, extension, "--outdir", FOLDER, Path(folder, name)], check=True)
 
 
 if __name__ == "__main__":
-    make_copies()
+    make_copies(SAMPLES, COPIES)

@@ -9,7 +9,7 @@ import xlwt
 from openpyxl.formatting.rule import CellIsRule
 from openpyxl.styles import Font, PatternFill
 from openpyxl.styles.colors import Color
-from openpyxl.worksheet.table import Table
+from openpyxl.worksheet.table import Table, TableStyleInfo
 
 from docweir.readers.office.sheets.number_formats import displayed
 from tests.unit.readers.fuzz.files import xlsx, zipped
@@ -94,7 +94,7 @@ def test_the_white_of_the_theme_is_white(sheet, rows):
 
 
 def test_white_names_stay_in_a_table_that_has_a_style(sheet, rows):
-    sheet.add_table(Table(displayName="Stock", ref="A1:B4"))
+    sheet.add_table(Table(displayName="Stock", ref="A1:B4", tableStyleInfo=TableStyleInfo("TableStyleMedium2")))
     sheet["B1"].font = Font(color="FFFFFF")
     assert rows() == STOCK
 

@@ -14,9 +14,11 @@ from docweir.readers import limits
 GROUP, SHAPE = 0xF003, 0xF004
 SHAPE_HEADER = 0xF00A
 IS_BACKGROUND = 0x400  # among a shape's flags
+RECTANGLES = (1, 2, 202)  # among the kinds of shape: a rectangle, a rounded one, and a text box
 _HEADER = struct.Struct("<HHI")  # of a record: its version and instance, its kind and its size
 _OPTIONS = (0xF00B, 0xF122)
 _VISIBILITY, _IS_HIDDEN = 0x3BF, 0x20002  # the hidden bit, and the bit that says that it is set
+_FILL_SWITCHES, _IS_FILLED, _IS_FILL_SET = 0x1BF, 0x10, 0x100000
 
 
 class Streams:
@@ -92,6 +94,11 @@ def shape_options(shape: Record) -> dict[int, int]:
 
 def is_hidden(options: dict[int, int]) -> bool:
     return options.get(_VISIBILITY, 0) & _IS_HIDDEN == _IS_HIDDEN
+
+
+def has_no_fill(options: dict[int, int]) -> bool:
+    """Return whether a shape says that it is not filled."""
+    return options.get(_FILL_SWITCHES, 0) & (_IS_FILLED | _IS_FILL_SET) == _IS_FILL_SET
 
 
 def number(data: bytes | memoryview, is_signed: bool = False) -> int:

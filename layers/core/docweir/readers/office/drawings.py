@@ -7,14 +7,17 @@ from xml.etree.ElementTree import Element
 from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.readers.office.charts import chart_blocks
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex, lightened
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.metafiles import metafile_text
 from docweir.readers.office.package import Package, chosen, is_true, value
 from docweir.readers.office.runs import Look, Run, Shift, write_runs
 from docweir.readers.tables import lay_out, table_blocks
 
+PICTURE_HEAD_BYTES = 16_384  # enough to tell whether a picture is opaque
+
 _NAMED_COLOURS = {"white": WHITE, "black": BLACK}
+_USUAL_ALIASES = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}  # a slide's master may set others
 _PATTERNED_FILLS = ("gradFill", "blipFill", "pattFill", "grpFill")
 
 
@@ -41,6 +44,10 @@ class Drawings:
         match element.tag:
             case "AlternateContent":
                 yield from self.blocks(chosen(element))
+            case "sp" if element.find("txBody") is not None:
+                # A sheet's cells or another shape may show through a shape that has no fill.
+                lines = self.lines(element, self.shape_fill(element) or UNKNOWN)
+                yield from (Block("paragraph", line) for line in lines)
             case "txBody":
                 yield from (Block("paragraph", line) for line in self.lines(element))
             case "tbl":
@@ -106,12 +113,24 @@ class Drawings:
         if holder is None or not len(holder):
             return NO_COLOUR
         colour = holder[0]
-        if len(colour):  # it is lightened, darkened or partly transparent
-            return UNKNOWN
         if colour.tag in ("srgbClr", "sysClr"):
-            return from_hex(colour.get("lastClr") or colour.get("val"))
-        names = self.theme if colour.tag == "schemeClr" else _NAMED_COLOURS
-        return names.get(colour.get("val", ""), UNKNOWN)
+            base = from_hex(colour.get("lastClr") or colour.get("val"))
+        else:
+            names = self.theme if colour.tag == "schemeClr" else _NAMED_COLOURS
+            base = names.get(colour.get("val", ""), UNKNOWN)
+        if not len(colour):
+            return base
+        changes = {change.tag: _fraction(change.get("val", "0")) for change in colour}
+        scale, offset, opacity = changes.pop("lumMod", 1), changes.pop("lumOff", 0), changes.pop("alpha", 1)
+        return UNKNOWN if changes or opacity < 1 else lightened(base, scale, offset)
+
+    def shape_fill(self, shape: Element, inherited: str = NO_COLOUR) -> str:
+        """Return a shape's own fill, or else that of its style, or else the inherited one."""
+        own = self.fill(shape.find("spPr"))
+        of_style = shape.find("style/fillRef")
+        if own is None and of_style is not None and of_style.get("idx") != "0":
+            return self.colour(of_style) or UNKNOWN
+        return inherited if own is None else own
 
     def fill(self, properties: Element | None) -> str | None:
         """Return the fill that the properties set, or None if it is inherited."""
@@ -178,9 +197,31 @@ def _over(own: Element | None, defaults: Element | None) -> Element | None:
     return merged
 
 
+def _fraction(percentage: str) -> float:
+    """Strict files write "50%", and the others count in thousandths of a percent."""
+    return float(percentage[:-1]) / 100 if percentage.endswith("%") else float(percentage) / 100_000
+
+
 def is_hidden_shape(shape: Element) -> bool:
     properties = shape.find("*/cNvPr")
     return properties is not None and is_true(properties.get("hidden"))
+
+
+def is_opaque_part(package: Package, part: str) -> bool:
+    """Return whether the part is a picture that hides all that is behind it."""
+    if part not in package:
+        return False
+    with package.open(part) as file:
+        return is_opaque_picture(file.read(PICTURE_HEAD_BYTES))
+
+
+def is_opaque_picture(head: bytes) -> bool:
+    """Return whether the bytes start a JPEG, or a PNG that cannot have transparent pixels."""
+    if head.startswith(b"\x89PNG"):
+        before_pixels, pixels, _ = head.partition(b"IDAT")
+        has_alpha_channel = not pixels or head[25] & 4
+        return not has_alpha_channel and b"tRNS" not in before_pixels
+    return head.startswith(b"\xff\xd8\xff")
 
 
 def shift_of(offset: float) -> Shift:
@@ -208,4 +249,7 @@ def theme_colours(package: Package, part: str) -> dict[str, str]:
     for theme in package.related_xml(part, "theme"):
         for entry in theme.iterfind("themeElements/clrScheme/*"):
             colours[entry.tag] = drawings.colour(entry)
+    for alias, name in _USUAL_ALIASES.items():
+        if name in colours:
+            colours[alias] = colours[name]
     return colours

@@ -1,5 +1,6 @@
 """Turn formatted text into plain text. Every Office format goes through here, so they all follow the same rules."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
@@ -15,7 +16,9 @@ Shift = Literal["", "raised", "lowered"]
 
 _UNREADABLE_SIZE = 1  # points
 _LEAST_LIFT = 2  # points: a smaller move only adjusts the line
+_LABEL_LENGTH = 40  # characters
 _LIFTED_LENGTH = 4  # characters: longer text that is moved up or down is layout, and no exponent
+_REDACTION_LABEL = re.compile(r"\W*(?:redacted|withheld|removed|x{3,})?\W*", re.IGNORECASE)
 
 
 class Look(NamedTuple):
@@ -59,6 +62,11 @@ def why_unseen(look: Look, background: str) -> str:
     if 0 < look.size <= _UNREADABLE_SIZE:
         return "text too small to read"
     return ""
+
+
+def is_redaction_label(text: str) -> bool:
+    """Return whether a shape's text is empty, or says only that the shape hides something."""
+    return len(text) <= _LABEL_LENGTH and bool(_REDACTION_LABEL.fullmatch(text))
 
 
 def write_runs(runs: Iterable[Run], unread: Counter[str], place: str = "", background: str = UNKNOWN) -> str:

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Block, Extraction
-from docweir.readers.office.colours import UNKNOWN, WHITE
-from docweir.readers.office.opendocument.styles import Styles, fill_of, points
-from docweir.readers.office.opendocument.text import SHAPES, Text, is_hidden_shape
-from docweir.readers.office.package import Package
+from docweir.readers.office.colours import WHITE
+from docweir.readers.office.drawings import is_opaque_part
+from docweir.readers.office.opendocument.styles import Properties, Styles, fill_of, points
+from docweir.readers.office.opendocument.text import SHAPES, Text, is_hidden_shape, is_rectangle, shape_fill
+from docweir.readers.office.package import Package, resolve
 from docweir.readers.office.runs import PLAIN, Run
 from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
 from docweir.readers.office.slides.geometry import Frame
 from docweir.readers.office.word.content import Paragraph
 from docweir.readers.office.word.reader import read_nodes
 
-_RECTANGLES = ("frame", "rect", "rectangle", "round-rectangle", "ooxml-rect", "ooxml-roundRect")
 _ROLES: dict[str, Role] = {"": "", "title": "title", "page-number": "number"}
 _ROLES |= {"footer": "footer", "header": "footer", "date-time": "footer"}
 _TRANSLATION = re.compile(r"translate ?\((\S+?)[ ,]+(\S+?)\)")
@@ -94,11 +94,9 @@ class _Shapes:
         name = element.get("style-name")
         family = "graphic" if self._styles.properties("graphic", name) else "presentation"
         properties = self._styles.properties(family, name)
-        is_picture = element.tag == "frame" and element.find("text-box") is None
-        has_default_fill = element.tag not in ("frame", "line", "connector") and "graphic:fill" not in properties
-        shape.fill = UNKNOWN if is_picture or has_default_fill else fill_of(properties, "graphic")
-        outline = next((each.get("type", "") for each in element.findall("enhanced-geometry")), element.tag)
-        shape.is_rectangle = outline in _RECTANGLES
+        shape.fill = shape_fill(element, properties)
+        shape.is_rectangle = is_rectangle(element)
+        shape.is_solid = _is_solid(element, properties, self._package)
         if not has_text:
             return shape
         for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
@@ -110,6 +108,17 @@ class _Shapes:
             else:
                 shape.blocks += read_nodes([node], self._package.unread, self._place)
         return shape
+
+
+def _is_solid(shape: Element, properties: Properties, package: Package) -> bool:
+    """Return whether a picture or a fill of any colour hides all that is behind it."""
+    opacities = {properties.get(f"graphic:{name}", "100%") for name in ("opacity", "image-opacity")}
+    if opacities != {"100%"} or properties.get("graphic:opacity-name"):
+        return False
+    image = shape.find("image")
+    if image is not None and shape.find("table") is None:
+        return is_opaque_part(package, resolve("", image.get("href", "")))
+    return properties.get("graphic:fill") in ("solid", "gradient")
 
 
 def _frame(element: Element) -> Frame | None:

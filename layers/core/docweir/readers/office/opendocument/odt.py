@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from docweir.model.blocks import Extraction
 from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.opendocument.styles import Styles, fill_of, styled
-from docweir.readers.office.opendocument.text import SHAPES, Text
+from docweir.readers.office.opendocument.text import SHAPES, Text, graphic_of
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import Look
 from docweir.readers.office.word.content import Document, Hidden, Node
@@ -33,12 +33,17 @@ def read_odt(package: Package, shared: Element) -> Extraction:
         if is_used and fill_of(layout, "page-layout") not in ("", document.page_colour):
             is_only_colour = len(used) == 1 and document.page_colour == WHITE
             document.page_colour = fill_of(layout, "page-layout") if is_only_colour else UNKNOWN
-    if _has_backdrop(content, styles) or _has_backdrop(shared, page_styles):
+    if _has_unplaced_backdrop(content, styles):
         document.page_colour = UNKNOWN
     margins = shared.iter("header-footer-properties")
     is_filled = any(each.get("fill", "none") != "none" or "#" in each.get("background-color", "") for each in margins)
-    document.has_shapes = is_filled or any(element.tag in SHAPES for element in shared.iter())
+    document.has_margin_shapes = is_filled or _has_shapes(shared)
+    document.has_floating_shapes = _has_shapes(content)
     return read_document(document)
+
+
+def _has_shapes(root: Element) -> bool:
+    return any(element.tag in SHAPES for element in root.iter())
 
 
 def _used_pages(content: Element, shared: Element, styles: Styles) -> set[str | None]:
@@ -57,14 +62,10 @@ def _used_pages(content: Element, shared: Element, styles: Styles) -> set[str | 
     return used
 
 
-def _has_backdrop(root: Element, styles: Styles) -> bool:
-    """Return whether a picture, a shape or a section's own colour may lie behind the text."""
-    for element in root.iter():
-        if element.tag in SHAPES:
-            properties = styles.properties("graphic", element.get("style-name"))
-            is_behind = properties.get("graphic:run-through") == "background"
-            if is_behind and properties.get("graphic:wrap", "run-through") == "run-through":
-                return True
-        elif element.tag == "section" and fill_of(styles.properties("section", element.get("style-name")), "section"):
-            return True
-    return False
+def _has_unplaced_backdrop(content: Element, styles: Styles) -> bool:
+    """Return whether a section has its own colour, or a shape that belongs to no paragraph lies behind the text."""
+    sections = (styles.properties("section", section.get("style-name")) for section in content.iter("section"))
+    if any(fill_of(properties, "section") for properties in sections):
+        return True
+    on_pages = (element for element in content.iterfind("body/text/*") if element.tag in SHAPES)
+    return any(graphic_of(shape, styles).layer == "behind" for shape in on_pages)

@@ -50,6 +50,7 @@ class Styles:
                 prefix = holder.tag.removesuffix("-properties")
                 if "color" in holder.attrib:
                     properties.pop("text:use-window-font-color", None)
+                    properties.pop("text:opacity", None)
                 if any(image.get("href") for image in holder.findall("background-image")):
                     holder.set("background-color", UNKNOWN)
                 lines = [holder.get(f"text-line-through-{each}") for each in ("style", "type")]
@@ -101,6 +102,8 @@ def styled(look: Look, properties: Properties) -> Look:
     has_effect = properties.get("text:text-shadow", "none") != "none" or properties.get("text:text-outline") == "true"
     if has_effect or properties.get("text:use-window-font-color") == "true":
         change["colour"] = NO_COLOUR
+    elif "text:color" in properties and properties.get("text:opacity") == "0%":  # the automatic colour has 0% too
+        change["is_hidden"] = True
     return look._replace(**change) if change else look
 
 
@@ -110,6 +113,8 @@ def fill_of(properties: Properties, prefix: str) -> str:
     if kind == "solid" and properties.get(f"{prefix}:opacity", "100%") == "100%":
         return from_hex(properties.get(f"{prefix}:fill-color")) or UNKNOWN
     if kind in (None, "none"):
+        if properties.get(f"{prefix}:background-transparency") == "100%":
+            return NO_COLOUR
         return from_hex(properties.get(f"{prefix}:background-color"))
     return UNKNOWN
 

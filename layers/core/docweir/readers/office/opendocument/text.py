@@ -9,18 +9,18 @@ from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN
 from docweir.readers.office.drawings import figure
 from docweir.readers.office.opendocument.objects import object_blocks
-from docweir.readers.office.opendocument.styles import OUTLINE, Styles, fill_of, points
+from docweir.readers.office.opendocument.styles import OUTLINE, Properties, Styles, fill_of, points
 from docweir.readers.office.package import Package, is_true
 from docweir.readers.office.runs import PLAIN, Look, Run
-from docweir.readers.office.word.black_boxes import black_box
 from docweir.readers.office.word.content import (
     TITLE,
     Aside,
-    BlackBox,
     Cell,
+    Graphic,
     Hidden,
     Item,
     Node,
+    PageBreak,
     Paragraph,
     Table,
     TableRow,
@@ -33,6 +33,7 @@ SHAPES = {"frame", "custom-shape", "g", "rect", "ellipse", "circle", "polygon", 
 SHAPES |= {"polyline", "regular-polygon", "measure"}
 _NOT_CONTENT = {"tracked-changes", "ruby-text", "number", "note-citation", "creator", "date-string", "forms", "script"}
 _NOT_CONTENT |= {"creator-initials", "title", "desc", "enhanced-geometry", "event-listeners", "binary-data"}
+_RECTANGLES = ("frame", "rect", "rectangle", "round-rectangle", "ooxml-rect", "ooxml-roundRect", "mso-spt202")
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _ALWAYS = ("1", "true", "TRUE")
 _MAX_COLUMNS = 1024
@@ -103,6 +104,10 @@ class Text:
             look = look._replace(is_hidden=True)
         paragraph = Paragraph(self.items(element, look), fill=fill_of(properties, "paragraph"))
         paragraph.fill = paragraph.fill or fill_of(properties, "graphic")
+        if properties.get("paragraph:break-before") == "page":
+            paragraph.items.insert(0, PageBreak())
+        if properties.get("paragraph:break-after") == "page":
+            paragraph.items.append(PageBreak())
         if "Title" in (properties.get("name"), properties.get("parent-style-name"), element.get("style-name")):
             paragraph.heading = TITLE
         elif element.tag == "h":
@@ -154,19 +159,15 @@ class Text:
             case "frame" if element.get("anchor-type") == "as-char" and element.find("object") is not None:
                 return self._inline_object(element, look)
             case tag if tag in SHAPES:
-                return [Aside("drawing", list(self.drawing(element)), look.is_hidden), *self._black_boxes(element)]
+                return self._floating(element, look)
             case tag if tag in _NOT_CONTENT and tag != "title":  # inside a paragraph, it is the document's title
                 return []
         return self.items(element, look)
 
-    def _black_boxes(self, shape: Element) -> list[BlackBox]:
-        properties = self._styles.properties("graphic", shape.get("style-name"))
-        is_in_front = properties.get("graphic:run-through", "foreground") == "foreground" and not is_hidden_shape(shape)
-        lies_on_text = properties.get("graphic:wrap") == "run-through" and shape.get("anchor-type") != "as-char"
-        if not is_in_front or not lies_on_text or "".join(shape.itertext()).strip():
-            return []
-        top = 0 if properties.get("graphic:vertical-rel", "").startswith("page") else points(shape.get("y"))
-        return black_box(fill_of(properties, "graphic"), top, points(shape.get("width")), points(shape.get("height")))
+    def _floating(self, shape: Element, look: Look) -> list[Item]:
+        graphic = graphic_of(shape, self._styles)
+        content = Aside("drawing", list(self.drawing(shape)), look.is_hidden, graphic.fill)
+        return [content] if look.is_hidden or is_hidden_shape(shape) else [content, graphic]
 
     def _inline_object(self, frame: Element, look: Look) -> list[Item]:
         """Keep a formula in its sentence. Anything larger follows the paragraph."""
@@ -238,6 +239,35 @@ class Text:
                 elif column >= reached:
                     yield Cell([], merged_down="later" if covered_until.get(column, -1) >= index else "")
                 column += 1
+
+
+def graphic_of(shape: Element, styles: Styles) -> Graphic:
+    """Describe a picture or a shape of a text document."""
+    properties = styles.properties("graphic", shape.get("style-name"))
+    graphic = Graphic("beside", shape_fill(shape, properties), is_rectangle(shape), text="".join(shape.itertext()))
+    graphic.width, graphic.height = points(shape.get("width")), points(shape.get("height"))
+    if not properties.get("graphic:vertical-rel", "").startswith("page"):
+        graphic.top = points(shape.get("y"))
+    is_measured = properties.get("graphic:horizontal-pos", "from-left") == "from-left"
+    if is_measured and properties.get("graphic:horizontal-rel") != "page":
+        graphic.left = points(shape.get("x"))
+    wrap = properties.get("graphic:wrap")
+    if properties.get("graphic:run-through") == "background" and wrap in (None, "run-through"):
+        graphic.layer = "behind"
+    elif wrap == "run-through" and shape.get("anchor-type") != "as-char":
+        graphic.layer = "front"
+    return graphic
+
+
+def shape_fill(shape: Element, properties: Properties) -> str:
+    is_picture = shape.tag == "frame" and shape.find("text-box") is None
+    has_default_fill = shape.tag not in ("frame", "line", "connector") and "graphic:fill" not in properties
+    return UNKNOWN if is_picture or has_default_fill or shape.tag == "g" else fill_of(properties, "graphic")
+
+
+def is_rectangle(shape: Element) -> bool:
+    outline = shape.find("enhanced-geometry")
+    return (shape.tag if outline is None else outline.get("type")) in _RECTANGLES
 
 
 def _single_spaced(text: str) -> str:

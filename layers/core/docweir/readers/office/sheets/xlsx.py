@@ -1,5 +1,6 @@
 """Translate an XLSX. Sheets are streamed, because their XML is many times the size of their values."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, iterparse
 
@@ -13,6 +14,7 @@ from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.sheet import (
     EVERYWHERE,
     MAX_COLUMNS,
+    Area,
     Filter,
     Lines,
     Sheet,
@@ -25,6 +27,7 @@ from docweir.readers.office.sheets.xlsx_styles import Styles
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
 _SETTINGS |= {"picture", "customSheetView"}
+_PALE_STYLE = re.compile(r"TableStyle(?:Light\d+|Medium[1-7])")  # their rows are white or nearly white
 _NO_STYLE = Style()
 _BOOLEANS = {"0": "FALSE", "1": "TRUE"}
 
@@ -158,8 +161,22 @@ def add_related_parts(sheet: Sheet, package: Package, part: str, theme: dict[str
     for table in [*package.related(part, "table"), *package.related(part, "pivotTable")]:
         if table.endswith(".xml") and table in package:
             root = package.xml(table)
-            sheet.painted += [area_of(each.get("ref", "")) for each in [root, *root.findall("location")]]
-            sheet.filters += [each for element in root.findall("autoFilter") for each in _filters(element)]
+            sheet.painted += _dark_areas(root)
+            for element in root.findall("autoFilter"):
+                sheet.filters += _filters(element)
+
+
+def _dark_areas(table: Element) -> list[Area]:
+    """Return where the style of a table or a pivot table may give white text a dark background."""
+    area = area_of(table.get("ref") or table.findall("location")[0].get("ref", ""))
+    style = next(table.iterfind("tableStyleInfo"), Element("tableStyleInfo"))
+    if table.tag == "table" and not style.get("name"):
+        return []
+    has_marked_column = is_true(style.get("showFirstColumn")) or is_true(style.get("showLastColumn"))
+    if has_marked_column or not _PALE_STYLE.fullmatch(style.get("name", "")):
+        return [area]
+    header, totals = area._replace(bottom=area.top), area._replace(top=area.bottom)
+    return [header, totals] if int(table.get("totalsRowCount", 0)) else [header]
 
 
 def _add_line(lines: Lines, number: int, element: Element, size_name: str) -> None:

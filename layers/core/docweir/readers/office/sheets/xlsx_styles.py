@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from docweir.model.marks import tidy
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex, lightened
 from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package, is_on, is_true, local, value, without_namespaces
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
@@ -65,8 +65,11 @@ class Styles:
     def _colour(self, colour: Element | None) -> str:
         if colour is None or is_true(colour.get("auto")):
             return NO_COLOUR
-        if float(colour.get("tint", 0)):
-            return UNKNOWN
+        tint = float(colour.get("tint", 0))  # from -1, which gives black, to 1, which gives white
+        base = self._base_colour(colour)
+        return lightened(base, 1 - abs(tint), max(tint, 0)) if tint else base
+
+    def _base_colour(self, colour: Element) -> str:
         if "theme" in colour.attrib:
             names = dict(enumerate(_THEME_ORDER))
             return self.theme.get(names.get(int(colour.attrib["theme"]), ""), UNKNOWN)

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
 from docweir.model.marks import numeral, tidy, unread_notes
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, blends
-from docweir.readers.office.runs import Run, write_runs
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, blends, is_known
+from docweir.readers.office.runs import Run, is_redaction_label, write_runs
 from docweir.readers.office.slides.geometry import Frame, in_reading_order
 
 # What a placeholder is for. A shape that the author drew freely has no role.
@@ -66,7 +66,7 @@ class Shape:
         return bool(self.raw_text or self.blocks) or any(member.has_content for member in self.members)
 
     def covers(self, other: "Shape") -> bool:
-        is_solid = self.is_solid or self.fill not in (NO_COLOUR, UNKNOWN)
+        is_solid = self.is_solid or is_known(self.fill)
         is_opaque = self.is_rectangle and is_solid and not self.is_animated
         return bool(is_opaque and self.frame and other.frame and self.frame.contains(other.frame))
 
@@ -161,13 +161,15 @@ class _SlideReader:
             return "shapes outside the slide"
         in_front = [other for other in self._filled if self._heights[other] > self._heights[shape]]
         if shape.raw_text and any(self._blacks_out(other, shape.frame) for other in in_front):
-            return "text under a black box"  # all of the shape goes, since the file does not say where its words are
+            return "text under a box"  # all of the shape goes, since the file does not say where its words are
         has_area = shape.frame.width > 0 and shape.frame.height > 0
         return "covered shapes" if has_area and any(other.covers(shape) for other in in_front) else ""
 
     def _blacks_out(self, box: Shape, text: Frame) -> bool:
         """Return whether the shape is a black bar, about as high as a line or two, with its middle on the text."""
-        if not box.frame or not self._size or box.is_animated or box.raw_text or not blends(box.fill, BLACK):
+        if not box.frame or not self._size or box.is_animated or not blends(box.fill, BLACK):
+            return False
+        if not is_redaction_label(box.raw_text):
             return False
         left, top, width, height = box.frame
         is_bar = (

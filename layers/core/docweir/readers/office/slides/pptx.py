@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Extraction
 from docweir.readers.office.colours import UNKNOWN, WHITE
-from docweir.readers.office.drawings import Drawings, is_hidden_shape, theme_colours
+from docweir.readers.office.drawings import Drawings, is_hidden_shape, is_opaque_part, theme_colours
 from docweir.readers.office.package import Package, chosen, is_true
 from docweir.readers.office.slides.deck import Line, ListCounter, Role, Shape, Slide, read_deck
 from docweir.readers.office.slides.geometry import Frame
@@ -131,28 +131,30 @@ class _Shapes:
             shape.members = list(self.inside(element))
             _place_members(shape.members, _frame(transform, "chOff", "chExt"), shape.frame)
         elif element.tag == "sp":
-            shape.fill = self._fill(element, inherited)
-            shape.is_rectangle = any(each.get("prst") in _RECTANGLES for each in element.iterfind("spPr/prstGeom"))
-            shape.is_solid = element.find("spPr/solidFill") is not None and element.find("spPr//alpha") is None
+            shows_background = is_true(element.get("useBgFill"))
+            shape.fill = UNKNOWN if shows_background else self.drawings.shape_fill(element, inherited.fill)
+            has_own_fill = any(fill.tag in ("solidFill", "gradFill") for fill in element.iterfind("spPr/*"))
+            shape.is_solid = shows_background or (has_own_fill and element.find("spPr//alpha") is None)
             has_bullets = placeholder is not None and placeholder.get("type", "obj") in ("body", "obj")
             shape.lines = list(self._lines(element, has_bullets)) if self.has_text else []
         elif element.tag != "cxnSp":
             shape.fill = UNKNOWN
             shape.blocks = list(self.drawings.content(element)) if self.has_text else []
+        if element.tag == "pic":
+            shape.is_solid = self._is_opaque_picture(element)
+        shape.is_rectangle = any(each.get("prst") in _RECTANGLES for each in element.iterfind("spPr/prstGeom"))
         degrees = 0 if transform is None else int(transform.get("rot", 0)) / 60_000
         if shape.frame and degrees:
             shape.frame = shape.frame.turned(degrees)
             shape.is_rectangle = shape.is_rectangle and not degrees % 90
         return shape
 
-    def _fill(self, element: Element, inherited: Shape) -> str:
-        own = self.drawings.fill(element.find("spPr"))
-        of_style = element.find("style/fillRef")
-        if is_true(element.get("useBgFill")):
-            return UNKNOWN
-        if own is None and of_style is not None and of_style.get("idx") != "0":
-            return self.drawings.colour(of_style) or UNKNOWN
-        return inherited.fill if own is None else own
+    def _is_opaque_picture(self, picture: Element) -> bool:
+        image = picture.find("blipFill/blip")
+        if image is None or any(effect.tag != "extLst" for effect in image):  # an effect may make it transparent
+            return False
+        package = self.drawings.package
+        return is_opaque_part(package, package.target(self.drawings.part, image.get("r:embed")))
 
     def _lines(self, shape: Element, has_bullets: bool) -> Iterator[Line]:
         counter = ListCounter()

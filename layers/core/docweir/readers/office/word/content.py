@@ -8,7 +8,7 @@ from typing import Literal
 
 from docweir.model import hidden
 from docweir.model.blocks import Block
-from docweir.readers.office.colours import BLACK, NO_COLOUR, WHITE
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import Look, Run
 
 TITLE = -1  # the heading level of the document's title
@@ -22,16 +22,28 @@ class Aside:
     kind: Literal["footnote", "endnote", "comment", "drawing"]
     content: "list[Node]"
     is_hidden: bool = False
+    fill: str = UNKNOWN  # of a text box
 
 
 @dataclass(slots=True)
-class BlackBox:
-    """A shape that blacks out words."""
+class Graphic:
+    """A picture or a shape, as far as it can hide text or lie behind it. Lengths are in points."""
 
-    offset: float  # of its middle, in points below the top of the paragraph that anchors it
+    layer: Literal["beside", "behind", "front"] = "beside"  # text flows around one that is beside it
+    fill: str = UNKNOWN
+    is_rectangle: bool = False
+    width: float = 0
+    height: float = 0
+    top: float | None = None  # below the top of the paragraph that anchors it. None if it is placed in another way
+    left: float | None = None  # from the left edge of the text
+    text: str = ""
 
 
-Item = Run | Aside | BlackBox
+class PageBreak:
+    """A page break that the author inserted."""
+
+
+Item = Run | Aside | Graphic | PageBreak
 
 
 @dataclass(slots=True)
@@ -83,8 +95,9 @@ class Document:
     body: Iterable[Node]
     unread: Counter[str]
     margins: list[Node] = field(default_factory=list)  # page headers and footers
-    page_colour: str = WHITE  # unknown if a shape or a picture may lie behind the text
-    has_shapes: bool = True  # whether one may lie behind a header or a footer
+    page_colour: str = WHITE
+    has_margin_shapes: bool = True  # whether a shape or a picture may lie behind a header or a footer
+    has_floating_shapes: bool = True  # if the body has none, it is read without being held in memory
     notes: list[str] = field(default_factory=list)
 
 
@@ -116,6 +129,17 @@ def is_wholly_hidden(paragraph: Paragraph, end_mark: Look) -> bool:
     runs = [item for item in paragraph.items if isinstance(item, Run) and item.text.strip()]
     is_hidden = end_mark.is_hidden and all(run.look.is_hidden for run in runs)
     return is_hidden and hidden.current_choice() == "omit"
+
+
+def raw_text(nodes: list[Node]) -> str:
+    """Return a text box's words without any formatting. Anything but a paragraph gives a placeholder."""
+    texts = []
+    for node in nodes:
+        if isinstance(node, Paragraph):
+            texts += [item.text for item in node.items if isinstance(item, Run)]
+        else:
+            texts.append("other content")
+    return "".join(texts)
 
 
 def heading_level(style_name: str, outline_level: int) -> int:

@@ -10,22 +10,23 @@ from docweir.model import hidden
 from docweir.model.blocks import Extraction
 from docweir.readers.office import binary
 from docweir.readers.office.binary import Record, Streams, number
-from docweir.readers.office.colours import BLACK, UNKNOWN, WHITE
+from docweir.readers.office.colours import UNKNOWN, WHITE, shape_fill
 from docweir.readers.office.runs import Look
 from docweir.readers.office.word import doc_styles as formatting
-from docweir.readers.office.word.black_boxes import black_box
 from docweir.readers.office.word.content import (
     Aside,
-    BlackBox,
     Document,
+    Graphic,
     Hidden,
     Item,
     Node,
+    PageBreak,
     Paragraph,
     Section,
     heading_level,
     is_wholly_hidden,
     margins_of,
+    raw_text,
 )
 from docweir.readers.office.word.doc_file import DocFile, Part, Properties, Stretch, each_property
 from docweir.readers.office.word.doc_styles import Code
@@ -37,7 +38,8 @@ from docweir.readers.office.word.reader import read_document
 NoteKind = Literal["footnote", "endnote", "comment"]
 
 _PICTURE, _CELL_END, _SHAPE, _FIELD_BEGIN, _FIELD_SEPARATOR, _FIELD_END = "\x01\x07\x08\x13\x14\x15"
-_PARAGRAPH_ENDS = ("\r", _CELL_END, "\x0c")  # the last is a page or section break
+_BREAK = "\x0c"  # of a page or a section
+_PARAGRAPH_ENDS = ("\r", _CELL_END, _BREAK)
 _PARAGRAPH = re.compile("[^\r\x07\x0c]*[\r\x07\x0c]|[^\r\x07\x0c]+")
 _TEXT_OR_MARK = re.compile("[\0-\x1f]|[^\0-\x1f]+")
 _CHARACTERS = {"\t": " ", "\x0b": "\n", "\x0e": "\n", "\x1e": "-"}
@@ -50,14 +52,16 @@ _SEPARATORS = 6  # stories that come before the first section's headers
 _MARGINS = [("header", "even"), ("header", "default"), ("footer", "even"), ("footer", "default")]
 _MARGINS += [("header", "first"), ("footer", "first")]
 _IS_BEHIND_TEXT, _NO_WRAPPING, _FROM_PARAGRAPH = 0x4000, 3, 2
-_BACKDROP_HEIGHT = 2800  # twentieths of a point: a lower shape in a header does not reach the body
-_FILL_COLOUR, _FILL_PICTURE, _WORD_ART = 0x181, 0x186, 0xC0
+_FROM_PAGE = 1
+_FILL_KIND, _FILL_COLOUR, _FILL_OPACITY, _FILL_PICTURE = 0x180, 0x181, 0x182, 0x186
+_WORD_ART, _IMAGE = 0xC0, 0x104
 
 
 class _Shape(NamedTuple):
     anchor: int  # the id of the outermost group, which is what the text refers to
     is_hidden: bool
     options: dict[int, int]
+    kind: int = 0  # such as a rectangle, or 0 for a group or a free form
 
 
 def read_doc(streams: Streams) -> Extraction:
@@ -80,7 +84,8 @@ class _Translator:
         self._shapes: dict[int, _Shape] = {}  # by id
         self._anchors: dict[int, int] = {}  # shape ids, by their position in the text
         self._boxes: dict[int, list[tuple[range, bool]]] = {}  # each one's text and whether it is hidden, by anchor
-        self._black_boxes: dict[int, list[BlackBox]] = {}  # by their position in the text
+        self._graphics: dict[int, Graphic] = {}  # by their position in the text
+        self._section_ends = {characters.stop - 1 for characters, _ in file.entries(Part.SECTIONS, 12)}
         self._find_shapes()
         self._find_boxes()
 
@@ -140,9 +145,11 @@ class _Translator:
         paragraph.runs_on = bool(number(mark_properties.get(Code.DELETED, b"")) or setting(Code.DROP_CAPITAL) & 7)
         outline_level = setting(Code.OUTLINE_LEVEL) if Code.OUTLINE_LEVEL in properties else 9
         paragraph.heading = heading_level(self._styles.name(style), outline_level)
-        is_page_break = len(stretches) == 1 and last.text == "\x0c"
+        is_page_break = len(stretches) == 1 and last.text == _BREAK
         if not (paragraph.runs_on or is_page_break or is_wholly_hidden(paragraph, end_mark)):
             self._number(paragraph, properties)
+        if setting(Code.STARTS_PAGE):
+            paragraph.items.insert(0, PageBreak())
         flow.add(paragraph, depth)
         if ends_cell:
             flow.end_cell(depth)
@@ -191,14 +198,26 @@ class _Translator:
             if fields.code.strip().upper().startswith(("FORMCHECKBOX", "FORMDROPDOWN")):
                 answer = formatting.form_answer(self.file.data, number(properties.get(Code.DATA_OFFSET, b"")))
                 fields.answer(tick_box(answer) if isinstance(answer, bool) else answer)
-        elif mark == _SHAPE and self._anchors.get(position) in self._boxes:
-            yield Aside("drawing", self._take_boxes(self._anchors[position]), look.is_hidden)
-        elif mark == _SHAPE and self._black_boxes.get(position):
-            yield from self._black_boxes[position]
-        elif mark == _SHAPE or (mark == _PICTURE and "SHAPE" not in fields.code):  # that field has both marks
+        elif mark == _SHAPE:
+            yield from self._floating_shape(position, look)
+        elif mark == _PICTURE and "SHAPE" not in fields.code:  # that field has both marks
             self.unread["picture"] += 1
+            yield Graphic()
+        elif mark == _BREAK and position not in self._section_ends:
+            yield PageBreak()
         elif mark in _CHARACTERS:
             yield from fields.text(_CHARACTERS[mark], look)
+
+    def _floating_shape(self, position: int, look: Look) -> Iterator[Item]:
+        graphic = self._graphics.get(position, Graphic())
+        if self._anchors.get(position) in self._boxes:
+            content = self._take_boxes(self._anchors[position])
+            graphic.text = raw_text(content)
+            yield Aside("drawing", content, look.is_hidden, graphic.fill)
+        elif graphic.fill == UNKNOWN:
+            self.unread["picture"] += 1
+        if not look.is_hidden:
+            yield graphic
 
     def _take_boxes(self, anchor: int) -> list[Node]:
         nodes: list[Node] = []
@@ -223,28 +242,35 @@ class _Translator:
                 self._add_shape(outermost, None)
         for part, story in ((Part.SHAPES, "body"), (Part.MARGIN_SHAPES, "margin")):
             for place, entry in self.file.entries(part, 26):
-                self._place_shape(self.file.stories[story].start + place.start, entry, is_in_body=story == "body")
+                self._place_shape(self.file.stories[story].start + place.start, entry)
 
-    def _place_shape(self, position: int, entry: bytes, is_in_body: bool) -> None:
-        shape_id, left, top, right, bottom, flags = struct.unpack_from("<I4iH", entry)
+    def _place_shape(self, position: int, entry: bytes) -> None:
+        shape_id, *edges, flags = struct.unpack_from("<I4iH", entry)
+        left, top, right, bottom = (edge / 20 for edge in edges)  # in points
+        left_origin, top_origin, wrapping = flags >> 1 & 3, flags >> 3 & 3, flags >> 5 & 15
         self._anchors[position] = shape_id
-        _, is_hidden, options = self._shapes.get(shape_id, _Shape(shape_id, False, {}))
-        if flags & _IS_BEHIND_TEXT:
-            is_watermark = _WORD_ART in options
-            if not is_watermark and (is_in_body or bottom - top >= _BACKDROP_HEIGHT):
-                self.page_colour = UNKNOWN
-        elif flags >> 5 & 15 == _NO_WRAPPING and options.get(_FILL_COLOUR) == 0 and not is_hidden:
-            offset = top if flags >> 3 & 3 == _FROM_PARAGRAPH else 0
-            self._black_boxes[position] = black_box(BLACK, offset / 20, (right - left) / 20, (bottom - top) / 20)
+        shape = self._shapes.get(shape_id, _Shape(shape_id, False, {}))
+        graphic = Graphic("beside", _fill_of(shape), shape.kind in binary.RECTANGLES, right - left, bottom - top)
+        graphic.top = top if top_origin == _FROM_PARAGRAPH else None
+        graphic.left = None if left_origin == _FROM_PAGE else left
+        is_watermark = _WORD_ART in shape.options
+        if flags & _IS_BEHIND_TEXT and not is_watermark:
+            graphic.layer = "behind"
+        elif wrapping == _NO_WRAPPING and not is_watermark and not shape.is_hidden:
+            graphic.layer = "front"
+        self._graphics[position] = graphic
 
     def _add_shape(self, record: Record, group: _Shape | None) -> None:
         members = list(record.children(binary.GROUP, binary.SHAPE)) if record.kind == binary.GROUP else [record]
         if not members:
             return
-        shape_id, flags = struct.unpack_from("<II", members[0].child(binary.SHAPE_HEADER).body)
+        header = members[0].child(binary.SHAPE_HEADER)
+        shape_id, flags = struct.unpack_from("<II", header.body)
         options = binary.shape_options(members[0])
         is_hidden = binary.is_hidden(options) or bool(group and group.is_hidden)
-        shape = self._shapes[shape_id] = _Shape(group.anchor if group else shape_id, is_hidden, options)
+        shape = self._shapes[shape_id] = _Shape(
+            group.anchor if group else shape_id, is_hidden, options, header.instance
+        )
         is_coloured = options.get(_FILL_COLOUR, 0xFFFFFF) != 0xFFFFFF or _FILL_PICTURE in options
         if flags & binary.IS_BACKGROUND and is_coloured:
             self.page_colour = UNKNOWN
@@ -259,6 +285,14 @@ class _Translator:
                 if not is_unused:
                     box = _inside(self.file.stories[story], text), shape.is_hidden
                     self._boxes.setdefault(shape.anchor, []).append(box)
+
+
+def _fill_of(shape: _Shape) -> str:
+    options = shape.options
+    if not shape.kind or _IMAGE in options:
+        return UNKNOWN
+    is_filled = not binary.has_no_fill(options)
+    return shape_fill(options.get(_FILL_COLOUR), is_filled, options.get(_FILL_KIND, 0), options.get(_FILL_OPACITY))
 
 
 def _inside(story: range, part: range) -> range:

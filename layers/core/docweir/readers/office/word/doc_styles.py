@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from docweir.readers.office.binary import number, utf16
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_rgb
+from docweir.readers.office.colours import BLACK, HIGHLIGHTS, NO_COLOUR, UNKNOWN, from_rgb
 from docweir.readers.office.runs import Look, Shift
 from docweir.readers.office.word.content import Cell, text_colour
 from docweir.readers.office.word.doc_file import DocFile, Part, Properties, each_property
@@ -38,6 +38,7 @@ class Code(IntEnum):
     COLOUR = 0x6870
     RUN_SHADING = 0xCA71
 
+    STARTS_PAGE = 0x2407
     IN_TABLE = 0x2416
     ENDS_ROW = 0x2417
     ENDS_INNER_CELL = 0x244B
@@ -65,7 +66,7 @@ class Code(IntEnum):
 _TOGGLES = (Code.DELETED, Code.BOLD, Code.STRUCK, Code.HIDDEN)
 _AS_STYLE, _AGAINST_STYLE = b"\x80", b"\x81"
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
-_OLD_COLOURS = {0: NO_COLOUR, 1: BLACK, 6: "FF0000", 7: "FFFF00", 8: WHITE}
+_OLD_COLOURS = dict(enumerate([NO_COLOUR, *HIGHLIGHTS.values()]))
 _BUILT_IN_NAMES = {0x3E: "title"} | {level: f"heading {level}" for level in range(1, 10)}
 _FORMS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal", 6: "cardinalText"}
 _FORMS |= {7: "ordinalText", 18: "decimalEnclosedCircle", 22: "decimalZero", 23: "bullet", 255: "none"}

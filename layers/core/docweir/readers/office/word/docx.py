@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 from xml.etree.ElementTree import Element
@@ -14,8 +15,8 @@ from docweir.errors import Hold
 from docweir.model import hidden
 from docweir.model.blocks import Extraction
 from docweir.model.holds import HoldCode
-from docweir.readers.office.colours import UNKNOWN, WHITE, from_hex
-from docweir.readers.office.drawings import Drawings, described
+from docweir.readers.office.colours import BLACK, UNKNOWN, WHITE, from_hex
+from docweir.readers.office.drawings import Drawings, described, theme_colours
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.package import Package, chosen, is_on, is_true, value
 from docweir.readers.office.runs import Look, Run
@@ -27,6 +28,7 @@ from docweir.readers.office.word.content import (
     Hidden,
     Item,
     Node,
+    PageBreak,
     Paragraph,
     Section,
     Table,
@@ -35,7 +37,8 @@ from docweir.readers.office.word.content import (
     is_wholly_hidden,
     margins_of,
 )
-from docweir.readers.office.word.docx_shapes import black_boxes
+from docweir.readers.office.word.docx_shapes import graphic_of
+from docweir.readers.office.word.docx_tables import TableFills
 from docweir.readers.office.word.fields import Fields, link_of, tick_box
 from docweir.readers.office.word.numbering import Numbering
 from docweir.readers.office.word.reader import read_document
@@ -47,7 +50,6 @@ _NOTES: dict[str, Literal["footnote", "endnote", "comment"]] = {
     "endnoteReference": "endnote",
     "commentReference": "comment",
 }
-_BACKDROP_HEIGHT = 1_800_000  # about 5 cm: a lower shape in a header does not reach the body
 _HIDDEN_STYLE = re.compile(r"visibility:\s*hidden")
 
 
@@ -57,8 +59,9 @@ def read_docx(package: Package, main: str) -> Extraction:
     body = _Story(file, main)
     document = Document(body.nodes(root), package.unread, notes=file.messages)
     document.margins = file.margins(root)
-    document.page_colour = UNKNOWN if file.has_backdrop or _has_backdrop(root, 0) else _page_colour(root)
-    document.has_shapes = file.has_margin_shapes
+    document.page_colour = _page_colour(root)
+    document.has_margin_shapes = file.has_margin_shapes
+    document.has_floating_shapes = _has_floating_shapes(root)
     extraction = read_document(document)
     body.fields.check_closed()
     return extraction
@@ -71,14 +74,8 @@ def _page_colour(root: Element) -> str:
     return UNKNOWN if background.find(".//fill") is not None else from_hex(background.get("color")) or WHITE
 
 
-def _has_backdrop(root: Element, least_height: int) -> bool:
-    """Return whether a picture or a shape lies behind the text, as on a cover with white letters."""
-    for anchor in root.iter("anchor"):
-        heights = [int(extent.get("cy", 0)) for extent in anchor.findall("extent")]
-        if is_true(anchor.get("behindDoc")) and max(heights, default=0) >= least_height:
-            return True
-    old_shapes = (shape for run in root.iter("r") for shape in run.iterfind("pict/*"))
-    return any("z-index:-" in shape.get("style", "") and shape.find("textpath") is None for shape in old_shapes)
+def _has_floating_shapes(root: Element) -> bool:
+    return root.find(".//anchor") is not None or root.find(".//pict") is not None
 
 
 class _File:
@@ -90,11 +87,15 @@ class _File:
         self.styles = formatting.Styles(package.related_xml(main, "styles"))
         self.numbering = Numbering(formatting.list_rules(package.related_xml(main, "numbering")))
         self.messages: list[str] = []  # the notes of inserted files
-        self.has_backdrop = self.has_margin_shapes = False
+        self.has_margin_shapes = False
         self.notes: dict[tuple[str, str | None], tuple[str, Element]] = {}
         for kind in _NOTES.values():
             for part in package.related(main, f"{kind}s"):
                 self.notes |= {(kind, note.get("id")): (part, note) for note in package.xml(part)}
+
+    @cached_property
+    def theme(self) -> dict[str, str]:
+        return {"tx1": BLACK, "bg1": WHITE} | theme_colours(self.package, self.main)
 
     def margins(self, root: Element) -> list[Node]:
         sections = []
@@ -111,8 +112,7 @@ class _File:
                 part = self.package.target(self.main, reference.get("r:id"))
                 if part:
                     root = self.package.xml(part)
-                    self.has_backdrop |= _has_backdrop(root, _BACKDROP_HEIGHT)
-                    self.has_margin_shapes |= bool(root.findall(".//anchor") or root.findall(".//pict"))
+                    self.has_margin_shapes |= _has_floating_shapes(root)
                     yield (edge, reference.get("type", "default")), list(_Story(self, part).nodes(root))
 
 
@@ -140,6 +140,8 @@ class _Story:
         properties = styles.inherited(style, "pPr") | own
         end_mark = own.get("rPr")
         paragraph = Paragraph(self._items(element, style, ""), fill=formatting.shading(properties.get("shd")))
+        if is_on(properties.get("pageBreakBefore")):
+            paragraph.items.insert(0, PageBreak())
         paragraph.runs_on = end_mark is not None and any(child.tag in ("del", "moveFrom") for child in end_mark)
         paragraph.runs_on |= "framePr" in own and own["framePr"].get("dropCap") in ("drop", "margin")
         outline_level = int(formatting.setting(properties, "outlineLvl", "9"))
@@ -198,6 +200,8 @@ class _Story:
                 continue
             elif tag in _CHARACTERS:
                 items += self.fields.text(_CHARACTERS[tag], look)
+                if child.get("type") == "page":
+                    items.append(PageBreak())
             elif tag == "sym":
                 sign = chr(int(child.get("char", "20"), 16))
                 items += self.fields.text(sign, look._replace(font=child.get("font", "")))
@@ -206,8 +210,9 @@ class _Story:
             elif tag in _NOTES:
                 items += self._note(_NOTES[tag], child.get("id"), look)
             elif tag in ("drawing", "pict", "object"):
-                items += [] if look.is_hidden else black_boxes(child)
-                items.append(Aside("drawing", list(self._drawing(child)), look.is_hidden))
+                graphic = graphic_of(child, Drawings(self.file.package, self.part, theme=self.file.theme))
+                items += [] if look.is_hidden else [graphic]
+                items.append(Aside("drawing", list(self._drawing(child)), look.is_hidden, graphic.fill))
             else:
                 items += self._run(chosen(child) if tag == "AlternateContent" else child, look)
         return items
@@ -258,20 +263,24 @@ class _Story:
                 yield from self._text_boxes(chosen(child) if child.tag == "AlternateContent" else child)
 
     def _table(self, element: Element) -> Iterator[Node]:
-        fill = formatting.shading(element.find("tblPr/shd"))
-        if self.file.styles.has_shading(value(element, "tblPr/tblStyle")):
-            fill = UNKNOWN
-        rows = []
-        for row in _within(element, ("tr",)):
+        fills = TableFills(element, self.file.styles)
+        rows: list[TableRow] = []
+        stored_rows = list(_within(element, ("tr",)))
+        for row in stored_rows:
             properties = formatting.properties_of(row.find("trPr"))
             if "del" in properties:
                 hidden.mark_unread()
                 continue
-            cells = [self._cell(cell, fill) for cell in _within(row, ("tc",))]
+            is_header = is_on(properties.get("tblHeader"))
+            stored_cells = list(_within(row, ("tc",)))
+            cells = []
+            for column, stored in enumerate(stored_cells):
+                fill = fills.of_cell(len(rows), column, row is stored_rows[-1], stored is stored_cells[-1], is_header)
+                cells.append(self._cell(stored, formatting.shading(row.find("tblPrEx/shd")) or fill))
             for cell in cells if is_on(properties.get("hidden")) else []:
                 cell.content = [Hidden("hidden rows", cell.content)]
             skipped = int(formatting.setting(properties, "gridBefore", "0"))
-            rows.append(TableRow(cells, skipped, is_on(properties.get("tblHeader"))))
+            rows.append(TableRow(cells, skipped, is_header))
         yield Table(rows)
 
     def _cell(self, element: Element, table_fill: str) -> Cell:

@@ -1,57 +1,83 @@
-"""Find the black bars among a DOCX's shapes. Word 2007 saves a shape as VML, and later versions as DrawingML."""
+"""Read the place and the fill of a DOCX's shapes. Word 2007 saves a shape as VML, and later versions as DrawingML."""
 
 from xml.etree.ElementTree import Element
 
 from docweir.markdown import css
-from docweir.readers.office.colours import BLACK, NO_COLOUR, from_hex
+from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE, from_rgb
+from docweir.readers.office.drawings import Drawings
 from docweir.readers.office.package import is_true
-from docweir.readers.office.word.black_boxes import black_box
-from docweir.readers.office.word.content import BlackBox
+from docweir.readers.office.word.content import Graphic
 
-_PER_POINT = 12_700
-_NAMES_OF_BLACK = ("tx1", "dk1", "black", "windowText", "#000")
-
-
-def black_boxes(drawing: Element) -> list[BlackBox]:
-    """Return a box if the drawing is a black bar without words, in front of the text."""
-    if drawing.find(".//t") is not None:
-        return []
-    anchor = drawing.find("anchor[wrapNone]")
-    if anchor is not None:
-        return _from_anchor(anchor)
-    shape = next((each for each in drawing if each.tag in ("rect", "roundrect")), None)
-    return [] if shape is None else _from_vml(shape)
+_UNITS_PER_POINT = 12_700
+_VML_SHAPES = ("rect", "roundrect", "oval", "shape", "group", "image")
+_FROM_THE_TEXT = ("text", "margin", "column")  # what a shape's left edge may be measured from
 
 
-def _from_anchor(anchor: Element) -> list[BlackBox]:
-    if is_true(anchor.get("behindDoc")) or any(is_true(each.get("hidden")) for each in anchor.iterfind("docPr")):
-        return []
-    width, height = (int(anchor.findall("extent")[0].get(side, 0)) / _PER_POINT for side in ("cx", "cy"))
-    top = int(anchor.findtext("positionV[@relativeFrom='paragraph']/posOffset", "0")) / _PER_POINT
-    return black_box(_solid_fill(anchor), top, width, height)
+def graphic_of(drawing: Element, drawings: Drawings) -> Graphic:
+    """Describe the shape or the picture in a `drawing`, `pict` or `object` element."""
+    vml = next((child for child in drawing if child.tag in _VML_SHAPES), None)
+    graphic = _from_drawing_ml(drawing, drawings) if vml is None else _from_vml(vml)
+    graphic.text = "".join(text.text or "" for text in drawing.iter("t"))
+    return graphic
 
 
-def _solid_fill(anchor: Element) -> str:
-    """Return the shape's own colour, or else that of its style. A translucent colour covers nothing."""
-    holder = next((each for each in anchor.iterfind(".//wsp/spPr/*") if each.tag.endswith("Fill")), None)
-    if holder is None:
-        holder = next((each for each in anchor.iterfind(".//wsp/style/fillRef") if each.get("idx") != "0"), None)
-    if holder is None or holder.tag not in ("solidFill", "fillRef") or holder.find("*/alpha") is not None:
-        return NO_COLOUR
-    return _colour(next((each.get("val", "") for each in holder), ""))
+def _from_drawing_ml(drawing: Element, drawings: Drawings) -> Graphic:
+    graphic = Graphic()
+    shape = drawing.find("*/graphic/graphicData/wsp")  # a picture or a group has none here
+    if shape is not None:
+        graphic.fill = drawings.shape_fill(shape)
+        graphic.is_rectangle = any(each.get("prst") in ("rect", "roundRect") for each in shape.iterfind("*/prstGeom"))
+    anchor = drawing.find("anchor")
+    if anchor is None or any(is_true(each.get("hidden")) for each in anchor.iterfind("docPr")):
+        return graphic
+    if is_true(anchor.get("behindDoc")):
+        graphic.layer = "behind"
+    elif anchor.find("wrapNone") is not None:
+        graphic.layer = "front"
+    for extent in anchor.iterfind("extent"):
+        graphic.width = int(extent.get("cx", 0)) / _UNITS_PER_POINT
+        graphic.height = int(extent.get("cy", 0)) / _UNITS_PER_POINT
+    graphic.top = _offset(anchor.find("positionV"), ("paragraph",))
+    graphic.left = _offset(anchor.find("positionH"), _FROM_THE_TEXT)
+    return graphic
 
 
-def _from_vml(shape: Element) -> list[BlackBox]:
+def _offset(position: Element | None, origins: tuple[str, ...]) -> float | None:
+    """Return a position in points, or None if it is not measured from one of these origins."""
+    if position is None or position.get("relativeFrom") not in origins:
+        return None
+    offset = position.findtext("posOffset")
+    return int(offset) / _UNITS_PER_POINT if offset else None
+
+
+def _from_vml(shape: Element) -> Graphic:
     style = css.inline_style(shape.get("style", ""))
-    is_in_front = style.get("position") == "absolute" and not style.get("z-index", "").startswith("-")
-    is_solid = shape.get("filled") not in ("f", "false") and shape.find("fill[@opacity]") is None
-    if not is_in_front or not is_solid or style.get("visibility") == "hidden" or shape.find("wrap[@type]") is not None:
-        return []
-    top, width, height = (css.points(style.get(name, "")) or 0 for name in ("margin-top", "width", "height"))
-    is_from_paragraph = style.get("mso-position-vertical-relative", "text") == "text"
-    colour_name = shape.get("fillcolor", "").partition(" ")[0]  # as in "black [3213]"
-    return black_box(_colour(colour_name), top if is_from_paragraph else 0, width, height)
+    graphic = Graphic(fill=_vml_fill(shape))
+    graphic.is_rectangle = shape.tag in ("rect", "roundrect") or shape.find("textbox") is not None
+    if style.get("visibility") == "hidden" or shape.find("textpath") is not None:  # that is a watermark or WordArt
+        return graphic
+    if style.get("z-index", "").startswith("-"):
+        graphic.layer = "behind"
+    elif style.get("position") == "absolute" and shape.find("wrap[@type]") is None:
+        graphic.layer = "front"
+    graphic.width = css.points(style.get("width", "")) or 0
+    graphic.height = css.points(style.get("height", "")) or 0
+    if style.get("mso-position-vertical-relative", "text") == "text":
+        graphic.top = css.points(style.get("margin-top", "0"))
+    if style.get("mso-position-horizontal-relative", "text") in _FROM_THE_TEXT:
+        graphic.left = css.points(style.get("margin-left", "0"))
+    return graphic
 
 
-def _colour(name: str) -> str:
-    return BLACK if name in _NAMES_OF_BLACK else from_hex(name)
+def _vml_fill(shape: Element) -> str:
+    if shape.tag in ("group", "image") or shape.find("imagedata") is not None:
+        return UNKNOWN
+    if shape.get("filled") in ("f", "false") or shape.find("fill[@on='f']") is not None:
+        return NO_COLOUR
+    if any(fill.get("type", "solid") != "solid" or "opacity" in fill.attrib for fill in shape.iterfind("fill")):
+        return UNKNOWN
+    name = shape.get("fillcolor", "").partition(" ")[0]  # as in "black [3213]"
+    if not name:
+        return WHITE
+    colour = css.solid_colour(name.lower())
+    return from_rgb(*(round(channel * 255) for channel in colour)) if colour else UNKNOWN

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex
+from docweir.readers.office.colours import BLACK, HIGHLIGHTS, NO_COLOUR, UNKNOWN, from_hex
 from docweir.readers.office.package import is_on, is_true, value
 from docweir.readers.office.runs import Look, Shift
 from docweir.readers.office.word.content import text_colour
@@ -13,7 +13,7 @@ from docweir.readers.office.word.numbering import Level, ListRule
 Properties = dict[str, Element]  # by tag
 
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
-_HIGHLIGHTS = {"none": NO_COLOUR, "black": BLACK, "white": WHITE, "yellow": "FFFF00", "red": "FF0000"}
+_HIGHLIGHTS = {"none": NO_COLOUR, **HIGHLIGHTS}
 _POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "pi": 12}
 
 
@@ -48,14 +48,10 @@ class Styles:
     def name(self, style_id: str) -> str:
         return value(self._styles.get(style_id), "name", style_id)
 
-    def has_shading(self, style_id: str) -> bool:
-        """Return whether a table style colours any of its cells."""
-        shadings = (each for style in self.chain(style_id) for each in style.iter("shd"))
-        return any(shading(each) not in (NO_COLOUR, WHITE) for each in shadings)
-
     def look(self, paragraph_style: str, holder: Element | None) -> Look:
         """Return the look of a run with this `rPr`."""
-        key = (paragraph_style, *((child.tag, *child.items()) for child in ([] if holder is None else holder)))
+        settings = () if holder is None else holder.iter()
+        key = (paragraph_style, *[(each.tag, *each.items()) for each in settings])
         if key not in self._looks:
             self._looks[key] = self._work_out(paragraph_style, properties_of(holder))
         return self._looks[key]
@@ -66,10 +62,12 @@ class Styles:
         properties = of_paragraph | of_run | own
         # Word's switches are toggles: set in both styles, they are off again.
         is_hidden = is_on(of_paragraph.get("vanish")) != is_on(of_run.get("vanish"))
+        if "vanish" in own:
+            is_hidden = is_on(own["vanish"])
         highlight = _HIGHLIGHTS.get(setting(properties, "highlight", "none"), UNKNOWN)
         colour = from_hex(setting(properties, "color"))
         return Look(
-            is_hidden=is_on(own["vanish"]) if "vanish" in own else is_hidden,
+            is_hidden=is_hidden or _is_transparent(properties),
             is_struck=is_on(properties.get("strike")) or is_on(properties.get("dstrike")),
             is_bold=is_on(properties.get("b")),
             shift=_SHIFTS.get(setting(properties, "vertAlign"), ""),
@@ -79,6 +77,16 @@ class Styles:
             colour=text_colour(colour, highlight),
             fill=highlight or shading(properties.get("shd")),
         )
+
+
+def _is_transparent(properties: Properties) -> bool:
+    """Return whether a text effect leaves the letters with no fill and no outline."""
+    fill, outline = properties.get("textFill"), properties.get("textOutline")
+    if fill is None or (outline is not None and outline.find("noFill") is None):
+        return False
+    return (
+        fill.find("noFill") is not None or value(fill, "solidFill/*/alpha") == "100000"
+    )  # here, alpha is transparency
 
 
 def properties_of(holder: Element | None) -> Properties:

@@ -11,7 +11,7 @@ from docweir.readers.headings import Looks
 from docweir.readers.limits import check_cells
 from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.runs import Run, write_runs
-from docweir.readers.office.word.black_boxes import Cover
+from docweir.readers.office.word.backdrops import mark_backdrops
 from docweir.readers.office.word.content import (
     TITLE,
     Aside,
@@ -24,6 +24,7 @@ from docweir.readers.office.word.content import (
     Table,
     TableRow,
 )
+from docweir.readers.office.word.covers import Covers
 from docweir.readers.tables import Merged, Row, cell_text, table_blocks
 
 _HEADING_LENGTH = 150  # characters: a longer "heading" is a clause in a heading's style
@@ -33,12 +34,13 @@ _NOTE_NUMERALS = {"footnote": "1", "endnote": "i"}
 
 
 def read_document(document: Document) -> Extraction:
+    mark_backdrops(document)
     reader = _Reader(document.unread)
     blocks = reader.blocks(document.body, document.page_colour, is_body=True)
     reader.looks.promote(blocks)
     title = _number_headings(blocks)
     reader.place = "header or footer"
-    margin_colour = UNKNOWN if document.has_shapes else document.page_colour
+    margin_colour = UNKNOWN if document.has_margin_shapes else document.page_colour
     lines = cell_text(reader.blocks(document.margins, margin_colour)).split("\n")
     margins = without_page_numbers(lines)
     if margins:
@@ -73,7 +75,7 @@ class _Reader:
         self._unread = unread
         self._counts = Counter[str]()  # of paragraphs, tables, footnotes and endnotes
         self._has_headings = False
-        self._cover = Cover()
+        self._covers = Covers()
 
     def blocks(self, nodes: Iterable[Node], background: str, is_body: bool = False) -> list[Block]:
         blocks: list[Block] = []
@@ -122,11 +124,8 @@ class _Reader:
                 runs += [Run(mark)] if mark else []
                 asides += blocks
         text = write_runs(runs, self._unread, self.place, paragraph.fill or background)
-        if (
-            self._cover.is_over(paragraph, len(text))
-            and text
-            and hidden.leave_out("text under a black box", self.place)
-        ):
+        is_covered = self._covers.lie_over(paragraph, len(text))
+        if is_covered and text and hidden.leave_out("text under a box", self.place):
             text = ""
         if not text and paragraph.label in ("", "-"):
             return asides
@@ -151,7 +150,9 @@ class _Reader:
             kind = "hidden shapes" if aside.kind == "drawing" else "hidden text"
             return "", self._unless_hidden(kind, aside.content, UNKNOWN)
         is_on_page = aside.kind in _NOTE_NUMERALS and background == WHITE
-        blocks = self.blocks(aside.content, WHITE if is_on_page else UNKNOWN)
+        covers, self._covers = self._covers, Covers()  # a shape over the paragraph does not lie over this text
+        blocks = self.blocks(aside.content, WHITE if is_on_page else aside.fill or background)
+        self._covers = covers
         if aside.kind == "drawing":
             return "", blocks
         mark = ""

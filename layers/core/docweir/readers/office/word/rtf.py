@@ -6,28 +6,31 @@ from xml.etree.ElementTree import Element, SubElement
 
 from docweir.model import hidden
 from docweir.model.blocks import Extraction
-from docweir.readers.office.colours import BLACK, UNKNOWN, WHITE
+from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.runs import Look, Run, write_runs
 from docweir.readers.office.symbols import SYMBOL_FONTS
-from docweir.readers.office.word.black_boxes import black_box
 from docweir.readers.office.word.content import (
     Aside,
     Document,
+    Graphic,
     Item,
     Node,
+    PageBreak,
     Paragraph,
     Section,
     heading_level,
     is_wholly_hidden,
     margins_of,
+    raw_text,
 )
 from docweir.readers.office.word.fields import Fields, tick_box
 from docweir.readers.office.word.flow import Flow
 from docweir.readers.office.word.numbering import bullet
 from docweir.readers.office.word.reader import read_document
+from docweir.readers.office.word.rtf_shapes import graphic_of, shape_options
 from docweir.readers.office.word.rtf_styles import ROW_WORDS, RUN_WORDS, RowBuilder, Tables
-from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in, name_of, parse, words_of
+from docweir.readers.office.word.rtf_syntax import Group, groups_in, name_of, parse, words_of
 
 _CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
@@ -39,8 +42,6 @@ _NOT_TEXT |= {"listtable", "listoverridetable", "revtbl", "ftnsep", "ftnsepc", "
 _WRAPPERS = ("fldinst", "nesttableprops", "shppict", "do", "ud")  # optional groups that we read
 _PAGES = {"": "default", "r": "default", "l": "even", "f": "first"}
 _MARGINS = {edge + letter: (edge, pages) for edge in ("header", "footer") for letter, pages in _PAGES.items()}
-_SIDES = ("left", "top", "right", "bottom")
-_NO_WRAPPING = 3
 _UNTOUCHED = 25  # a form field's result while it has its default
 
 
@@ -49,7 +50,7 @@ def read_rtf(data: bytes) -> Extraction:
     file = _File(Tables(root))
     body = _Story(file).read(root, _State(file.tables.plain))
     margins = margins_of(file.sections, has_even_pages=("facingp", None) in root)
-    return read_document(Document(body, file.unread, margins, file.page_colour, file.has_shapes))
+    return read_document(Document(body, file.unread, margins, file.page_colour, file.has_shapes, file.has_shapes))
 
 
 @dataclass
@@ -152,6 +153,8 @@ class _Story:
             self._rows[self._is_inner_row].apply(word, number or 0, self._tables)
         elif word == "deleted":
             state.is_deleted = number != 0
+        elif word in ("page", "pagebb"):
+            self._items.append(PageBreak())
         elif word == "titlepg":
             self._file.sections[-1].has_first_page = True
         elif word == "sectd":
@@ -214,6 +217,7 @@ class _Story:
             hidden.mark_unread()
         elif name == "pict":
             self._file.unread["picture"] += 1
+            self._items.append(Graphic())
         elif name == "upr":  # the same text twice: in a code page, then in Unicode
             self._walk([*groups_in(group, "ud")], state)
         elif name in ("mmath", "moMath", "moMathPara"):
@@ -264,24 +268,19 @@ class _Story:
 
     def _shape(self, group: Group, state: _State) -> None:
         self._file.has_shapes = True
-        options = {}
-        for option in groups_in(group, "sp"):
-            for name, setting in zip(groups_in(option, "sn"), groups_in(option, "sv"), strict=False):
-                options[bytes_of(name).strip()] = bytes_of(setting).strip()
-        is_behind_text = options.get(b"fBehindDocument") == b"1" or words_of(group).get("shpfblwtxt")
-        if is_behind_text and b"gtextUNICODE" not in options:  # a watermark is too pale to carry white text
-            self._file.page_colour = UNKNOWN
-        self._file.unread["picture"] += b"pib" in options
-        words = words_of(group)
-        is_in_front = words.get("shpwr") == _NO_WRAPPING and not is_behind_text and options.get(b"fHidden") != b"1"
-        is_black = is_in_front and options.get(b"fillColor") == b"0"
-        if is_black and not any(self._text_of(text, state) for text in groups_in(group, "shptxt")):
-            left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in _SIDES)
-            is_from_page = "shpbypage" in words or "shpbymargin" in words
-            self._items += black_box(BLACK, 0 if is_from_page else top, right - left, bottom - top)
+        options = shape_options(group)
+        self._file.unread["picture"] += "pib" in options
         inside = state.copy()
-        inside.look = state.look._replace(is_hidden=state.look.is_hidden or options.get(b"fHidden") == b"1")
+        inside.look = state.look._replace(is_hidden=state.look.is_hidden or options.get("fHidden") == "1")
+        first = len(self._items)
         self._walk([*groups_in(group, "shptxt", "shp", "shpgrp")], inside)
+        graphic = graphic_of(words_of(group), options)
+        for box in self._items[first:]:
+            if isinstance(box, Aside) and groups_in(group, "shptxt"):
+                box.fill = graphic.fill
+                graphic.text += raw_text(box.content)
+        if not inside.look.is_hidden and not state.is_deleted:
+            self._items.append(graphic)
 
 
 def _as_math(group: Group, tables: Tables) -> Element:

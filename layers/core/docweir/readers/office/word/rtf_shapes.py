@@ -1,0 +1,39 @@
+"""Read the place and the fill of a shape in RTF."""
+
+from docweir.readers.office import binary
+from docweir.readers.office.colours import UNKNOWN, shape_fill
+from docweir.readers.office.word.content import Graphic
+from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in
+
+_NO_WRAPPING = 3
+_FROM_PAGE, _FROM_TEXT = 1, 2  # what a position is measured from
+
+
+def shape_options(shape: Group) -> dict[str, str]:
+    """Return a shape's properties, by their names."""
+    options = {}
+    for option in groups_in(shape, "sp"):
+        for name, setting in zip(groups_in(option, "sn"), groups_in(option, "sv"), strict=False):
+            options[bytes_of(name).strip().decode("latin-1")] = bytes_of(setting).strip().decode("latin-1")
+    return options
+
+
+def graphic_of(words: dict[str, int | None], options: dict[str, str]) -> Graphic:
+    """Describe a shape, given its control words and its properties."""
+    numbers = {name: int(text) for name, text in options.items() if text.isdecimal() and len(text) <= 10}
+    left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in ("left", "top", "right", "bottom"))
+    graphic = Graphic("beside", UNKNOWN, numbers.get("shapeType") in binary.RECTANGLES, right - left, bottom - top)
+    if numbers.get("shapeType") and "pib" not in options:
+        is_filled, pattern = numbers.get("fFilled") != 0, numbers.get("fillType", 0)
+        graphic.fill = shape_fill(numbers.get("fillColor"), is_filled, pattern, numbers.get("fillOpacity"))
+    if numbers.get("posrelv", _FROM_TEXT) == _FROM_TEXT and "shpbypage" not in words and "shpbymargin" not in words:
+        graphic.top = top
+    if numbers.get("posrelh") != _FROM_PAGE and "shpbxpage" not in words:
+        graphic.left = left
+    if "gtextUNICODE" in options:  # a watermark is too pale to carry white text
+        return graphic
+    if numbers.get("fBehindDocument") or words.get("shpfblwtxt"):
+        graphic.layer = "behind"
+    elif words.get("shpwr") == _NO_WRAPPING:
+        graphic.layer = "front"
+    return graphic

@@ -1,0 +1,59 @@
+"""Text that a shape, a picture or a style hides, and text that they make visible."""
+
+import io
+import re
+from functools import cache
+
+import pytest
+
+from docweir import readers
+from docweir.readers.tables import cell_text
+from tests.unit.readers.office import painted
+from tests.unit.readers.office.samples import FOLDER, WHITE, run, shape, texts, word
+
+FILES = ["report.docx", "report.doc", "report.rtf", "report.odt", "show.pptx", "show.ppt", "show.odp"]
+FILES += ["ledger.xlsx", "ledger.xls", "ledger.ods"]
+# LibreOffice's RTF puts every shape in front of the text, fills every text box, and makes text flow around it.
+CHANGED_BY_RTF = {"SECRET under a label", "SHOWN over a dark shape", "SHOWN on the cover"}
+
+
+@cache
+def content(name):
+    if name not in painted.SAMPLES:
+        return (FOLDER / name).read_bytes()
+    painted.SAMPLES[name]().save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def passages(folder, name, first_word, hidden):
+    (folder / name).write_bytes(content(name))
+    text = cell_text(readers.read(folder / name, name, hidden).blocks)
+    found = set(re.findall(rf"{first_word}[ a-z0-9]*", text))
+    return found - CHANGED_BY_RTF if name.endswith(".rtf") else found
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_text_that_cannot_be_seen_is_left_out(tmp_path, name):
+    assert passages(tmp_path, name, "SECRET", "index")
+    assert passages(tmp_path, name, "SECRET", "omit") == set()
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_text_that_can_be_seen_stays(tmp_path, name):
+    assert passages(tmp_path, name, "SHOWN", "omit") == passages(tmp_path, name, "SHOWN", "index") != set()
+
+
+def test_white_text_is_left_out_when_the_only_backdrop_is_pages_away(read):
+    document = word(shape("1F3864", 200, is_behind=True), run("Words. " * 2000), run("Unseen", WHITE))
+    assert "Unseen" not in texts(read("a.docx", document))
+
+
+def test_white_text_stays_where_a_header_puts_a_picture_behind_every_page(read):
+    document = word(run("Seen", WHITE))
+    header = word(shape("1F3864", 700, width=500, is_behind=True)).paragraphs[0]
+    document.sections[0].header.paragraphs[0]._p.addnext(header._p)
+    assert texts(read("a.docx", document)) == ["Seen"]
+
+
+def test_letters_without_a_fill_are_left_out(read):
+    assert texts(read("a.docx", word(run("Seen") + run(" Unseen", painted.NO_FILL)))) == ["Seen"]
