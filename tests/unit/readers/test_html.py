@@ -52,6 +52,20 @@ HIDDEN = {
     "short form of the font": "<p style='font:0/0 a'>secret",
     "colour without commas": "<p style='color:rgb(255 255 255)'>secret",
     "nearly transparent": "<p style=opacity:.01>secret",
+    "variables inside a colour": "<style>:root{--w:255 255 255}</style><p style='color:rgb(var(--w))'>secret",
+    "a variable inside a move": "<p style='--x:-9999px;transform:translateX(var(--x))'>secret",
+    "a negative length by calc": "<p style='position:absolute;left:calc(-1 * 9999px)'>secret",
+    "moved up after a turn": "<p style='transform:rotate(1deg) translate(0, -9999px)'>secret",
+    "moved by the translate property": "<style>.a{translate:-200vw 0}</style><p class=a>secret",
+    "moved by a matrix": "<p style='transform:matrix(1,0,0,1,-9999,0)'>secret",
+    "moved far to the right": "<p style='position:absolute;left:9999px'>secret",
+    "moved by the short form of the margin": "<style>.a{margin:-9999px 0 0}</style><p class=a>secret",
+    "scaled to nothing": "<style>.a{scale:0}</style><p class=a>secret",
+    "flattened after a move": "<p style='transform:translateX(1px) scaleY(0)'>secret",
+    "transparent by a filter": "<style>.a{filter:opacity(0%)}</style><p class=a>secret",
+    "colour with no opacity": "<p style='color:#00000000'>secret",
+    "colour with a slash": "<p style='color:rgb(0 0 0 / 0%)'>secret",
+    "white by its lightness": "<p style='color:hsl(0deg 0% 100%)'>secret",
 }
 SHOWN = {
     "details": "<details><summary>Q</summary>answer</details>",
@@ -81,6 +95,11 @@ SHOWN = {
     "input:checked~.a{width:0}}</style><input type=checkbox checked><p class=a>answer",
     "slides in": "<style>.a{position:fixed;left:-999em}.a:target{left:0}</style><p class=a>answer",
     "beside a search box that a script shows": "<div role=search style=display:none><h3>Search</h3></div><p>answer",
+    "centred by a move": "<p style='position:absolute;left:50%;transform:translate(-50%,-50%)'>answer",
+    "far down the page": "<p style='position:absolute;top:9999px'>answer",
+    "mirrored": "<p style='transform:scaleX(-1)'>answer",
+    "variables in a circle": "<p style='--a:var(--b) var(--b);--b:var(--a) var(--a);color:var(--a)'>answer",
+    "a colour that we cannot convert": "<p style='color:oklch(0.2 0 0)'>answer",
     "until the script runs": "<style>body{display:none}</style><p>answer",
 }
 

@@ -19,19 +19,23 @@ USUAL_POINTS = 12.0  # a browser's usual font size
 
 _TOLERANCE = 8 / 255  # nobody can read text that differs this little from its background
 _SMALLEST_POINTS = 1.5
-_OFF_SCREEN_POINTS = -700
+_BEFORE_THE_SCREEN, _PAST_THE_SCREEN = -700, 3700  # points, from the left or the top of the screen
 _LENGTH = re.compile(r"([-+]?\d*\.?\d+)([a-z%]*)")
 _POINTS_PER_UNIT = {"pt": 1, "px": 0.75, "": 0.75, "rem": USUAL_POINTS, "in": 72, "cm": 28.35, "mm": 2.835, "vw": 10}
+_POINTS_PER_UNIT |= {"vh": 8, "pc": 12, "ch": 6, "ex": 6}
 # `hides_element` needs one of these properties to be set.
 _CAN_HIDE = {"display", "mso-hide", "content-visibility", "opacity", "clip", "clip-path", "transform", "overflow"}
-_CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position"}
+_CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position", "margin", "margin-top"}
+_CAN_HIDE |= {"translate", "scale", "filter"}
 _FAINTEST = 0.03  # opacity
+_SYSTEM_COLOURS = {"windowtext": "black", "window": "white", "canvastext": "black", "canvas": "white"}
 _FONT_OF_NO_SIZE = re.compile(r"0[a-z]*[ /]")
-_SPACE_BETWEEN_NUMBERS = re.compile(r"(?<=[\d%]) +(?=[\d.])")
-_TRANSLATION = re.compile(r"translate(?:x|y|3d)?\(\s*([^,)\s]+)")
-_NO_AREA = re.compile(
-    r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|scale[xy]?\(0[,0 ]*\)"
-)
+_FUNCTION = re.compile(r"([a-z3]+)\(([^()]*)\)")  # one without brackets inside it
+_NO_AREA = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|polygon\([0px%, ]*\)")
+_VARIABLE = re.compile(r"var\(\s*(?P<name>--[\w-]+)\s*(?:,(?P<fallback>(?:[^()]|\([^()]*\))*+))?\)")
+_LONGEST_VARIABLE_CHAIN = 8  # variables may refer to each other in a circle
+_LONGEST_VALUE = 1000  # characters: variables that use each other many times can grow without end
+_PRODUCT = re.compile(r"calc\(\s*(?:(-?[\d.]+)\s*\*\s*)?([^()*\s]+)(?:\s*\*\s*(-?[\d.]+))?\s*\)")
 
 
 class Rule(NamedTuple):
@@ -106,12 +110,20 @@ def hides_element(style: Style) -> bool:
     if style.get("display") == "none" or style.get("mso-hide") == "all" or style.get("content-visibility") == "hidden":
         return True
     is_animated = "animation" in style or "animation-name" in style or "transition" in style  # it will fade in
-    opacity = _LENGTH.fullmatch(style.get("opacity", ""))
-    if opacity and float(opacity[1]) < _FAINTEST and not is_animated:
+    opacities = [style.get("opacity", ""), *_arguments(style.get("filter", ""), "opacity")]
+    if any(map(_is_nearly_zero, opacities)) and not is_animated:
         return True
-    if any(_NO_AREA.fullmatch(style.get(name, "")) for name in ("clip", "clip-path", "transform")):
+    if any(_NO_AREA.fullmatch(style.get(name, "")) for name in ("clip", "clip-path")):
         return True
-    return _is_cut_off(style) or _is_off_screen(style)
+    scales = style.get("scale", "").split() + _arguments(style.get("transform", ""), "scale")
+    return any(map(_is_nearly_zero, scales[:2])) or _is_cut_off(style) or _is_off_screen(style)
+
+
+def with_variables(style: Style, inherited: Style) -> tuple[Style, Style]:
+    """Return an element's style with each `var()` filled in, and the variables that its children inherit."""
+    own = {name: value for name, value in style.items() if name.startswith("--")}
+    variables = {**inherited, **own} if own else inherited
+    return {name: _filled_in(value, variables) for name, value in style.items()}, variables
 
 
 def is_struck(style: Style) -> bool:
@@ -143,11 +155,13 @@ def solid_colour(text: str) -> Colour | None:
 @lru_cache(maxsize=4096)
 def points(length: str, font_points: float = USUAL_POINTS) -> float | None:
     """Convert a length such as "1.5em" to points. Return None for anything else."""
-    found = _LENGTH.fullmatch(length)
-    if not found:
+    product = _PRODUCT.fullmatch(length)  # frameworks write a negative length as calc(-1 * 9999px)
+    found = _LENGTH.fullmatch(product[2] if product else length)
+    factor = _LENGTH.fullmatch((product[1] or product[3] or "1") if product else "1")
+    if not found or not factor:
         return None
     per_unit = {"em": font_points, "%": font_points / 100}.get(found[2], _POINTS_PER_UNIT.get(found[2]))
-    return None if per_unit is None else round(float(found[1]) * per_unit, 2)
+    return None if per_unit is None else round(float(found[1]) * float(factor[1]) * per_unit, 2)
 
 
 @contextmanager
@@ -202,12 +216,17 @@ def _declarations(source: Any) -> tuple[Style, frozenset[str]]:
 @lru_cache(maxsize=1024)
 def _colour(text: str) -> tuple[Colour | None, float]:
     """Return a colour and its opacity. The colour is None if it is unknown, or if the background shows through it."""
-    parse_color = _library("tinycss2.color3").parse_color
-    text = _SPACE_BETWEEN_NUMBERS.sub(",", text)  # the parser knows only the form with commas
-    found = parse_color({"windowtext": "black", "window": "white"}.get(text, text)) if text else None
+    parse_color = _library("tinycss2.color4").parse_color
+    with _failure_as_hold():
+        found = parse_color(_SYSTEM_COLOURS.get(text, text)) if text else None
     if found is None or isinstance(found, str):
         return None, 1
-    return ((found.red, found.green, found.blue) if found.alpha == 1 else None), found.alpha
+    if found.alpha < _FAINTEST:
+        return None, 0
+    if found.alpha < 1 or found.space not in ("srgb", "hsl", "hwb"):
+        return None, found.alpha
+    red, green, blue = (min(max(channel or 0, 0), 1) for channel in found.to("srgb").coordinates)
+    return (red, green, blue), 1
 
 
 @lru_cache(maxsize=1024)
@@ -240,10 +259,41 @@ def _is_cut_off(style: Style) -> bool:
 
 
 def _is_off_screen(style: Style) -> bool:
-    translation = _TRANSLATION.match(style.get("transform", ""))
-    if translation and (points(translation[1]) or 0) < _OFF_SCREEN_POINTS:
-        return True
-    names = ["text-indent", "margin-left"]
+    """Return whether the element is moved so far that nobody would scroll to it. Far down is still on the page."""
+    transform = style.get("transform", "")
+    sideways = [style.get("text-indent", ""), style.get("margin-left", ""), *_arguments(transform, "translatex")]
+    any_way = [style.get("margin-top", ""), *style.get("translate", "").split(), *_arguments(transform, "translate")]
+    any_way += _arguments(transform, "matrix")[4:6]
+    margins = style.get("margin", "").split()
+    any_way += margins[:1] + margins[3:]  # the top and the left
     if style.get("position") in ("absolute", "fixed", "relative"):
-        names += ["left", "top", "right"]
-    return any((points(style.get(name, "")) or 0) < _OFF_SCREEN_POINTS for name in names)
+        sideways += [style.get("left", ""), style.get("right", "")]
+        any_way.append(style.get("top", ""))
+    if any((points(length) or 0) < _BEFORE_THE_SCREEN for length in sideways + any_way):
+        return True
+    return any((points(length) or 0) > _PAST_THE_SCREEN for length in sideways)
+
+
+def _arguments(value: str, function: str) -> list[str]:
+    """Return the arguments of each function in a value whose name starts like this, such as "scale" or "scalex"."""
+    arguments = []
+    for name, inside in _FUNCTION.findall(value):
+        if name.startswith(function):
+            arguments += inside.replace(",", " ").split()
+    return arguments
+
+
+def _is_nearly_zero(amount: str) -> bool:
+    found = _LENGTH.fullmatch(amount)
+    return found is not None and abs(float(found[1])) / (100 if found[2] == "%" else 1) < _FAINTEST
+
+
+def _filled_in(value: str, variables: Style) -> str:
+    def value_of(use: re.Match[str]) -> str:
+        return (variables.get(use["name"]) or use["fallback"] or use[0]).strip()
+
+    for _ in range(_LONGEST_VARIABLE_CHAIN):
+        if "var(" not in value or len(value) > _LONGEST_VALUE:
+            break
+        value = _VARIABLE.sub(value_of, value)
+    return value

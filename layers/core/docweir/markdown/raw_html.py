@@ -9,9 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from docweir.markdown import css, mathml
 from docweir.markdown.css import Ink, Style
+from docweir.markdown.style_sheet import StyleSheet, marks_of
 from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.model.marks import TICKED, UNTICKED, linked, lowered, raised, struck, tidy
@@ -23,7 +25,6 @@ _MARKUP = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w:-]++)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
 _END_TAG = re.compile(r"</([a-zA-Z][\w-]*+)\s*+>")
-_SIMPLE_SELECTOR = re.compile(r"[\w-]*(?:[.#][\w-]+)?")
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BREAKING = {"p", "div", "li", "ul", "ol", "details", "summary", "pre", "dl", "dt", "dd", "section", "blockquote"}
@@ -53,8 +54,13 @@ class _Element:
     ink: Ink
     is_hidden: bool
     start: int  # where its text begins in `words`
+    variables: Style  # of CSS
     marks: list[Callable[[str], str]] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)  # the texts of a formula's children
+
+    @cached_property
+    def selector_marks(self) -> frozenset[str]:
+        return marks_of(self.tag, self.attributes)
 
 
 @dataclass
@@ -76,15 +82,13 @@ class RawHtml:
         self.table: _Table | None = None
         self._ends_left = Counter(map(str.lower, _END_TAG.findall(source)) if "<" in source else ())
         self._has_marks = False  # whether any text so far is crossed out, raised, lowered or linked
-        self._sheet: dict[str, dict[str, str]] = {}  # styles by selector
+        self._sheet = StyleSheet()
 
     def learn_styles(self, markup: str) -> None:
-        """Take the rules of any <style> element whose selector is one tag, class or id."""
+        """Take the rules of any <style> element."""
         for found in _MARKUP.finditer(markup):
             if (found[1] or "").lower() == "style":
-                for rule in css.rules(found[2]):
-                    if _SIMPLE_SELECTOR.fullmatch(rule.selector) and not rule.is_conditional:
-                        self._sheet.setdefault(rule.selector.lower(), {}).update(rule.style)
+                self._sheet.add(found[2])
 
     def keeps(self, text: str) -> bool:
         """Return whether text at this place is read. If it is hidden, report that."""
@@ -151,7 +155,7 @@ class RawHtml:
             self.add_text(html.unescape(text))
 
     def _start_tag(self, tag: str, attributes: dict[str, str], source: str, is_block: bool) -> None:
-        style = self._style(tag, attributes)
+        style, variables = self._style(tag, attributes)
         is_hidden = css.hides_element(style) or attributes.get("hidden", "until-found") != "until-found"
         if not self._is_element(tag, attributes, is_block) and not (is_hidden and self._ends_left[tag]):
             self.add_text(source)  # a placeholder, as in feature/<summary>
@@ -170,6 +174,7 @@ class RawHtml:
         elif tag in _BREAKING:
             self.add_text("\n")
         element = self._push(tag, attributes, style, is_hidden or tag == "template")
+        element.variables = variables
         for mark in _marks(tag, attributes, style):
             self._add_mark(element, mark)
         if tag == "tr" and self.table and self._table_depth() == 1 and not element.is_hidden:
@@ -195,16 +200,21 @@ class RawHtml:
         if not self.close(tag) and tag not in _KNOWN:
             self.add_text(source)
 
-    def _style(self, tag: str, attributes: dict[str, str]) -> Style:
-        if not self._sheet and _STYLING_ATTRIBUTES.isdisjoint(attributes):
-            return {}
+    def _style(self, tag: str, attributes: dict[str, str]) -> tuple[Style, Style]:
+        """Return the style of an element that starts here, and the CSS variables that apply inside it."""
+        variables = self.open_elements[-1].variables if self.open_elements else self._sheet.root_variables
+        if not self._sheet.selectors and _STYLING_ATTRIBUTES.isdisjoint(attributes):
+            return {}, variables
         style = {"color": attributes["color"].lower()} if tag == "font" and "color" in attributes else {}
         if "bgcolor" in attributes:
             style["background-color"] = attributes["bgcolor"].lower()
-        names = [f".{name}" for name in attributes.get("class", "").split()] + [f"#{attributes.get('id')}"]
-        for selector in [tag, *names, *(tag + name for name in names)]:
-            style.update(self._sheet.get(selector.lower(), {}))
-        return {**style, **css.inline_style(attributes.get("style", ""))}
+        inline = css.inline_style(attributes.get("style", ""))
+        if self._sheet.selectors:
+            path = [element.selector_marks for element in self.open_elements]
+            style.update(self._sheet.style([*path, marks_of(tag, attributes)], inline))
+        else:
+            style.update(inline)
+        return css.with_variables(style, variables)
 
     def _push(self, tag: str, attributes: dict[str, str], style: Style, is_hidden: bool = False) -> _Element:
         if len(self.open_elements) >= _MOST_OPEN and not self.open_elements[-1].is_hidden:
@@ -213,7 +223,8 @@ class RawHtml:
         ink = outer.ink if outer else _USUAL_INK
         is_hidden = is_hidden or bool(outer and outer.is_hidden)
         is_hidden = is_hidden and hidden.current_choice() == "omit"
-        element = _Element(tag, attributes, ink.styled(style) if style else ink, is_hidden, len(self.words))
+        variables = outer.variables if outer else self._sheet.root_variables
+        element = _Element(tag, attributes, ink.styled(style) if style else ink, is_hidden, len(self.words), variables)
         if len(self.open_elements) < 2 * _MOST_OPEN:
             self.open_elements.append(element)
         self.is_hiding = is_hidden or not element.ink.can_be_seen

@@ -12,13 +12,11 @@ _Rank = tuple[bool, bool, int, int, int, int]  # important, inline, three number
 _Winners = dict[str, tuple[_Rank, str]]  # by property
 
 # The properties that can hide text or change its meaning. Rules without one are not even matched.
-_VARIABLE = re.compile(r"var\(\s*(?P<name>--[\w-]+)\s*(?:,\s*(?P<fallback>.*))?\)")
-_LONGEST_VARIABLE_CHAIN = 8
 _TELLING = re.compile(
     "--|-webkit-text-fill-color|"
     "display|(content-)?visibility|opacity|color|(-webkit-)?background|font(-size|-variant-position)?$|position|clip|"
     "overflow|transform|text-(decoration|indent|shadow)|vertical-align|mso-hide|(max-)?(height|width)|left|top|right|"
-    "margin-left|padding-(top|bottom)|animation|transition|(-webkit-)?user-select"
+    "translate|scale|filter|margin(-left|-top)?$|padding-(top|bottom)|animation|transition|(-webkit-)?user-select"
 )
 # What a click, or the mouse, adds to an element that opens something.
 _STATE = re.compile(
@@ -27,6 +25,7 @@ _STATE = re.compile(
 )
 _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width", "max-width", "overflow"}
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
+_SHOWING |= {"translate", "scale", "filter", "margin", "margin-top"}
 _RANK_OF_HIDING_ATTRIBUTE: _Rank = False, False, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -111,13 +110,9 @@ class Styles:
         inherited: dict[int, Style] = {}
         for node in self._tree.css("*"):
             variables = inherited.get(node.parent.mem_id, {}) if node.parent else {}
-            style = self.of(node)
-            own = {name: value for name, value in style.items() if name.startswith("--")}
-            if own:
-                variables = {**variables, **own}
+            if self.of(node):
+                self._styles[node.mem_id], variables = css.with_variables(self.of(node), variables)
             inherited[node.mem_id] = variables
-            if style:
-                self._styles[node.mem_id] = {name: _resolved(value, variables) for name, value in style.items()}
 
     def _find_backdrops(self) -> None:
         """Find the elements in which a picture or a coloured box is laid behind the rest, as in a page's banner."""
@@ -158,16 +153,6 @@ class Styles:
             return self._tree.css(selector) if selector else []
         except SelectolaxError:  # a browser also skips a selector that it does not know
             return []
-
-
-def _resolved(value: str, variables: Style) -> str:
-    """Return what a value that is one `var()` stands for. Any other value stays as it is."""
-    for _ in range(_LONGEST_VARIABLE_CHAIN):  # variables may refer to each other in a circle
-        use = _VARIABLE.fullmatch(value)
-        if not use:
-            break
-        value = variables.get(use["name"]) or use["fallback"] or value
-    return value
 
 
 def _offer(winners: _Winners, name: str, value: str, rank: _Rank) -> None:

@@ -100,7 +100,7 @@ class _Shapes:
         if not has_text:
             return shape
         for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
-            if isinstance(node, Paragraph):
+            if isinstance(node, Paragraph) and any(isinstance(item, Run) for item in node.items):
                 runs = [item for item in node.items if isinstance(item, Run)]
                 shape.lines.append(Line(runs, node.label, node.list_level))
             elif isinstance(node, Block):

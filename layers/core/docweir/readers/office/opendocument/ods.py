@@ -157,7 +157,7 @@ class _Workbook:
                 text = cell_text(read_nodes(self._text.nodes(child), sheet.unread, sheet.place))
                 sheet.comments.append(((row, column), text))
             elif child.tag in SHAPES:
-                sheet.drawings += read_nodes(self._text.drawing(child), sheet.unread, sheet.place)
+                sheet.drawings += read_nodes(self._text.nodes([child]), sheet.unread, sheet.place)
 
     def _style(self, name: str | None) -> Style:
         if (name, self._is_protected) not in self._cell_styles:

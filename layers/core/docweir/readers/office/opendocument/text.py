@@ -56,7 +56,8 @@ class Text:
             elif element.tag == "table":
                 yield self.table(element)
             elif element.tag in SHAPES:
-                yield from self.drawing(element)
+                fill = shape_fill(element, self._styles.properties("graphic", element.get("style-name")))
+                yield Paragraph([Aside("drawing", list(self._drawing(element)), fill=fill or UNKNOWN)])
             elif element.tag == "section" and _is_hidden_section(element):
                 yield Hidden("hidden sections", list(self.nodes(element, look)))
             elif element.tag == "tracked-changes" and element.find(".//deletion") is not None:
@@ -166,7 +167,7 @@ class Text:
 
     def _floating(self, shape: Element, look: Look) -> list[Item]:
         graphic = graphic_of(shape, self._styles)
-        content = Aside("drawing", list(self.drawing(shape)), look.is_hidden, graphic.fill)
+        content = Aside("drawing", list(self._drawing(shape)), look.is_hidden, graphic.fill)
         return [content] if look.is_hidden or is_hidden_shape(shape) else [content, graphic]
 
     def _inline_object(self, frame: Element, look: Look) -> list[Item]:
@@ -191,7 +192,7 @@ class Text:
         index = int(dict(settings).get("Dropdown_Selected", 0))
         return entries[index] if 0 <= index < len(entries) else ""
 
-    def drawing(self, shape: Element) -> Iterator[Node]:
+    def _drawing(self, shape: Element) -> Iterator[Node]:
         """Yield the text of a frame, a shape or a group of them."""
         if is_hidden_shape(shape):
             yield Hidden("hidden shapes", list(self.shape_content(shape, PLAIN)))
