@@ -17,3 +17,8 @@ def test_an_estimate_for_a_region_without_bda_is_refused(tmp_path):
     result = CliRunner().invoke(main, ["estimate", str(tmp_path), "--region", "eu-north-1"])
     assert result.exit_code == 2
     assert "eu-north-1 has no Bedrock Data Automation" in result.stderr
+
+
+def test_a_large_load_takes_several_times_as_long_on_the_direct_route():
+    files = [Estimate("a", chunks=72)]
+    assert 4 < hours(files, is_direct=True, scale=10**5) / hours(files, scale=10**5) < 5

@@ -11,7 +11,6 @@ from docweir.indexing import native
 from docweir.model import manifest, prices
 from docweir.model.policy import Policy
 from docweir.model.record import SIDECAR_SUFFIX, Source
-from docweir.model.regions import BdaQuotas
 from docweir.ports import MIN_BATCH_RECORDS, Ports
 
 SAMPLE = 40
@@ -82,7 +81,7 @@ def _survey(ports: Ports, folder: str, only: set[str] | None, on_stack: bool) ->
             estimates.append(_estimate(ports, key, sources[key], policy, key in parsed, on_stack))
     found = Survey(folder, sorted(keys if only is None else only), len(to_do))
     if estimates:
-        _scale_up(found, estimates, ports.bda_quotas, uses_batch=on_stack and len(to_do) >= MIN_BATCH_RECORDS)
+        _scale_up(found, estimates, ports, uses_batch=on_stack and len(to_do) >= MIN_BATCH_RECORDS)
     return found
 
 
@@ -117,11 +116,11 @@ def _estimate(ports: Ports, key: str, source: Source, policy: Policy, is_parsed:
     return estimate
 
 
-def _scale_up(found: Survey, estimates: list[Estimate], quotas: BdaQuotas, *, uses_batch: bool) -> None:
+def _scale_up(found: Survey, estimates: list[Estimate], ports: Ports, *, uses_batch: bool) -> None:
     scale = found.to_do / len(estimates)
     on_demand_usd = scale * sum(each.model_usd for each in estimates)
     found.model_usd = on_demand_usd * prices.BATCH_SHARE if uses_batch else on_demand_usd
     found.usd = scale * sum(each.usd for each in estimates) - on_demand_usd + found.model_usd
     found.measured = len(estimates)
-    found.hours = hours(estimates, quotas, scale=scale)
+    found.hours = hours(estimates, ports.bda_quotas, is_direct=bool(ports.knowledge_base.direct), scale=scale)
     found.paid_pages = round(scale * sum(each.paid_pages for each in estimates))

@@ -29,6 +29,7 @@ _DEFAULT_QUOTAS = REGIONS["us-east-1"].bda_quotas
 # What benchmarks/backfill reaches: 22 of 25 parser jobs at once, and 85 of 100 chunks a second.
 _QUOTA_SHARE = 22 / 25
 _CHUNKS_A_SECOND = 85
+_DIRECT_CHUNKS_A_SECOND = 19  # of the 23 that ten calls at once allow
 # Assumptions. None has been measured on AWS.
 _PAGE_CHARACTERS = 3000
 _JOB_SECONDS = 30
@@ -133,7 +134,12 @@ def totals(estimates: Sequence[Estimate], scale: float = 1) -> Files:
 
 
 def hours(
-    estimates: Sequence[Estimate], quotas: BdaQuotas = _DEFAULT_QUOTAS, *, all_bda: bool = False, scale: float = 1
+    estimates: Sequence[Estimate],
+    quotas: BdaQuotas = _DEFAULT_QUOTAS,
+    *,
+    all_bda: bool = False,
+    is_direct: bool = False,
+    scale: float = 1,
 ) -> float:
     """Return the time of the slowest of reading, parsing and indexing, which overlap.
 
@@ -146,7 +152,7 @@ def hours(
     parsing = dict.fromkeys(at_once, 0.0)
     for each, seconds in zip(estimates, jobs, strict=True):
         parsing[each.modality] += seconds / (at_once[each.modality] * _QUOTA_SHARE)
-    indexing = sum(each.chunks for each in estimates) / _CHUNKS_A_SECOND
+    indexing = sum(each.chunks for each in estimates) / (_DIRECT_CHUNKS_A_SECOND if is_direct else _CHUNKS_A_SECOND)
     slowest = scale * max(sum(reads) / _READERS, *parsing.values(), indexing)
     return (slowest + max(reads, default=0) + max(jobs, default=0)) / 3600
 

@@ -165,6 +165,8 @@ class _Confirmation:
             update_change(self.ports, document.id, change, Postponed(reason))
         else:
             repair = "Read that job's failure reasons in the Bedrock console, then run `docweir retry`."
+            if self.targets.for_revision(document.id, change.revision).job_runs_when_polled:  # Bedrock had no job
+                repair = "Look at the data source's documents in the Bedrock console, then run `docweir retry`."
             refuse(self.ports, document.id, change, Held(code=HoldCode.NOT_RETRIEVABLE, reason=reason, repair=repair))
 
     def _wait_for_operator(self, document: Document, change: Change) -> None:

@@ -27,7 +27,7 @@ def stack(aws):
         ports = build_ports(
             StackSettings.model_validate(aws.stack | {"NATIVE_DATA_SOURCES": listed, "VECTOR_STORE": store})
         )
-        aws.ports = replace(ports, machines=aws.agenda, notify=aws.notices.append)
+        aws.ports = replace(ports, machines=aws.agenda, notify=aws.notices.append, sleep=aws.wait)
 
     aws.deploy = deploy
     deploy("default", "bda")
