@@ -1,6 +1,8 @@
 """Small files that need a parser."""
 
 import io
+import random
+import struct
 import wave
 
 from PIL import Image, ImageDraw
@@ -46,12 +48,19 @@ def audio(seconds=2, rate=8000, channels=1):
     return body.getvalue()
 
 
-def video():
+def padded_video(size):
+    """Return the start of a video that has this size once zeros are added: it ends with one large, empty box."""
+    start = video()
+    return start + struct.pack(">I4sQ", 1, b"free", size - len(start))
+
+
+def video(kind="mp4", noise=False, **options):
     import av
 
-    with av.open(body := io.BytesIO(), "w", "mp4") as container:
+    with av.open(body := io.BytesIO(), "w", kind, options=options) as container:
         stream = container.add_stream("mpeg4", 5, width=320, height=240)
-        for _ in range(10):
-            container.mux(stream.encode(av.VideoFrame.from_image(Image.new("RGB", (320, 240)))))
+        for number in range(10):
+            pixels = random.Random(number).randbytes(320 * 240 * 3) if noise else bytes(320 * 240 * 3)
+            container.mux(stream.encode(av.VideoFrame.from_image(Image.frombytes("RGB", (320, 240), pixels))))
         container.mux(stream.encode())
     return body.getvalue()

@@ -178,6 +178,13 @@ def needs(service, operation, params):
             yield f"s3:GetObject{version}", f"{bucket}/{params['Key']}"
         case "s3", "PutObject" | "DeleteObject":
             yield f"s3:{operation}{version}", f"{bucket}/{params['Key']}"
+        case "s3", "CreateMultipartUpload" | "UploadPart" | "CompleteMultipartUpload":
+            yield "s3:PutObject", f"{bucket}/{params['Key']}"
+        case "s3", "UploadPartCopy":
+            yield "s3:PutObject", f"{bucket}/{params['Key']}"
+            yield "s3:GetObjectVersion", "arn:aws:s3:::{Bucket}/{Key}".format(**params["CopySource"])
+        case "s3", "AbortMultipartUpload":
+            yield "s3:AbortMultipartUpload", f"{bucket}/{params['Key']}"
         case "s3", _:
             names = {"ListObjectsV2": "ListBucket", "ListObjectVersions": "ListBucketVersions"}
             yield f"s3:{names.get(operation, operation)}", bucket

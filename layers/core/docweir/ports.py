@@ -14,6 +14,7 @@ from docweir.errors import DocweirError
 from docweir.model.attributes import Question
 from docweir.model.blocks import Extraction, Metadata
 from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel, InputLimit
+from docweir.model.files import File
 from docweir.model.filters import Filter
 from docweir.model.native import NATIVE_PREFIX, NativeSource
 from docweir.model.parser_specs import Parser
@@ -38,8 +39,8 @@ class Inbox(Protocol):
     def current(self, key: str) -> Source | None:
         """Return the key's current version, or None when the key is certainly absent."""
 
-    def fetch(self, key: str, version: str) -> AbstractContextManager[Path]:
-        """Provide that version as a file on disk. Raises FileNotFoundError when the version is gone."""
+    def fetch(self, key: str, version: str) -> AbstractContextManager[File]:
+        """Provide that version, on disk unless it is very large. Raises FileNotFoundError when the version is gone."""
 
     def sources(self, prefix: str) -> dict[str, Source]:
         """Return the current version of each file and sidecar under the prefix. `last_deletion` may be left out."""
@@ -248,7 +249,7 @@ JobState = Literal["running", "working", "done"] | DocweirError
 class Engine(Protocol):
     """Runs the jobs of one parser. It stores everything in the job's folder, and raises Retry when it is busy."""
 
-    def start(self, job: ParseJob, file: Path) -> str:
+    def start(self, job: ParseJob, file: File) -> str:
         """Start the job and return its id. Starting again with the same token costs nothing."""
 
     def poll(self, job: ParseJob) -> JobState:
@@ -269,7 +270,7 @@ class Parsers(Protocol):
     def repair(self) -> str:
         """Return the advice for a file that needs a parser that is not set up."""
 
-    def plan(self, path: Path, ours: Extraction, collection: Collection) -> Plan:
+    def plan(self, file: File, ours: Extraction, collection: Collection) -> Plan:
         """Return the jobs that the file needs, at no cost. Raises Hold for a file that a parser would refuse."""
 
     def second_look(self, path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:

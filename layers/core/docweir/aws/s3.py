@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
 from docweir.aws.client import client, error_code, read_body
+from docweir.aws.large_object import GONE_CODES, LargeObject
 from docweir.errors import Hold, Misconfigured, Retry, UsageError
+from docweir.model.files import MAX_COPIED_BYTES, File
 from docweir.model.holds import HoldCode
 from docweir.model.policy import DRILL_PREFIX
 from docweir.model.record import Source
@@ -18,7 +21,6 @@ from docweir.model.record import Source
 MAX_KEY_BYTES = 1024
 LINK_SECONDS = 15 * 60
 _DOWNLOAD_BYTES = 8 * 1024 * 1024  # in one read, so that a large file is never in memory
-_GONE = ("NoSuchKey", "NoSuchVersion", "MethodNotAllowed", "PreconditionFailed")
 _UNVERSIONED = "null"  # the id that S3 gives an object put while versioning is off or suspended
 
 
@@ -27,11 +29,11 @@ class _Bucket:
     bucket: str
 
     def _open(self, key: str, **version: str) -> Any:
-        """Return the object's stream, or None if the object or that version of it is gone."""
+        """Return GetObject's reply, whose body is not read yet, or None if the object or that version of it is gone."""
         try:
-            return client("s3").get_object(Bucket=self.bucket, Key=key, **version)["Body"]
+            return client("s3").get_object(Bucket=self.bucket, Key=key, **version)
         except ClientError as error:
-            if error_code(error) in _GONE:
+            if error_code(error) in GONE_CODES:
                 return None
             raise
 
@@ -119,20 +121,27 @@ class S3Inbox(_Bucket):
         return versions, markers
 
     @contextmanager
-    def fetch(self, key: str, version: str) -> Iterator[Path]:
+    def fetch(self, key: str, version: str) -> Iterator[File]:
         pinned = {"VersionId": version}
         if is_unversioned(version):
             etag = version.partition("@")[0]
             pinned = {"VersionId": _UNVERSIONED, "IfMatch": f'"{etag}"'}
         try:
-            body = self._open(self.location(key), **pinned)
+            reply = self._open(self.location(key), **pinned)
         except Misconfigured as error:
             if error.aws_code == "InvalidObjectState":
                 repair = "Restore it in S3, then run `docweir retry`."
                 raise Hold(HoldCode.ARCHIVED, "S3 has archived the file, so it cannot be read.", repair) from error
             raise
-        if body is None:
+        if reply is None:
             raise FileNotFoundError(key)
+        body = reply["Body"]
+        if reply["ContentLength"] > MAX_COPIED_BYTES:
+            body.close()
+            yield LargeObject(
+                self.bucket, self.location(key), pinned["VersionId"], reply["ETag"], reply["ContentLength"]
+            )
+            return
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "file" + PurePosixPath(key).suffix[:10])  # some libraries go by the extension
             with path.open("wb") as file:
@@ -166,8 +175,8 @@ class S3Objects(_Bucket):
             yield from (entry["Key"] for entry in page.get("Contents", []))
 
     def get(self, key: str) -> bytes | None:
-        body = self._open(key)
-        return None if body is None else read_body(body)
+        reply = self._open(key)
+        return None if reply is None else read_body(reply["Body"])
 
     def require(self, key: str) -> bytes:
         """Read an object that only a purge can have removed. In that case the retry finds that the work is outdated."""
@@ -178,6 +187,14 @@ class S3Objects(_Bucket):
 
     def put(self, key: str, body: bytes) -> None:
         client("s3").put_object(Bucket=self.bucket, Key=key, Body=body)
+
+    def put_file(self, key: str, file: File) -> None:
+        """Store a whole file without holding it in memory."""
+        if isinstance(file, Path):
+            config = TransferConfig(multipart_threshold=MAX_COPIED_BYTES)
+            client("s3").upload_file(str(file), self.bucket, key, Config=config)
+        else:
+            file.copy_to(self.bucket, key)
 
     def delete(self, key: str) -> None:
         client("s3").delete_object(Bucket=self.bucket, Key=key)

@@ -6,6 +6,7 @@ from collections import Counter
 from docweir.backfill.runs import load_lines, load_progress, load_run, mark, object_key, save_progress
 from docweir.errors import Hold
 from docweir.model import manifest
+from docweir.model.files import on_disk, size_of
 from docweir.model.filters import batches
 from docweir.model.holds import HoldCode
 from docweir.model.runs import SLICE, Line, Progress, Run, Slice
@@ -70,8 +71,8 @@ def _load_manifest(ports: Ports, run: Run) -> bytes:
     if run.version is None:
         return ports.objects.get(object_key("manifest", run.id)) or b""
     try:
-        with ports.inbox.fetch(run.folder + manifest.NAME, run.version) as path:
-            manifest.check_size(path.stat().st_size)
-            return path.read_bytes()
+        with ports.inbox.fetch(run.folder + manifest.NAME, run.version) as file:
+            manifest.check_size(size_of(file))
+            return on_disk(file).read_bytes()
     except FileNotFoundError:
         raise Hold(HoldCode.BAD_MANIFEST, "That version of the manifest is gone.", "Upload it again.") from None

@@ -15,6 +15,7 @@ from docweir.model import contexts, gate, prices, visibility
 from docweir.model.attributes import SHOWN
 from docweir.model.blocks import Block, Extraction, Modality
 from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel
+from docweir.model.files import File, on_disk, size_of
 from docweir.model.parsing import Plan
 from docweir.model.pictures import MAX_PICTURES
 from docweir.model.policy import NO_POLICY, Collection
@@ -72,7 +73,7 @@ class Estimate:
 
 def estimate_file(
     key: str,
-    path: Path,
+    file: File,
     sidecar: Path | None,
     under: Literal["auto", "economy"] | Collection,
     *,
@@ -89,18 +90,18 @@ def estimate_file(
     default = revisions.covering(NO_POLICY.policy, document, 0)
     collection = default.model_copy(update={"parser": under}) if isinstance(under, str) else under
     try:
-        estimate.file_bytes = path.stat().st_size
+        estimate.file_bytes = size_of(file)
         attributes = _read_sidecar(sidecar, collection)
-        extraction = _read_file(estimate, path, collection)
-        plan = parsers.plan(path, extraction, collection) if parsers else planning.plan(path, extraction, collection)
+        extraction = _read_file(estimate, file, collection)
+        plan = parsers.plan(file, extraction, collection) if parsers else planning.plan(file, extraction, collection)
         estimate.notes = [*revisions.ignored_attributes(attributes.attributes, extraction), *attributes.notes]
         estimate.notes += extraction.notes + plan.notes
         if not plan.jobs:
             _check_gate(extraction, collection)
         _count_chunks(estimate, document, extraction, attributes, embedding)
-        if embedding.takes_images:
-            estimate.pictures = _count_pictures(path, extraction)
-        _price_parsers(estimate, extraction, plan, _pages_bda_would_take(path, extraction, estimate.text_bytes))
+        if embedding.takes_images and not extraction.awaits_transcript:
+            estimate.pictures = _count_pictures(on_disk(file), extraction)
+        _price_parsers(estimate, extraction, plan, _pages_bda_would_take(file, extraction, estimate.text_bytes))
         model_id = model.model_id if model else "auto"
         if collection.attributes:
             shown = min(estimate.text_bytes, SHOWN) + _PROMPT_BYTES
@@ -165,10 +166,10 @@ def _read_sidecar(path: Path | None, collection: Collection) -> Sidecar:
     return sidecar
 
 
-def _read_file(estimate: Estimate, path: Path, collection: Collection) -> Extraction:
+def _read_file(estimate: Estimate, file: File, collection: Collection) -> Extraction:
     """Read the file, and note its size and how long the reading took."""
     started = time.monotonic()
-    extraction = readers.read(path, estimate.key, collection.hidden)
+    extraction = readers.read(file, estimate.key, collection.hidden)
     estimate.reader_seconds = time.monotonic() - started
     estimate.modality = extraction.modality
     estimate.pages = extraction.pages or 0
@@ -222,12 +223,14 @@ def _count_pictures(path: Path, extraction: Extraction) -> int:
     return len({jpeg for _, jpeg in islice(found, MAX_PICTURES)})
 
 
-def _pages_bda_would_take(path: Path, extraction: Extraction, text_bytes: int) -> int:
+def _pages_bda_would_take(file: File, extraction: Extraction, text_bytes: int) -> int:
     """Return the pages that BDA would bill if it read everything. It takes only PDF, DOCX and images."""
-    kind = planning.document_format(path)
+    if extraction.modality != "document":
+        return extraction.pages or 0
+    kind = planning.document_format(on_disk(file))
     if kind == "docx":
         return math.ceil(text_bytes / preflight.CHARACTERS_PER_PAGE)
-    return (extraction.pages or 0) if kind in ("pdf", "media") else 0
+    return (extraction.pages or 0) if kind == "pdf" else 0
 
 
 def _price_parsers(estimate: Estimate, extraction: Extraction, plan: Plan, all_pages: int) -> None:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from docweir.aws.blueprints import Stage
 from docweir.errors import Hold, Misconfigured, UsageError
+from docweir.model.files import File
 from docweir.model.parsing import BLUEPRINT_NAME, ParseJob
 from docweir.parsers.blueprint import Comparison, Label, Schema, compare
 from docweir.parsers.stack.bda import Bda
@@ -35,7 +36,7 @@ class Sample:
     """A file to try a blueprint on, with the correct values of its fields if they are known."""
 
     name: str
-    path: Path
+    file: File
     labels: dict[str, Label] = field(default_factory=dict)
 
 
@@ -71,11 +72,11 @@ def held_samples(ports: Ports, name: str, files: ExitStack, on_note: Callable[[s
         if name not in names:
             continue
         try:
-            path = files.enter_context(ports.inbox.fetch(document.key, document.source.version))
+            file = files.enter_context(ports.inbox.fetch(document.key, document.source.version))
         except FileNotFoundError:
             on_note(f"{document.key} was deleted just now.")
         else:
-            samples.append(Sample(document.key, path))
+            samples.append(Sample(document.key, file))
     if not samples:
         raise UsageError(f"No collection that uses {name} holds a file. Name some samples.")
     return samples
@@ -99,7 +100,7 @@ class Trial:
         trial = cls(bda, blueprint, stages=["DEVELOPMENT"], jobs=[], failures=[])
         for sample in samples:
             try:
-                trial.jobs.append((sample, plan_trial(ports.parsers, sample.path, blueprint.name)))
+                trial.jobs.append((sample, plan_trial(ports.parsers, sample.file, blueprint.name)))
             except Hold as error:
                 trial.failures.append(f"{sample.name}: {error.reason} {error.repair}")
         if bda.blueprints.find(blueprint.name, "LIVE"):
@@ -117,7 +118,7 @@ class Trial:
         arn = self.bda.blueprints.develop(self.blueprint.name, self.blueprint.schema)
         for sample, job in self.jobs:
             try:
-                found = {stage: run_trial(self.bda, job, sample.path, arn, stage) for stage in self.stages}
+                found = {stage: run_trial(self.bda, job, sample.file, arn, stage) for stage in self.stages}
             except Hold as error:
                 self.failures.append(f"{sample.name}: {error.reason}")
                 continue

@@ -9,6 +9,7 @@ from posixpath import dirname
 from docweir.errors import Hold, Misconfigured
 from docweir.model import prices
 from docweir.model.blocks import Extraction
+from docweir.model.files import File, on_disk
 from docweir.model.holds import HoldCode
 from docweir.model.native import FILE_QUOTA, FILE_WARNING, NativeSource, Original, TextLayer
 from docweir.model.policy import Collection, Policy
@@ -31,7 +32,7 @@ _OFFICE_EXTENSIONS = {"zip": ("docx", "xlsx"), "ole": ("doc", "xls"), "table": (
 
 
 def store_original(
-    ports: Ports, document: Document, collection: Collection, key: str, ours: Extraction, file: Callable[[], Path]
+    ports: Ports, document: Document, collection: Collection, key: str, ours: Extraction, file: Callable[[], File]
 ) -> tuple[Extraction, Original | None]:
     """Store the original beside our reading of it, which has this key. Raises Hold for what Bedrock would refuse."""
     source = collection.native
@@ -44,7 +45,7 @@ def store_original(
         repair = f"{MOVE_IT}, or remove that content. To index it, set `hidden: index` on the collection."
         raise Hold(HoldCode.NATIVE_HIDDEN, reason, repair)
 
-    path = file()
+    path = on_disk(file())
     extension = _extension(path, PurePosixPath(document.key).name)
     _check_size(path, extension)
     if source == "default" and ours.unread_pages:

@@ -13,6 +13,7 @@ from pathlib import Path
 from docweir.errors import Hold, Misconfigured, Retry, UsageError
 from docweir.local.database import Database
 from docweir.local.walking import Folder, Found, cannot_read, is_outside, is_text, walk
+from docweir.model.files import MAX_COPIED_BYTES
 from docweir.model.holds import HoldCode
 from docweir.model.policy import DRILL_PREFIX, Policy
 from docweir.model.record import SIDECAR_SUFFIX, Source, digest
@@ -44,6 +45,15 @@ def source_of(status: os.stat_result) -> Source:
 def _version_of(status: os.stat_result) -> str:
     """Return the version of a file. Its change time shows an edit that kept the size and the modification time."""
     return digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns)[:16]
+
+
+def _check_version(path: Path, version: str) -> None:
+    if _version_of(path.stat()) != version:
+        raise FileNotFoundError(path)
+
+
+def _is_large_and_readable(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.stat().st_size > MAX_COPIED_BYTES
 
 
 class FolderInbox:
@@ -110,10 +120,18 @@ class FolderInbox:
 
     @contextmanager
     def fetch(self, key: str, version: str) -> Iterator[Path]:
-        """Yield a copy of the file, so that it cannot change between being hashed and being read."""
+        """Yield a copy of the file, so that it cannot change between being hashed and being read.
+
+        A very large file is not copied. If it changes meanwhile, the end of the block raises FileNotFoundError.
+        """
         path = self._path(key)
         if not path:
             raise FileNotFoundError(key)
+        if _is_large_and_readable(path):
+            _check_version(path, version)
+            yield path
+            _check_version(path, version)
+            return
         with ExitStack() as stack:
             try:
                 self.scratch.mkdir(mode=0o700, exist_ok=True)
@@ -121,8 +139,7 @@ class FolderInbox:
                 stack.callback(copy.unlink, missing_ok=True)
                 copy.touch(mode=0o600)
                 shutil.copyfile(path, copy)
-                if source_of(path.stat()).version != version:
-                    raise FileNotFoundError(key)
+                _check_version(path, version)
             except FileNotFoundError:
                 raise
             except OSError as error:

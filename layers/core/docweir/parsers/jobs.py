@@ -6,12 +6,12 @@ the same content finds it, running or done, and deleting the document removes it
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from docweir import metrics
 from docweir.errors import DocweirError, Hold, Retry
 from docweir.model.blocks import Extraction
+from docweir.model.files import File
 from docweir.model.measurements import PagesRead
 from docweir.model.parser_specs import Parser
 from docweir.model.parsing import ParseJob, failed
@@ -73,7 +73,7 @@ def commit(ports: Ports, document: Document, jobs: list[ParseJob], spend_cap: fl
 
 
 def advance(
-    ports: Ports, parsers: Parsers, job: ParseJob, file: Callable[[], Path]
+    ports: Ports, parsers: Parsers, job: ParseJob, file: Callable[[], File]
 ) -> Literal["running", "working"] | None:
     """Start the job or poll it. Return None when it is done."""
     if job.failure:

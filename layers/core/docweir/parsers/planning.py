@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from docweir.model.blocks import Block, Extraction
+from docweir.model.files import File, on_disk
 from docweir.model.parser_specs import Parser, StackParser
 from docweir.model.parsing import ParseJob, Plan
 from docweir.model.policy import Collection
@@ -17,7 +18,7 @@ from docweir.parsers import preflight
 
 
 def plan(
-    path: Path,
+    file: File,
     ours: Extraction,
     collection: Collection,
     default: StackParser = "bda",
@@ -30,11 +31,14 @@ def plan(
         return preflight.plan(ours, "pdf", None, collection, default, missing)
     from docweir.readers.media import probe
 
-    media = None if ours.modality == "document" else probe(path)
-    file_format = media.format if media else document_format(path)
+    if ours.modality != "document":
+        media = probe(file)
+        return preflight.plan(ours, media.format, media, collection, default, missing)
+    path = on_disk(file)
+    file_format = document_format(path)
     if file_format == "pdf":
         ours = replace(ours, blocks=ours.blocks + _unfit_text(path, ours.unread_pages))
-    planned = preflight.plan(ours, file_format, media, collection, default, missing)
+    planned = preflight.plan(ours, file_format, None, collection, default, missing)
     if file_format == "pdf" and ours.has_omissions:
         from docweir.readers.pdf.concealment import pages_with_hidden_text
 

@@ -1,14 +1,14 @@
 """The first step: hold a file that could never be indexed, before anything is read or paid for."""
 
 from docweir.errors import Hold
+from docweir.model.files import on_disk
 from docweir.model.holds import HoldCode
 from docweir.model.policy import Collection
 from docweir.model.record import SIDECAR_SUFFIX, Document, SidecarAccess, Work
 from docweir.model.record.events.access import SidecarChecked
 from docweir.model.visibility import disagreement, named_audiences
 from docweir.ports import Ports
-from docweir.readers import MAX_BYTES
-from docweir.readers.limits import empty
+from docweir.readers.limits import MAX_RECORDING_BYTES, empty
 from docweir.readers.sidecar import Sidecar, read_sidecar, salvage_attributes
 from docweir.storage.records import running_document, update_work
 from docweir.storage.revisions import covering, rolled_back
@@ -36,7 +36,8 @@ def admit(ports: Ports, work: Work) -> bool:
         raise empty()  # this hold takes the earlier text down, and a broken sidecar's does not
     if sidecar_error:
         raise sidecar_error
-    _check_size("file", document.source.size, MAX_BYTES)
+    # Only a recording may be this large, but telling one from another file is left to `extract`.
+    _check_size("file", document.source.size, max(MAX_RECORDING_BYTES.values()))
     return True
 
 
@@ -75,8 +76,8 @@ def _check_sidecar(ports: Ports, document: Document, collection: Collection) -> 
 def _sidecar_bytes(ports: Ports, document: Document) -> bytes:
     assert document.sidecar
     _check_size("sidecar", document.sidecar.size, MAX_SIDECAR_BYTES)
-    with ports.inbox.fetch(document.key + SIDECAR_SUFFIX, document.sidecar.version) as path:
-        return path.read_bytes()
+    with ports.inbox.fetch(document.key + SIDECAR_SUFFIX, document.sidecar.version) as file:
+        return on_disk(file).read_bytes()
 
 
 def _check_size(what: str, size: int, limit: int) -> None:

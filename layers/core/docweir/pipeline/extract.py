@@ -19,6 +19,7 @@ from docweir.errors import Retry
 from docweir.indexing import native
 from docweir.model import prices
 from docweir.model.blocks import Extraction
+from docweir.model.files import File, on_disk
 from docweir.model.hidden import HiddenChoice
 from docweir.model.measurements import PagesRead
 from docweir.model.native import Original
@@ -68,40 +69,43 @@ def extract(ports: Ports, work: Work) -> Pause | None:
     document = running_document(ports, work)
     if not document or not document.source or document.content:
         return None
-    source = document.source
+    try:
+        return _read_and_record(ports, document, document.source)
+    except FileNotFoundError:
+        return None  # the version is gone, and the event of its deletion starts intake again
+    finally:
+        _clean_up_if_deleted(ports, document)
+
+
+def _read_and_record(ports: Ports, document: Document, source: Source) -> Pause | None:
     with ExitStack() as files:
-        files.callback(_clean_up_if_deleted, ports, document)
 
         @cache
-        def file() -> Path:
+        def file() -> File:
             """Fetch the file on first use. A call that only polls a job does not need it."""
             return files.enter_context(ports.inbox.fetch(document.key, source.version))
 
         @cache
-        def parser_input() -> Path:
+        def parser_input() -> File:
             """Return what a parser is sent. It differs from the file for a message or an archive."""
+            fetched = file()
+            if not isinstance(fetched, Path):
+                return fetched  # a recording
             hidden = _collection(ports, document).hidden
-            return files.enter_context(pages_file(file(), document.key, hidden))
+            return files.enter_context(pages_file(fetched, document.key, hidden))
 
-        try:
-            check_rollback(ports, document, file)
-            result = _read(ports, document, file, parser_input)
-            if isinstance(result, Pause):
-                return result
-            if result:
-                _finish(ports, document, source, result, file)
-        except FileNotFoundError:
-            pass  # the version is gone, and the event of its deletion starts intake again
-    return None
+        check_rollback(ports, document, file)
+        reading = _read(ports, document, file, parser_input)
+        if not isinstance(reading, _Reading):
+            return reading
+        collection = _collection(ports, document)
+        extraction, original = native.store_original(ports, document, collection, reading.key, reading.extraction, file)
 
-
-def _finish(ports: Ports, document: Document, source: Source, reading: _Reading, file: Callable[[], Path]) -> None:
-    """Charge the cost of indexing, and record that the file is read."""
-    collection = _collection(ports, document)
-    extraction, original = native.store_original(ports, document, collection, reading.key, reading.extraction, file)
+    # The file is closed before the record is written, because closing it may show that it changed meanwhile.
     # Charge first. Once the content is recorded, a repeated call returns at once.
     if ports.admission.charge(ports, document, "indexing", _indexing_usd(extraction, original)):
         _record(ports, document, source, reading.key, extraction, original, collection.hidden)
+    return None
 
 
 def _collection(ports: Ports, document: Document) -> Collection:
@@ -128,7 +132,7 @@ def text_bytes(extraction: Extraction) -> int:
 
 
 def _read(
-    ports: Ports, document: Document, file: Callable[[], Path], parser_input: Callable[[], Path]
+    ports: Ports, document: Document, file: Callable[[], File], parser_input: Callable[[], File]
 ) -> _Reading | Pause | None:
     """Return the finished reading, or a Pause while parser jobs run. None means that the work has been replaced."""
     parsers = ports.parsers
@@ -164,7 +168,7 @@ def _read(
     is_first_round = not ours.parser
     if is_first_round and (merged.extraction.latin_only_pages or ours.modality == "image"):
         spent = sum(job.usd for job in jobs)
-        second_round = _plan_second_look(ports, parsers, document, merged, parser_input(), spent)
+        second_round = _plan_second_look(ports, parsers, document, merged, on_disk(parser_input()), spent)
         if second_round:
             update_work(ports, document.work, ParserJobsPlanned(second_round))
             return Pause(until="time")
@@ -173,7 +177,7 @@ def _read(
 
 
 def _with_lost_lines(
-    ports: Ports, parsing: Parsing, ours: Extraction, parsed: Extraction, parser_input: Callable[[], Path]
+    ports: Ports, parsing: Parsing, ours: Extraction, parsed: Extraction, parser_input: Callable[[], File]
 ) -> Extraction | None:
     """Return the parser's reading with the lines that it lost marked, or None if that needs another call."""
     pages = lost_lines.pages_to_check(ours, parsed)
@@ -181,29 +185,30 @@ def _with_lost_lines(
         return parsed
     progress_key = quarantined(f"{dirname(parsing.merged)}/{digest(parsing.ours, parsing.jobs)}-lines.json")
     deadline = time.monotonic() + CHECK_SECONDS
-    return lost_lines.check(ports.objects, progress_key, parser_input(), parsed, pages, deadline)
+    return lost_lines.check(ports.objects, progress_key, on_disk(parser_input()), parsed, pages, deadline)
 
 
-def _own_reading(ports: Ports, document: Document, path: Path) -> _Reading:
+def _own_reading(ports: Ports, document: Document, file: File) -> _Reading:
     """Read the file with docweir's own readers, unless the reading of the same content is stored already."""
-    content_hash = hash_of_file(path)
+    readers.check_size(file)  # before the hash, which takes long for a huge file
+    content_hash = hash_of_file(file)
     hidden = _collection(ports, document).hidden
     key = f"{document.folder}{content_hash}/{digest(readers.READER_VERSION, hidden)}.json"
     extraction = load_reading(ports, key)
     if not extraction:
-        extraction = readers.read(path, PurePosixPath(document.key).name, hidden)
+        extraction = readers.read(file, PurePosixPath(document.key).name, hidden)
         store_reading(ports, key, extraction)
         pages = (extraction.pages or 1) - len(extraction.unread_pages)
         metrics.report(PagesRead(route="reader", pages=pages, usd=0))
     return _Reading(key, extraction)
 
 
-def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, path: Path) -> Parsing | None:
+def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, file: File) -> Parsing | None:
     """Store and charge the parser jobs that the file needs. Return None if our own reading is enough."""
     collection = _collection(ports, document)
     if collection.native and ports.native is not None:
         return None  # Bedrock parses the file itself
-    plan = parsers.plan(path, own.extraction, collection)
+    plan = parsers.plan(file, own.extraction, collection)
     if plan == Plan():
         return None
     content_folder = f"{dirname(own.key)}/"
@@ -232,7 +237,7 @@ def _plan_second_look(
 
 
 def _advance_jobs(
-    ports: Ports, parsers: Parsers, work: Work, parsing: Parsing, file: Callable[[], Path]
+    ports: Ports, parsers: Parsers, work: Work, parsing: Parsing, file: Callable[[], File]
 ) -> Pause | None:
     """Start or poll each unfinished job. Return how to wait for them, or None when all are done."""
     deadline = time.monotonic() + TURN_SECONDS
@@ -259,7 +264,7 @@ def _advance_jobs(
 
 
 def _advance_job(
-    ports: Ports, parsers: Parsers, work: Work, job: ParseJob, file: Callable[[], Path], deadline: float
+    ports: Ports, parsers: Parsers, work: Work, job: ParseJob, file: Callable[[], File], deadline: float
 ) -> str | None:
     """Work on one job until it is done (None), runs at the service ("running") or we must stop ("working")."""
     state: str | None = "working"

@@ -4,20 +4,23 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from docweir.model.record import Document, Pin
+from docweir.model.files import File
+from docweir.model.record import Document, Pin, digest
 from docweir.model.record.events.processing import RollbackEnded
 from docweir.ports import Ports
 from docweir.storage.records import update_work
 from docweir.storage.revisions import rolled_back
 
 
-def hash_of_file(path: Path) -> str:
-    """Return the hash under which a file's blocks are stored."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+def hash_of_file(file: File) -> str:
+    """Return the hash under which a file's blocks are stored. For a file that stays in S3, its ETag stands in."""
+    if not isinstance(file, Path):
+        return digest(file.etag, file.size)
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
-def check_rollback(ports: Ports, document: Document, file: Callable[[], Path]) -> None:
+def check_rollback(ports: Ports, document: Document, file: Callable[[], File]) -> None:
     """Raise Hold if the file still has the bytes that were rolled back. If it has others, end the rollback."""
     pin = document.pin
     if not pin or not document.source:
@@ -33,7 +36,7 @@ def _rolled_back_hash(ports: Ports, key: str, pin: Pin) -> str | None:
         return pin.file_hash
     # The scheduled check rolled it back before it was read, and has no permission to read the inbox.
     try:
-        with ports.inbox.fetch(key, pin.source_version) as path:
-            return hash_of_file(path)
+        with ports.inbox.fetch(key, pin.source_version) as file:
+            return hash_of_file(file)
     except FileNotFoundError:
         return None

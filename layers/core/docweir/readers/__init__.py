@@ -1,19 +1,30 @@
 """Files to blocks. This module needs only the core layer: a format's wheel loads when a file needs it."""
 
-from pathlib import Path
-
 from docweir.model.blocks import Extraction
+from docweir.model.files import File, on_disk, size_of
 from docweir.model.hidden import HiddenChoice, reading
 from docweir.readers.limits import MAX_BYTES
 
-__all__ = ["MAX_BYTES", "READER_VERSION", "read"]
+__all__ = ["MAX_BYTES", "READER_VERSION", "check_size", "read"]
 
 READER_VERSION = 2  # raise it when a file would read differently: it is part of every revision
 
 
-def read(path: Path, name: str, hidden: HiddenChoice = "omit") -> Extraction:
+def check_size(file: File) -> None:
+    """Raise Hold for a file that is too large to read. It looks at the first bytes only."""
+    if size_of(file) > MAX_BYTES:
+        from docweir.readers.large_files import check_large_file
+
+        check_large_file(file)
+
+
+def read(file: File, name: str, hidden: HiddenChoice = "omit") -> Extraction:
     """Read a file by its content, with `name`'s extension as a hint. Raises Hold, even if a native reader crashes."""
+    if size_of(file) > MAX_BYTES:
+        from docweir.readers.large_files import read_large_file
+
+        return read_large_file(file)
     from docweir.readers.formats import read_file
 
     with reading(hidden):
-        return read_file(path, name)
+        return read_file(on_disk(file), name)

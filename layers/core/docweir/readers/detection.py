@@ -10,13 +10,17 @@ from docweir.readers import limits
 _HEAD_BYTES = 8192
 _SCRAP_BYTES = 200  # text this short under a binary format's name is the error message of a failed download
 
+_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP"
+_RECORDING = (
+    rb"RIFF....(?:WAVE|AVI )|fLaC[\0\x80]|OggS\0|ID3[\2-\4]|\xff[\xe2\xe3\xf1-\xf3\xf9-\xfb]"
+    rb"|\0...(?:ftyp|moov|mdat|wide)|\x1aE\xdf\xa3|#!AMR"
+)
 _SIGNATURES = {
     "pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-",
     "zip": rb"PK\x03\x04",
     "ole": rb"\xd0\xcf\x11\xe0",
     "rtf": rb"\{\\rtf",
-    "media": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....(?:WAVE|WEBP|AVI )|fLaC[\0\x80]"
-    rb"|OggS\0|ID3[\2-\4]|\xff[\xe2\xe3\xf1-\xf3\xf9-\xfb]|\0...(?:ftyp|moov|mdat|wide)|\x1aE\xdf\xa3|#!AMR",
+    "media": _PICTURE + b"|" + _RECORDING,
 }
 _EMPTY_ZIP = b"PK\x05\x06"
 _EXTENSIONS = {
@@ -85,6 +89,10 @@ def detect(path: Path, name: str) -> str:
     if len(head) < _SCRAP_BYTES or re.search(rb"[\0-\x08\x0e-\x1a]", head):
         raise limits.damaged(f"The file's content is not the {extension.upper()} that its name promises.")
     return "plain"
+
+
+def starts_like_recording(head: bytes) -> bool:
+    return bool(re.match(_RECORDING, head, re.DOTALL))
 
 
 def container_kind(path: Path, name: str) -> str | None:

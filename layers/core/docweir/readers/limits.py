@@ -2,10 +2,12 @@
 
 from docweir.errors import Hold
 from docweir.model.blocks import Block
+from docweir.model.files import MAX_COPIED_BYTES
 from docweir.model.holds import HoldCode
 
 MB = 1_000_000
-MAX_BYTES = 500 * MB
+MAX_BYTES = MAX_COPIED_BYTES
+MAX_RECORDING_BYTES = {"audio": 2048 * MB, "video": 10_240 * MB}  # Bedrock Data Automation's limits
 MAX_TEXT_BYTES = 50 * MB  # Bedrock takes no larger file, so more text than this could not be published
 MAX_MAIL_BYTES = 150 * MB  # the most that Exchange sends; parsing it takes nine times as much memory
 MAX_UNPACKED_BYTES = 1000 * MB  # of an archive or a zipped format
@@ -21,7 +23,7 @@ MAX_ARCHIVE_MEMBERS = 10_000
 
 def check_size(size: int, limit: int, what: str = "The file") -> None:
     if size > limit:
-        raise too_large(f"{what} takes {size:,} bytes, and the limit is {limit // MB} MB.")
+        raise too_large(f"{what} takes {size:,} bytes, and the limit is {limit // MB:,} MB.")
 
 
 def check_format_size(size: int, kind: str) -> None:

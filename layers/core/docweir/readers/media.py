@@ -1,18 +1,24 @@
 """Finds the format and size of an image or a recording. Their text is left to a parser."""
 
-from dataclasses import dataclass
+import io
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image, ImageSequence, UnidentifiedImageError
 from pymediainfo import MediaInfo
 
 from docweir.errors import Hold
 from docweir.model.blocks import Extraction, HardPage, Modality
+from docweir.model.files import File, RemoteFile
 from docweir.model.holds import HoldCode
 from docweir.readers import limits
 
 IMAGE_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "WEBP", "BMP")
 MAX_PIXELS = 80_000_000  # for each page. A3 at 600 dpi has 70 million
+MAX_HEADER_BYTES = 64 * limits.MB  # read from a recording in S3. The index of a four-hour MP4 has about 20 MB
+_LENGTH_IN_FIRST_HEADER = ("avi", "mkv", "webm")
 _ICON_SIDE = 32  # pixels. A picture that is no larger has no room for a word.
 _LETTER_HEIGHT = 8  # nor has one that is thinner than this
 _CONTAINERS = {"MPEG Audio": "mp3", "Wave": "wav", "Matroska": "mkv", "MPEG-4": "mp4", "QuickTime": "mov"}
@@ -37,9 +43,9 @@ class Probe:
     tiny_pages: tuple[int, ...] = ()  # too small to hold a word
 
 
-def read_media(path: Path) -> Extraction:
+def read_media(file: File) -> Extraction:
     """Return an extraction with no text, in which each page of an image waits for a parser."""
-    found = probe(path)
+    found = probe(file)
     pages = [page for page in range(1, (found.pages or 0) + 1) if page not in found.tiny_pages]
     if found.tiny_pages and not pages:
         reason = f"The picture has {found.width} x {found.height} pixels, which is too small to hold a word."
@@ -49,8 +55,43 @@ def read_media(path: Path) -> Extraction:
     return Extraction([], found.title, found.modality, found.pages, scans, notes, seconds=found.seconds)
 
 
-def probe(path: Path) -> Probe:
+def probe(file: File) -> Probe:
     """Return the file's facts. Raises Hold if it is damaged or has too many pixels."""
+    return _probe_on_disk(file) if isinstance(file, Path) else _probe_by_range(file)
+
+
+@lru_cache(maxsize=1)  # the reader and then the planner ask about the same file
+def _probe_by_range(file: RemoteFile) -> Probe:
+    with file.open() as stream:
+        headers = _Headers(stream)
+        found = _probe_recording(MediaInfo.parse(headers))
+    # Other formats may state their length piece by piece, or at their end, so a part of the file would seem too short.
+    if headers.is_used_up and found.format not in _LENGTH_IN_FIRST_HEADER:
+        return replace(found, seconds=None)
+    return found
+
+
+class _Headers(io.RawIOBase):
+    """A stream that ends after MAX_HEADER_BYTES, so that no file can make MediaInfo read all of it."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._bytes_read = 0
+        self.is_used_up = False
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        if self._bytes_read >= MAX_HEADER_BYTES:
+            self.is_used_up = True
+            return b""
+        data = self._stream.read(size)
+        self._bytes_read += len(data)
+        return data
+
+
+def _probe_on_disk(path: Path) -> Probe:
     with path.open("rb") as file:
         try:
             with Image.open(file, formats=IMAGE_FORMATS) as image:

@@ -5,6 +5,7 @@ import mimetypes
 import shutil
 import tempfile
 import threading
+from pathlib import Path
 from typing import IO
 
 from docweir.errors import Hold, UsageError
@@ -62,14 +63,13 @@ class Originals:
         if wanted != self._copied:
             self._copied = None
             try:
-                with (
-                    self._inbox.fetch(*wanted) as path,
-                    pages_file(path, document.key, document.content.hidden) as pages,
-                    pages.open("rb") as file,
-                ):
-                    self._copy.seek(0)
-                    shutil.copyfileobj(file, self._copy)
-                    self._copy.truncate()
+                with self._inbox.fetch(*wanted) as fetched:
+                    if not isinstance(fetched, Path):
+                        return fetched.open()  # a very large recording, which is read from S3 by range
+                    with pages_file(fetched, document.key, document.content.hidden) as pages, pages.open("rb") as file:
+                        self._copy.seek(0)
+                        shutil.copyfileobj(file, self._copy)
+                        self._copy.truncate()
             except FileNotFoundError as error:
                 raise UsageError("The version that was read is no longer in the inbox.") from error
             self._copied = wanted

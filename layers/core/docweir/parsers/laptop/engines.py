@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from docweir.errors import Retry
 from docweir.model.blocks import Extraction
+from docweir.model.files import File, on_disk
 from docweir.model.filters import batches
 from docweir.model.parser_specs import Parser
 from docweir.model.parsing import ParseJob, Plan
@@ -30,7 +31,7 @@ class LocalParsers:
     def name(self) -> str:
         return "media" if media.installed() else "none"
 
-    def plan(self, path: Path, ours: Extraction, collection: Collection) -> Plan:
+    def plan(self, file: File, ours: Extraction, collection: Collection) -> Plan:
         """Return jobs for the parts of the file that have no usable text."""
         if not (ours.unread_pages or ours.awaits_transcript) or not media.installed():
             return Plan()
@@ -45,8 +46,8 @@ class LocalParsers:
     def engine(self, parser: Parser) -> "LocalParsers":
         return self
 
-    def start(self, job: ParseJob, file: Path) -> str:
-        reply = media.read(file, job.pages, is_image=job.file_format == "image")
+    def start(self, job: ParseJob, file: File) -> str:
+        reply = media.read(on_disk(file), job.pages, is_image=job.file_format == "image")
         self.objects.put(f"{job.folder}reply.json", _REPLY.dump_json(reply))
         return job.token
 

@@ -10,6 +10,7 @@ from docweir.aws.s3 import S3Objects
 from docweir.aws.slots import Slots
 from docweir.errors import DocweirError, Misconfigured, Retry
 from docweir.model.blocks import Extraction
+from docweir.model.files import File, on_disk
 from docweir.model.parser_specs import PARSERS, Parser, StackParser
 from docweir.model.parsing import ParseJob, Plan, failed, refused
 from docweir.model.policy import Collection
@@ -29,8 +30,8 @@ class StackParsers:
     engines: Mapping[Parser, Engine]
     repair: str = PARSERS["bda"].how_to_get  # only recordings can lack a parser without a collection naming one
 
-    def plan(self, path: Path, ours: Extraction, collection: Collection) -> Plan:
-        return planning.plan(path, ours, collection, self.name, self._missing)
+    def plan(self, file: File, ours: Extraction, collection: Collection) -> Plan:
+        return planning.plan(file, ours, collection, self.name, self._missing)
 
     def second_look(self, path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:
         return planning.second_look(path, read, collection, self._missing)
@@ -63,20 +64,30 @@ class JobService(ABC):
     def slots_for(self, job: ParseJob) -> Slots:
         return self.slots
 
-    def start(self, job: ParseJob, file: Path) -> str:
-        from docweir.parsers.stack.inputs import as_file
-
+    def start(self, job: ParseJob, file: File) -> str:
         slots = self.slots_for(job)
         slots.take(job.token)
         try:
-            # The job gets its own copy, because the inbox's object may change, or have a key that the service refuses.
-            extension, body = as_file(job, file)
-            key = f"{job.folder}input.{extension}"
-            self.objects.put(key, body)
-            return self.submit(job, key)
-        except DocweirError:
+            return self.submit(job, self._store_input(job, file))
+        except Exception:
             slots.free(job.token)
             raise
+
+    def _store_input(self, job: ParseJob, file: File) -> str:
+        """Store what the job is sent, and return its key.
+
+        The job gets its own copy, because the inbox's object may change, or have a key that the service refuses.
+        """
+        from docweir.parsers.stack.inputs import as_file
+
+        if not job.pages:
+            key = f"{job.folder}input.{job.file_format}"
+            self.objects.put_file(key, file)
+            return key
+        extension, body = as_file(job, on_disk(file))
+        key = f"{job.folder}input.{extension}"
+        self.objects.put(key, body)
+        return key
 
     def poll(self, job: ParseJob) -> JobState:
         state = self.state(job)

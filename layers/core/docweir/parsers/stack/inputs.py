@@ -21,12 +21,10 @@ SCALED_PAGE_POINTS = 2400  # a larger page is scaled to this, which is their lim
 
 
 def as_file(job: ParseJob, path: Path) -> tuple[str, bytes]:
-    """Return the extension and the body of the one file that a job is sent."""
-    if not job.pages:
-        return job.file_format, path.read_bytes()
+    """Return the extension and the body of one file that has the job's pages."""
     if job.file_format == "pdf":
         try:
-            return "pdf", _pdf_pages(path, job.pages, PARSERS[job.parser])
+            return "pdf", _pdf_pages(path, job.pages or [], PARSERS[job.parser])
         except pypdfium2.PdfiumError:
             raise damaged("The PDF's pages cannot be copied for a parser.") from None
     if job.file_format == "tiff":  # sent as a PDF, because a TIFF may use a compression that the parser lacks

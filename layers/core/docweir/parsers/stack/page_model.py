@@ -4,7 +4,6 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from docweir import markdown
 from docweir.aws.client import client
@@ -13,6 +12,7 @@ from docweir.aws.s3 import S3Objects
 from docweir.aws.slots import Slots
 from docweir.errors import Hold
 from docweir.model.blocks import Extraction, HardPage, PageScore, Word
+from docweir.model.files import File, on_disk
 from docweir.model.parsing import ParseJob
 from docweir.ports import JobState
 
@@ -34,10 +34,10 @@ class PageModel:
     slots: Slots
     model_id: str
 
-    def start(self, job: ParseJob, file: Path) -> str:
+    def start(self, job: ParseJob, file: File) -> str:
         from docweir.parsers.stack.inputs import as_pictures
 
-        for page, jpeg in zip(job.pages or [], as_pictures(job, file), strict=True):
+        for page, jpeg in zip(job.pages or [], as_pictures(job, on_disk(file)), strict=True):
             self.objects.put(f"{job.folder}{page}.jpeg", jpeg)
         return self.model_id
 

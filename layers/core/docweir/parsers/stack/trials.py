@@ -4,12 +4,12 @@ import time
 import uuid
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 from docweir import readers
 from docweir.aws.blueprints import Stage
 from docweir.errors import DocweirError, Retry
 from docweir.model.blocks import Field
+from docweir.model.files import File
 from docweir.model.parsing import ParseJob, ParseSettings, refused
 from docweir.model.policy import NO_POLICY
 from docweir.parsers.stack.bda import Bda
@@ -30,11 +30,11 @@ class _Trial(Bda):
         return self.invoke(job, key, blueprints=[{"blueprintArn": self.arn, "stage": self.stage}])
 
 
-def plan_trial(parsers: Parsers, path: Path, name: str) -> ParseJob:
+def plan_trial(parsers: Parsers, file: File, name: str) -> ParseJob:
     """Return the job for one sample. Raises Hold for a sample that BDA would refuse."""
     collection = NO_POLICY.policy.collections[0].model_copy(update={"parsing": ParseSettings(blueprints=[name])})
-    ours = readers.read(path, path.name)
-    jobs = [job for job in parsers.plan(path, ours, collection).jobs if job.settings.blueprints]
+    ours = readers.read(file, "")
+    jobs = [job for job in parsers.plan(file, ours, collection).jobs if job.settings.blueprints]
     if not jobs:
         raise refused(
             "bda", "it lacks this format or these letters", "Try a PDF, a DOCX or an image in a language that it reads."
@@ -44,7 +44,7 @@ def plan_trial(parsers: Parsers, path: Path, name: str) -> ParseJob:
     return jobs[0]
 
 
-def run_trial(bda: Bda, planned: ParseJob, path: Path, arn: str, stage: Stage) -> list[Field]:
+def run_trial(bda: Bda, planned: ParseJob, file: File, arn: str, stage: Stage) -> list[Field]:
     """Run the job on one stage of the blueprint, wait for it, and return the fields that it found."""
     engine = _Trial(bda.objects, bda.slots, bda.blueprints, bda.quotas, bda.kms_key, arn, stage)
     token = uuid.uuid4().hex
@@ -53,7 +53,7 @@ def run_trial(bda: Bda, planned: ParseJob, path: Path, arn: str, stage: Stage) -
     try:
         while time.monotonic() < deadline:
             try:
-                job.id = job.id or engine.start(job, path)
+                job.id = job.id or engine.start(job, file)
                 state = engine.poll(job)
             except Retry:
                 state = "running"
