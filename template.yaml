@@ -731,7 +731,9 @@ Resources:
             - {Effect: Allow, Action: s3:GetObject, Resource: [!Sub "${WorkBucket.Arn}/documents/*", !Sub "${WorkBucket.Arn}/runs/order/*"]}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/runs/halt/*"}
             - {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/quarantine/*"}
-            - {Effect: Allow, Action: [textract:StartDocumentAnalysis, textract:GetDocumentAnalysis], Resource: "*"}  # it has no resources
+            - Effect: Allow
+              Action: [textract:StartDocumentAnalysis, textract:GetDocumentAnalysis, textract:StartExpenseAnalysis, textract:GetExpenseAnalysis]
+              Resource: "*"  # it has no resources
             - {Effect: Allow, Action: iam:PassRole, Resource: !GetAtt TextractRole.Arn}
             # Textract writes its results in parts.
             - {Effect: Allow, Action: [s3:ListMultipartUploadParts, s3:AbortMultipartUpload], Resource: !Sub "${WorkBucket.Arn}/quarantine/*"}
@@ -822,9 +824,10 @@ Resources:
             Action: bedrock:InvokeDataAutomationAsync
             Resource:
               - &projects !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:data-automation-project/*
-              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:blueprint/*
+              - &blueprints !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:blueprint/*
               - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:data-automation-profile/*  # in every Region that it may use
           - {Effect: Allow, Action: bedrock:GetDataAutomationProject, Resource: *projects}
+          - {Effect: Allow, Action: bedrock:GetBlueprint, Resource: *blueprints}
           - {Effect: Allow, Action: bedrock:GetDataAutomationStatus, Resource: !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:data-automation-invocation/*"}
           - {Effect: Allow, Action: [bedrock:ListBlueprints, bedrock:ListDataAutomationProjects], Resource: "*"}
           - !If [HasKey, {Effect: Allow, Action: kms:CreateGrant, Resource: !Ref KmsKeyArn, Condition: {StringLike: {kms:ViaService: bedrock.*}}}, !Ref AWS::NoValue]

@@ -205,9 +205,9 @@ def needs(service, operation, params):
             pass  # anyone may
         case "cloudformation", _:
             yield f"cloudformation:{operation}", Resolved().values["AWS::StackId"]
-        case "textract", "StartDocumentAnalysis":
+        case "textract", "StartDocumentAnalysis" | "StartExpenseAnalysis":
             source, target = params["DocumentLocation"]["S3Object"], params["OutputConfig"]
-            yield "textract:StartDocumentAnalysis", "*"
+            yield f"textract:{operation}", "*"
             yield "iam:PassRole", params["NotificationChannel"]["RoleArn"]
             yield from parser(f"{source['Bucket']}/{source['Name']}", f"{target['S3Bucket']}/{target['S3Prefix']}")
             output = f"arn:aws:s3:::{target['S3Bucket']}"  # which it writes in parts

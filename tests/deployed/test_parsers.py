@@ -5,14 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from docweir.model.files import MAX_COPIED_BYTES
 from docweir.model.record import document_id
 from docweir.readers.bda import read_bda
 from tests.deployed.stack import eventually
 from tests.doubles.bda import CROP
 from tests.doubles.jobs import page_texts, scanned_words
-from tests.media import audio, pdf, picture, video, writing
+from tests.media import audio, padded_video, pdf, picture, video, writing
 
 FIRST, LAST, JAPANESE = "The lease starts in March.", "The deposit is returned in full.", "契約は三月に始まります。"
+LARGE_BYTES = MAX_COPIED_BYTES + 1
 FILES = {
     "lost.mp4": video,
     "repeated.pdf": lambda: pdf(FIRST, 501, LAST),
@@ -25,6 +27,16 @@ FILES = {
     "capped/a.pdf": lambda: pdf(506),
     "textract/form.pdf": lambda: pdf(FIRST, 505),
     "invoices/packet.pdf": lambda: pdf("Invoice for tiles, total: 120", "A covering letter."),
+    "receipts/a.pdf": lambda: pdf("A receipt for glue, total: 7"),
+    "media/photo.png": picture,
+    "media/call.wav": audio,
+    "media/lesson.mp4": video,
+    "large.mp4": lambda: padded_video(LARGE_BYTES).ljust(LARGE_BYTES, b"\0"),
+}
+MEDIA_BLUEPRINTS = {
+    "image_blueprint": "site-photo",
+    "audio_blueprint": "support-call",
+    "video_blueprint": "training-video",
 }
 
 
@@ -78,6 +90,9 @@ def read_files(stack, patch):
     bda.finish(waiting("prompt.wav"))
     bda.finish(waiting("failed.pdf"), "ServiceError", "An internal error occurred.")
     textract.finish(waiting("textract/form.pdf", textract), events=2)
+    textract.finish(waiting("receipts/a.pdf", textract))
+    for name in ("media/photo.png", "media/call.wav", "media/lesson.mp4", "large.mp4"):
+        bda.finish(waiting(name))
     late = waiting("deleted.pdf")
     stack.delete(key("deleted.pdf"))
     documents = {name: stack.settled(key(name)) for name in FILES if name != "lost.mp4"}
@@ -93,10 +108,21 @@ def run(deployment, pytestconfig):
     promoted = stack.docweir("blueprint", "promote", pytestconfig.rootpath / "blueprints/invoice.json")
     invoices = {"parsing": {"blueprints": ["invoice"]}, "field_metadata": {"total": "total"}}
     collections = {"textract": {"parser": "textract"}, "invoices": invoices, "capped": {"spend_cap": 0}}
+    for name in MEDIA_BLUEPRINTS.values():
+        stack.docweir("blueprint", "promote", pytestconfig.rootpath / f"blueprints/{name}.json")
+    fields = {name: name for name in ("setting", "reason", "step")}
+    collections["media"] = {"parsing": MEDIA_BLUEPRINTS, "field_metadata": fields}
+    collections["receipts"] = {"parsing": {"expenses": True}, "field_metadata": {"total": "total"}}
     stack.apply(policy(stack.folder, **collections))
     with pytest.MonkeyPatch.context() as patch:
         documents, late = read_files(stack, patch)
-    return SimpleNamespace(documents=documents, late=late, queue=queue, promoted=promoted)
+    yield SimpleNamespace(documents=documents, late=late, queue=queue, promoted=promoted)
+    # Other tests read the whole inbox again, and the emulator keeps it in memory.
+    large = documents["large.mp4"]
+    stack.client("s3").delete_object(Bucket=stack.inbox, Key=large.key, VersionId=large.source.version)
+    stack.delete(large.key)
+    stack.settled(large.key)
+    stack.bda.of(large.id)[0].body = b""
 
 
 def timeouts(stack, document):
@@ -165,6 +191,28 @@ def test_a_file_over_the_cap_costs_nothing_until_it_is_approved(stack, run):
 def test_a_promoted_blueprint_gives_metadata(stack, run):
     assert run.promoted == [{"blueprint": "invoice", "version": "1"}]
     assert stack.chunks(key("invoices/packet.pdf"))[0].metadata["total"] == "120"
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "value"),
+    [("photo.png", "setting", "indoors"), ("call.wav", "reason", "fault"), ("lesson.mp4", "step", "step")],
+)
+def test_the_blueprint_of_a_picture_or_a_recording_gives_metadata(stack, run, name, field, value):
+    assert stack.chunks(key(f"media/{name}"))[0].metadata[field] == value
+
+
+def test_textracts_expense_analysis_gives_metadata(stack, run):
+    receipt = run.documents["receipts/a.pdf"]
+    assert stack.chunks(receipt.key)[0].metadata["total"] == "7"
+    assert timeouts(stack, receipt) == 0
+
+
+def test_a_large_video_reaches_the_parser_through_a_copy_inside_s3(stack, run):
+    large = run.documents["large.mp4"]
+    [job] = stack.bda.of(large.id)
+    assert (large.state, len(job.body)) == ("live", LARGE_BYTES)
+    writes = {call["operation"] for call in stack.lines("calls") if call["params"].get("Key") == job.key}
+    assert writes == {"CreateMultipartUpload", "UploadPartCopy", "CompleteMultipartUpload", "DeleteObject"}
 
 
 def test_a_trial_compares_both_stages_with_the_labels(stack, run, pytestconfig):

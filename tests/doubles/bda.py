@@ -79,7 +79,7 @@ class Bda(Jobs):
             return uri
 
         write("0/.s3_access_check", b"")
-        modality, schemas = self._modality(job), self._schemas(job.request)
+        modality, schemas = self._modality(job), self._schemas(job.request, self._modality(job))
         if modality == "image" and page_texts(job.body) and len(job.body) > 5 * 2**20:
             raise ValueError("The image is too large.")
         segments = []
@@ -89,6 +89,8 @@ class Bda(Jobs):
                 labels = self.harms if modality == "image" else [{"moderation_categories": self.harms}]
                 scene[modality]["content_moderation"] = labels
             segments.append({"standard_output_path": write("0/standard_output/0/result.json", scene)})
+            for name, schema in schemas.items():
+                segments[-1]["custom_output_path"] = write("0/custom_output/0/result.json", _inferred(name, schema))
         texts = page_texts(job.body) if modality == "document" else []
         size = 1 if schemas else 20  # a packet's parts are a page each
         for number, start in enumerate(range(0, len(texts), size)):
@@ -144,7 +146,8 @@ class Bda(Jobs):
             "explainability_info": [{key: leaf | {"value": value} for key, value in values.items()}],
         }
 
-    def _schemas(self, request):
+    def _schemas(self, request, modality=None):
+        """Return the schemas of the job's blueprints for this modality. BDA passes over the others."""
         references = request.get("blueprints")
         if not references:
             project = self.projects[request["dataAutomationConfiguration"]["dataAutomationProjectArn"]]
@@ -153,7 +156,9 @@ class Bda(Jobs):
         for reference in references:
             blueprint = self.blueprints[reference["blueprintArn"]]
             [which] = [value for key, value in reference.items() if key != "blueprintArn"]
-            schemas[blueprint["name"]] = json.loads(_stage(blueprint, which))
+            schema = json.loads(_stage(blueprint, which))
+            if blueprint["type"].lower() == modality:
+                schemas[blueprint["name"]] = schema
         return schemas
 
     # Blueprints and projects. Listings come one to a page.
@@ -162,8 +167,13 @@ class Bda(Jobs):
         if any(known["name"] == request["blueprintName"] for known in self.blueprints.values()):
             raise ServiceError("ConflictException", "A blueprint has this name already.")
         arn = f"{ARN}:blueprint/{uuid.uuid4()}"
-        self.blueprints[arn] = {"name": request["blueprintName"], request["blueprintStage"]: request["schema"]}
+        self.blueprints[arn] = {"name": request["blueprintName"], "type": request["type"]}
+        self.blueprints[arn][request["blueprintStage"]] = request["schema"]
         return self._blueprint(arn)
+
+    def get_blueprint(self, request):
+        schema = _stage(self.blueprints[request["blueprintArn"]], request["blueprintStage"])
+        return self._blueprint(request["blueprintArn"], schema=schema)
 
     def update_blueprint(self, request):
         _stage(self.blueprints[request["blueprintArn"]], request["blueprintStage"])
@@ -193,6 +203,10 @@ class Bda(Jobs):
         return _page(request, "blueprints", found)
 
     def create_data_automation_project(self, request):
+        references = request.get("customOutputConfiguration", {}).get("blueprints", [])
+        types = [self.blueprints[reference["blueprintArn"]]["type"] for reference in references]
+        if any(types.count(kind) > 1 for kind in ("IMAGE", "AUDIO", "VIDEO")):
+            raise invalid("A project takes one blueprint for each of images, audio and video.")
         arn = f"{ARN}:data-automation-project/{uuid.uuid4()}"
         self.projects[arn] = {name: value for name, value in request.items() if name != "clientToken"}
         return {"projectArn": arn, "status": "IN_PROGRESS"}
@@ -207,8 +221,26 @@ class Bda(Jobs):
 
     def _blueprint(self, arn, **more):
         known = self.blueprints[arn]
-        described = {"blueprintName": known["name"], "type": "DOCUMENT", "schema": known["DEVELOPMENT"]}
+        described = {"blueprintName": known["name"], "type": known["type"], "schema": known.get("DEVELOPMENT")}
         return {"blueprint": described | _times() | {"blueprintArn": arn} | more}
+
+
+def _inferred(name, schema):
+    """Return the custom output of a picture or a recording. A text's value is its first choice, or its field's name."""
+    whole, chapter, frame = {}, {}, {}
+    for key, field in schema["properties"].items():
+        text = field.get("enum", [key])[0]
+        value = {"boolean": True, "number": 1, "array": [text]}.get(field.get("type"), text)
+        if "$ref" in field.get("items", {}):
+            frame[key] = [{"label": text, "confidence": 0.9, "bounding_box": _BOX}]
+        elif field.get("granularity") == ["chapter"]:
+            chapter[key] = value
+        else:
+            whole[key] = value
+    reply = {"matched_blueprint": {"name": name, "confidence": 1}, "inference_result": whole}
+    if chapter or frame:
+        reply["chapters"] = [{"inference_result": chapter, "frames": [{"inference_result": frame}] * 2}] * 2
+    return reply
 
 
 def _folder(job):

@@ -25,6 +25,9 @@ class Textract(Jobs):
     def start_document_analysis(self, request):
         if ("QUERIES" in request["FeatureTypes"]) != ("QueriesConfig" in request):
             raise ServiceError("InvalidParameterException", "QUERIES and QueriesConfig go together.")
+        return self.start_expense_analysis(request)
+
+    def start_expense_analysis(self, request):
         place = request["DocumentLocation"]["S3Object"]
         job = self._start(
             request["ClientRequestToken"], request, place["Bucket"], place["Name"], "InvalidS3ObjectException"
@@ -34,15 +37,23 @@ class Textract(Jobs):
         return {"JobId": job.id}
 
     def get_document_analysis(self, request):
+        return self._results_page(request, "StartDocumentAnalysis", "Blocks", self.blocks_per_call)
+
+    def get_expense_analysis(self, request):
+        return self._results_page(request, "StartExpenseAnalysis", "ExpenseDocuments", 1)
+
+    def _results_page(self, request, api, member, size):
         job = self._job(request["JobId"], "InvalidJobIdException")
+        if _api(job) != api:
+            raise ServiceError("InvalidJobIdException", "Another operation started this job.")
         if job.status in (None, "FAILED"):
             return (
                 {"JobStatus": job.status, "StatusMessage": job.message} if job.status else {"JobStatus": "IN_PROGRESS"}
             )
         pages, blocks = self._results[job.id]
         start = int(request.get("NextToken", 0))
-        end = start + self.blocks_per_call
-        reply = {"JobStatus": job.status, "DocumentMetadata": {"Pages": pages}, "Blocks": blocks[start:end]}
+        end = start + size
+        reply = {"JobStatus": job.status, "DocumentMetadata": {"Pages": pages}, member: blocks[start:end]}
         if job.status == "PARTIAL_SUCCESS":
             reply["Warnings"] = [{"ErrorCode": "INTERNAL_ERROR", "Pages": self.failing_pages}]
         return reply | ({"NextToken": str(end)} if end < len(blocks) else {})
@@ -50,15 +61,28 @@ class Textract(Jobs):
     def _announce(self, job):
         place = {"S3ObjectName": job.key, "S3Bucket": job.bucket}
         status = "FAILED" if job.status == "FAILED" else "SUCCEEDED"
-        message = {"JobId": job.id, "Status": status, "API": "StartDocumentAnalysis", "DocumentLocation": place}
+        message = {"JobId": job.id, "Status": status, "API": _api(job), "DocumentLocation": place}
         self.announce({"TopicArn": job.request["NotificationChannel"]["SNSTopicArn"], "Message": json.dumps(message)})
 
     def _succeed(self, job):
         texts = dict(enumerate(page_texts(job.body), 1))
         read = [page for page in texts if page not in self.failing_pages]
-        blocks = [block for page in read for block in self._page(job, page, texts[page])]
-        self._results[job.id] = len(texts), json.loads(self.replay.read_bytes())["Blocks"] if self.replay else blocks
+        if _api(job) == "StartExpenseAnalysis":
+            member, results = "ExpenseDocuments", [self._expense(page, texts[page]) for page in read]
+        else:
+            member, results = "Blocks", [block for page in read for block in self._page(job, page, texts[page])]
+        if self.replay:
+            results = json.loads(self.replay.read_bytes())[member]
+        self._results[job.id] = len(texts), list(filter(None, results))
         return "PARTIAL_SUCCESS" if self.failing_pages else "SUCCEEDED"
+
+    def _expense(self, page, text):
+        """A page is a receipt if it has a total, as in "total: 12"."""
+        _, found, rest = text.partition("total: ")
+        if not found:
+            return None
+        value = {"Text": rest.split()[0], "Confidence": 100 * self.confidence}
+        return {"SummaryFields": [{"Type": {"Text": "TOTAL"}, "ValueDetection": value, "PageNumber": page}]}
 
     def _page(self, job, page, text):
         def block(kind, children=(), link="CHILD", **more):
@@ -79,3 +103,7 @@ class Textract(Jobs):
                 queries.append(block("QUERY", found, "ANSWER", Query=query))
                 answers += found
         return [block("PAGE", [line, layout, *queries]), line, *words, layout, *queries, *answers]
+
+
+def _api(job):
+    return "StartDocumentAnalysis" if "FeatureTypes" in job.request else "StartExpenseAnalysis"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from docweir.aws.client import client, listed
-from docweir.errors import Misconfigured, Retry
+from docweir.errors import Misconfigured, Retry, UsageError
+from docweir.model.blocks import Modality
 from docweir.model.record import digest
 
 CONTROL = "bedrock-data-automation"
 Stage = Literal["DEVELOPMENT", "LIVE"]
-Routing = Literal["DOCUMENT", "IMAGE"] | None  # how BDA reads a JPEG or a PNG. With None, it decides by the content
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Blueprints:
     base_project: str
     prefix: str
     max_versions: int
-    _projects: dict[tuple[str | None, ...], str] = field(default_factory=dict)
+    _projects: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     def find(self, name: str, stage: Stage) -> str | None:
         """Return the blueprint's ARN, if it has that stage."""
@@ -29,23 +29,29 @@ class Blueprints:
                 return str(blueprint["blueprintArn"])
         return None
 
-    def develop(self, name: str, schema: str) -> str:
+    def develop(self, name: str, schema: str, modality: Modality = "document") -> str:
         """Make this schema the DEVELOPMENT stage, which no collection uses. Return the blueprint's ARN."""
         in_development = self.find(name, "DEVELOPMENT")
         arn = in_development or self.find(name, "LIVE")
         if arn is None:
             created = client(CONTROL).create_blueprint(
-                blueprintName=self.prefix + name, type="DOCUMENT", blueprintStage="DEVELOPMENT", schema=schema
+                blueprintName=self.prefix + name, type=modality.upper(), blueprintStage="DEVELOPMENT", schema=schema
             )
             return str(created["blueprint"]["blueprintArn"])
+        actual = _modality_of(arn, "DEVELOPMENT" if in_development else "LIVE")
+        if actual != modality:
+            raise UsageError(
+                f"The blueprint {name} is for the modality {actual}, and BDA cannot change that to {modality}. "
+                "Give the file another name."
+            )
         if not in_development:
             client(CONTROL).copy_blueprint_stage(blueprintArn=arn, sourceStage="LIVE", targetStage="DEVELOPMENT")
         client(CONTROL).update_blueprint(blueprintArn=arn, schema=schema, blueprintStage="DEVELOPMENT")
         return arn
 
-    def promote(self, name: str, schema: str) -> str:
+    def promote(self, name: str, schema: str, modality: Modality = "document") -> str:
         """Make this schema LIVE, and return the version that freezes it."""
-        arn = self.develop(name, schema)
+        arn = self.develop(name, schema, modality)
         self._check_room_for_version(name, arn)
         client(CONTROL).copy_blueprint_stage(blueprintArn=arn, sourceStage="DEVELOPMENT", targetStage="LIVE")
         created = client(CONTROL).create_blueprint_version(blueprintArn=arn)
@@ -62,30 +68,38 @@ class Blueprints:
                 f"--blueprint-arn {arn} --blueprint-version N`. If your quota was raised, set BdaQuotas=versions=N."
             )
 
-    def project(self, names: Sequence[str], pictures_as: Routing) -> str:
+    def project(self, modality: Modality, names: Sequence[str]) -> str:
         """Return the ARN of a project with these blueprints and the base project's output settings.
 
         A job could name blueprints directly, but only a project splits packets and gives words a confidence.
         """
-        key = (*names, pictures_as)
+        key = (modality, *names)
         if key not in self._projects:
-            self._projects[key] = self._find_or_create([self._reference(name) for name in names], pictures_as)
+            references = [self._reference(name, modality) for name in names]
+            self._projects[key] = self._find_or_create(references, modality)
         return self._projects[key]
 
-    def _reference(self, versioned_name: str) -> dict[str, str]:
+    def _reference(self, versioned_name: str, modality: Modality) -> dict[str, str]:
         name, _, version = versioned_name.partition("@")
         arn = self.find(name, "LIVE")
         if not arn:
             raise Misconfigured(f"The blueprint {name} is not LIVE. Run `docweir blueprint promote` on its schema.")
+        actual = _modality_of(arn, "LIVE")
+        if actual != modality:  # BDA would pass over it in silence
+            raise Misconfigured(
+                f"The blueprint {name} is for the modality {actual}, but the policy names it for {modality}. "
+                "Correct the collection's `parsing`, and run `docweir apply`."
+            )
         if version:
             return {"blueprintArn": arn, "blueprintVersion": version}
         return {"blueprintArn": arn, "blueprintStage": "LIVE"}
 
-    def _find_or_create(self, references: list[dict[str, str]], pictures_as: Routing) -> str:
+    def _find_or_create(self, references: list[dict[str, str]], modality: Modality) -> str:
         base = _describe_project(self.base_project)
         settings = {name: base[name] for name in ("standardOutputConfiguration", "overrideConfiguration")}
-        if pictures_as:
-            settings["overrideConfiguration"]["modalityRouting"] = {"jpeg": pictures_as, "png": pictures_as}
+        if modality in ("document", "image"):
+            # Otherwise BDA decides by a picture's content. It may take a photo of an invoice for an image.
+            settings["overrideConfiguration"]["modalityRouting"] = dict.fromkeys(("jpeg", "png"), modality.upper())
         name = self.prefix + digest(references, settings)
         arn = _find_project(name)
         if arn is None:
@@ -99,6 +113,11 @@ class Blueprints:
         if status != "COMPLETED":
             raise Retry(f"The project {name} is not ready yet.")
         return arn
+
+
+def _modality_of(arn: str, stage: Stage) -> str:
+    blueprint = client(CONTROL).get_blueprint(blueprintArn=arn, blueprintStage=stage)["blueprint"]
+    return str(blueprint["type"]).lower()
 
 
 def _find_project(name: str) -> str | None:

@@ -41,7 +41,7 @@ def try_(target: Target, schema: Path, samples: tuple[Path, ...], max_usd: float
     ports = _open_stack(target)
     rows = []
     with ExitStack() as files:
-        chosen = named_samples or blueprints.held_samples(ports, candidate.name, files, on_note=say)
+        chosen = named_samples or blueprints.held_samples(ports, candidate, files, on_note=say)
         trial = blueprints.Trial.plan(ports, candidate, chosen, max_usd)
         say(f"Trying {candidate.name} on {len(trial.jobs)} samples, for about ${trial.usd:.2f}.")
         for row in trial.run():
@@ -59,7 +59,10 @@ def try_(target: Target, schema: Path, samples: tuple[Path, ...], max_usd: float
 @json_option
 @with_target
 def promote(target: Target, schema: Path, as_json: bool) -> None:
-    """Make SCHEMA the LIVE blueprint of its file's name."""
+    """Make SCHEMA the LIVE blueprint of its file's name.
+
+    A schema for pictures or recordings has the key "modality", with the value "image", "audio" or "video".
+    """
     from docweir.governance import blueprints
 
     candidate = blueprints.read_blueprint(schema)

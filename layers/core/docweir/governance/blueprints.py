@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from docweir.aws.blueprints import Stage
 from docweir.errors import Hold, Misconfigured, UsageError
+from docweir.model.blocks import Modality
 from docweir.model.files import File
 from docweir.model.parsing import BLUEPRINT_NAME, ParseJob
 from docweir.parsers.blueprint import Comparison, Label, Schema, compare
@@ -28,7 +29,8 @@ class Blueprint(NamedTuple):
     """A checked schema file. The blueprint is named after the file."""
 
     name: str
-    schema: str
+    schema: str  # as BDA is sent it
+    modality: Modality
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ def read_blueprint(path: Path) -> Blueprint:
     """Read a schema file. Raises UsageError if BDA would refuse its name or its content."""
     if not re.fullmatch(BLUEPRINT_NAME, path.stem, re.ASCII):
         raise UsageError(f"A blueprint is named after its file, so {path.stem} may have only letters, digits, - and _.")
-    _load_json(path, TypeAdapter(Schema))
-    return Blueprint(path.stem, json.dumps(json.loads(path.read_bytes())))
+    checked = _load_json(path, TypeAdapter(Schema))
+    schema = json.loads(path.read_bytes())
+    schema.pop("modality", None)
+    return Blueprint(path.stem, json.dumps(schema), checked.modality)
 
 
 def read_samples(paths: Iterable[Path]) -> list[Sample]:
@@ -60,7 +64,7 @@ def read_samples(paths: Iterable[Path]) -> list[Sample]:
     return samples
 
 
-def held_samples(ports: Ports, name: str, files: ExitStack, on_note: Callable[[str], None]) -> list[Sample]:
+def held_samples(ports: Ports, blueprint: Blueprint, files: ExitStack, on_note: Callable[[str], None]) -> list[Sample]:
     """Fetch the held files of the collections that use this blueprint. The copies last until `files` is closed."""
     policy = ports.ledger.policy().policy
     samples = []
@@ -68,8 +72,8 @@ def held_samples(ports: Ports, name: str, files: ExitStack, on_note: Callable[[s
         collection = policy.collection(document.key)
         if not (collection and document.held and document.content and document.source):
             continue
-        names = [versioned.partition("@")[0] for versioned in collection.parsing.blueprints]
-        if name not in names:
+        in_use = collection.parsing.blueprints_by_modality.get(blueprint.modality, [])
+        if blueprint.name not in [versioned.partition("@")[0] for versioned in in_use]:
             continue
         try:
             file = files.enter_context(ports.inbox.fetch(document.key, document.source.version))
@@ -78,7 +82,7 @@ def held_samples(ports: Ports, name: str, files: ExitStack, on_note: Callable[[s
         else:
             samples.append(Sample(document.key, file))
     if not samples:
-        raise UsageError(f"No collection that uses {name} holds a file. Name some samples.")
+        raise UsageError(f"No collection that uses {blueprint.name} holds a file. Name some samples.")
     return samples
 
 
@@ -100,7 +104,8 @@ class Trial:
         trial = cls(bda, blueprint, stages=["DEVELOPMENT"], jobs=[], failures=[])
         for sample in samples:
             try:
-                trial.jobs.append((sample, plan_trial(ports.parsers, sample.file, blueprint.name)))
+                job = plan_trial(ports.parsers, sample.file, sample.name, blueprint.name, blueprint.modality)
+                trial.jobs.append((sample, job))
             except Hold as error:
                 trial.failures.append(f"{sample.name}: {error.reason} {error.repair}")
         if bda.blueprints.find(blueprint.name, "LIVE"):
@@ -115,7 +120,7 @@ class Trial:
 
     def run(self) -> Iterator[Comparison]:
         """Store the schema as DEVELOPMENT, and yield a comparison for each field of each sample."""
-        arn = self.bda.blueprints.develop(self.blueprint.name, self.blueprint.schema)
+        arn = self.bda.blueprints.develop(self.blueprint.name, self.blueprint.schema, self.blueprint.modality)
         for sample, job in self.jobs:
             try:
                 found = {stage: run_trial(self.bda, job, sample.file, arn, stage) for stage in self.stages}
@@ -127,7 +132,7 @@ class Trial:
 
 def promote(ports: Ports, blueprint: Blueprint) -> str:
     """Make the schema the LIVE blueprint of its name, and return its new version."""
-    return _bda(ports).blueprints.promote(blueprint.name, blueprint.schema)
+    return _bda(ports).blueprints.promote(blueprint.name, blueprint.schema, blueprint.modality)
 
 
 def _bda(ports: Ports) -> Bda:

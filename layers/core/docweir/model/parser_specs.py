@@ -11,7 +11,7 @@ from typing import Literal
 from docweir.model import prices
 
 StackParser = Literal["bda", "textract", "model"]
-Parser = Literal[StackParser, "moderation", "ocr", "speech"]  # the last two run on a laptop
+Parser = Literal[StackParser, "moderation", "expenses", "ocr", "speech"]  # the last two run on a laptop
 
 # The letters that Textract's guide lists, in lower case. They cover BDA's six languages too.
 WESTERN_LETTERS = "abcdefghijklmnopqrstuvwxyzäöüçéâêîôûàèùëïáíóúñìòãõßøœ"
@@ -24,6 +24,7 @@ class ParserSpec:
     extra_page_prices: Mapping[str, float] = field(default_factory=dict)  # for each of its settings that is in use
     settings: tuple[str, ...] = ()  # the fields of a collection's `parsing` that it is told about
     finds_fields: bool = False  # whether those settings ask for fields, so that it has to see whole files
+    gives_text: bool = True  # if not, only its fields are used, and the text is read as it would be without it
     takes_docx: bool = False
     takes_recordings: bool = False
     letters: str | None = None  # the letters that it can read, or None for every script
@@ -50,9 +51,15 @@ PARSERS: dict[Parser, ParserSpec] = {
         image_bytes=5_000_000,
         how_to_get="It needs Bedrock Data Automation: deploy with Parser=auto, in a Region that has it.",
     ),
-    # BDA moderates only what it reads as an image. This is a second job for a picture that was read as a document.
+    # BDA moderates only what it reads as an image, and applies an image's blueprint only then. This is a second job
+    # for a picture that is read as a document.
     "moderation": ParserSpec(
-        title="Bedrock Data Automation", page_price=prices.BDA_IMAGE, image_side=7680, image_bytes=5_000_000
+        title="Bedrock Data Automation",
+        page_price=prices.BDA_IMAGE,
+        extra_page_prices={"image_blueprint": prices.BDA_BLUEPRINT_IMAGE - prices.BDA_IMAGE},
+        settings=("image_blueprint",),
+        image_side=7680,
+        image_bytes=5_000_000,
     ),
     "textract": ParserSpec(
         title="Textract",
@@ -62,6 +69,17 @@ PARSERS: dict[Parser, ParserSpec] = {
         finds_fields=True,
         letters=WESTERN_LETTERS,
         job_pages=500,  # it takes 3,000, but their results would not fit in a function's memory
+        image_side=10_000,
+        image_bytes=10_000_000,
+    ),
+    "expenses": ParserSpec(
+        title="Textract's expense analysis",
+        page_price=prices.TEXTRACT_PAGE["expenses"],
+        settings=("expenses",),
+        finds_fields=True,
+        gives_text=False,  # it finds no headings, lists or columns
+        letters=WESTERN_LETTERS,
+        job_pages=500,
         image_side=10_000,
         image_bytes=10_000_000,
     ),

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from docweir.errors import Hold
+from docweir.model.blocks import Modality
 from docweir.model.holds import HoldCode
 from docweir.model.parser_specs import PARSERS, Parser
 from docweir.model.raised_hold import RaisedHold
@@ -16,13 +17,18 @@ _QueryText = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^
 
 
 class ParseSettings(BaseModel):
-    """Blueprints go to BDA, and forms, queries and signatures to Textract. Given both, the two must agree."""
+    """Blueprints go to BDA, and forms, queries, signatures and expenses to Textract. Given both, the two must agree."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     blueprints: list[_Blueprint] = Field(
-        default=[], max_length=40, description="BDA: a name for the LIVE stage, or a version such as `invoice@3`."
+        default=[],
+        max_length=40,
+        description="BDA: blueprints for documents, each a name for the LIVE stage, or a version such as `invoice@3`.",
     )
+    image_blueprint: _Blueprint | None = Field(default=None, description="BDA: the blueprint for pictures.")
+    audio_blueprint: _Blueprint | None = Field(default=None, description="BDA: the blueprint for audio files.")
+    video_blueprint: _Blueprint | None = Field(default=None, description="BDA: the blueprint for videos.")
     forms: bool = Field(default=False, description="Textract: find keys and values.")
     queries: dict[_QueryText, _QueryText] = Field(
         default={},
@@ -30,7 +36,27 @@ class ParseSettings(BaseModel):
         description="Textract: questions in English, by field name. Each is asked of every page.",
     )
     signatures: bool = Field(default=False, description="Textract: find signatures.")
+    expenses: bool = Field(
+        default=False, description="Textract: find the fields and line items of invoices and receipts in English."
+    )
     prompt: str = Field(default="", max_length=10_000, description="The model: text that is added to its instructions.")
+
+    @classmethod
+    def with_blueprint(cls, modality: Modality, name: str) -> "ParseSettings":
+        """Return settings that have only this blueprint."""
+        if modality == "document":
+            return cls(blueprints=[name])
+        return cls.model_validate({f"{modality}_blueprint": name})
+
+    @property
+    def blueprints_by_modality(self) -> dict[Modality, list[str]]:
+        """The blueprints for each modality that has any."""
+        found: dict[Modality, list[str]] = {"document": self.blueprints} if self.blueprints else {}
+        for modality in ("image", "audio", "video"):
+            name = getattr(self, f"{modality}_blueprint")
+            if name:
+                found[modality] = [name]
+        return found
 
     def of(self, parser: Parser) -> "ParseSettings":
         """Return only the settings that this parser is told, so that a change for one never pays another again."""

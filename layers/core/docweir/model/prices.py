@@ -9,8 +9,10 @@ BDA_PAGE = 0.010
 BDA_IMAGE = 0.003
 BDA_MINUTE = {"audio": 0.006, "video": 0.050}
 BDA_BLUEPRINT_PAGE = 0.040  # with up to 30 fields
+BDA_BLUEPRINT_IMAGE = 0.005
+BDA_BLUEPRINT_MINUTE = {"audio": 0.009, "video": 0.084}
 # Textract. Layout and signatures are free beside tables.
-TEXTRACT_PAGE = {"tables": 0.015, "forms": 0.050, "queries": 0.015}
+TEXTRACT_PAGE = {"tables": 0.015, "forms": 0.050, "queries": 0.015, "expenses": 0.010}
 MODEL_PAGE = 0.016  # 2,200 tokens in and 1,000 out, at Claude Sonnet's price; the default model costs a fifth
 # A million input and output tokens, by a part of the model's id. The last row, Claude Sonnet's price, fits any id.
 MODEL_MILLION_TOKENS = {

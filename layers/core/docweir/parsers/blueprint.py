@@ -11,6 +11,7 @@ from docweir.model import blocks, fields
 MAX_FIELDS = 100
 MAX_LISTS = 30
 MAX_CHARACTERS = 100_000
+ENTITY = "bedrock-data-automation#/definitions/Entity"  # BDA's own type for a thing that is seen in a video
 Label = bool | int | float | str
 
 
@@ -20,10 +21,17 @@ class _Property(BaseModel):
     inferenceType: Literal["explicit", "inferred"] | None = None
     instruction: str | None = Field(default=None, max_length=600)
     items: "_Property | None" = None
+    granularity: list[Literal["video", "chapter"]] = []
+
+    @property
+    def is_entities(self) -> bool:
+        return self.items is not None and self.items.ref == ENTITY
 
     @property
     def group(self) -> str | None:
         """The definition that a group, or each row of a table, refers to."""
+        if self.is_entities:
+            return None
         return self.items.ref if self.items else self.ref
 
     @model_validator(mode="after")
@@ -40,6 +48,7 @@ class _Group(BaseModel):
 class Schema(_Group):
     kind: str = Field(alias="class")
     description: str
+    modality: blocks.Modality = "document"  # our own key. BDA is told it as the blueprint's type
     definitions: dict[str, _Group] = {}
 
     @model_validator(mode="before")
@@ -60,8 +69,10 @@ class Schema(_Group):
         for name, leaf in leaves.items():
             if leaf.group:
                 raise ValueError(f"{name} is a group in a group, and BDA takes one level")
-            if not (leaf.inferenceType and leaf.instruction):
+            if not leaf.instruction or not (leaf.inferenceType or leaf.is_entities):
                 raise ValueError(f"{name} needs an inferenceType and an instruction")
+            if (leaf.granularity or leaf.is_entities) and self.modality != "video":
+                raise ValueError(f'{name} has a granularity or entities, so the file needs "modality": "video"')
         return self
 
     def _leaves(self) -> Iterator[tuple[str, _Property]]:

@@ -110,7 +110,7 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
     for job in jobs:
         reply = parsers.engine(job.parser).read(job)
         if job.parser == "moderation":
-            ours = _with_labels(ours, reply)
+            ours = replace(_with_labels(ours, reply), parts=ours.parts + reply.parts)
         elif is_second_look:
             ours = merge_second_look(ours, reply, job.pages or [])
         elif job.parser in fields_only:

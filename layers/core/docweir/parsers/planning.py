@@ -57,12 +57,13 @@ def _moderation_jobs(path: Path, read: Extraction, collection: Collection, missi
     from docweir.readers.media import probe
 
     is_moderated = read.modality == "image" and any(hard.read_by == "bda" for hard in read.hard_pages)
+    if collection.parsing.image_blueprint:
+        is_moderated = True  # by the job that applied the blueprint
     if is_moderated or read.pages != 1 or not preflight.can_moderate(collection, missing):
         return []
     if document_format(path) != "media":
         return []
-    file_format = "png" if probe(path).format == "png" else "jpeg"  # any other format is sent as a JPEG
-    return preflight.jobs_for("moderation", collection.parsing, file_format, [1])
+    return [preflight.image_job(probe(path), collection.parsing)]
 
 
 def _model_jobs(path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:

@@ -51,6 +51,9 @@ def plan(
         return Plan(notes=[_own_reading(parser, "does not take this format") for parser in named])
     _require(named, missing)
     planned = _plan_pages(ours, file_format, probe, collection, default)
+    if probe and probe.pages == 1 and collection.parsing.image_blueprint:
+        _require(["bda"], missing)
+        _add_image_blueprint(planned, probe, collection.parsing)
     if probe and not can_moderate(collection, missing):
         planned.notes.append(NOT_MODERATED)
     return planned
@@ -67,6 +70,13 @@ def jobs_for(parser: Parser, settings: ParseSettings, file_format: str, pages: l
     return [job.model_copy(update={"pages": list(some)}) for some in batches(pages, job_pages)]
 
 
+def image_job(probe: "Probe", settings: ParseSettings) -> ParseJob:
+    """Return the job in which BDA reads a picture as an image, to moderate it and to apply its blueprint."""
+    file_format = "png" if probe.format == "png" else "jpeg"  # any other format is sent as a JPEG
+    [job] = jobs_for("moderation", settings, file_format, [1])
+    return job
+
+
 def can_moderate(collection: Collection, missing: Set[Parser]) -> bool:
     return collection.allows_bda and "moderation" not in missing
 
@@ -81,7 +91,7 @@ def over_cap(usd: float, cap: float) -> Hold | None:
 
 
 def _named_parsers(collection: Collection) -> list[Parser]:
-    """Return the parsers that the collection asks for. They get whole files, and the first one's text is used."""
+    """Return the parsers that the collection asks for. They get whole files, and only one's text is used."""
     named = collection.parsing.field_parsers
     if collection.parser in ("auto", "economy"):
         return named
@@ -99,18 +109,20 @@ def _plan_pages(
     ours: Extraction, file_format: str, probe: "Probe | None", collection: Collection, default: StackParser
 ) -> Plan:
     named = _named_parsers(collection)
-    if named:
-        pages = list(range(1, (ours.pages or 0) + 1))
-    else:
-        pages = pages_for_parser(ours.hard_pages, "economy" if collection.parser == "economy" else "auto")
+    all_pages = list(range(1, (ours.pages or 0) + 1))
+    wanted = dict.fromkeys(named, all_pages)
+    text_parser = next((parser for parser in named if PARSERS[parser].gives_text), None)
+    if not text_parser:
+        text_parser = default
+        wanted[default] = pages_for_parser(ours.hard_pages, "economy" if collection.parser == "economy" else "auto")
 
     routes: dict[Parser, list[int]] = {}
     for_model: set[int] = set()  # the model reads every script
-    for parser in named or [default]:
+    for parser, pages in wanted.items():
         beyond = _pages_beyond(parser, ours)
         routes[parser] = [page for page in pages if page not in beyond]
         for_model |= beyond
-    routes.setdefault("model", [page for page in pages if page in for_model])
+    routes.setdefault("model", [page for page in wanted[text_parser] if page in for_model])
 
     jobs, notes = [], []
     longest_side = max(probe.width or 0, probe.height or 0) if probe else 0
@@ -121,7 +133,16 @@ def _plan_pages(
             notes.append(f"It was scaled to {spec.image_side:,} pixels for {spec.title}.")
     if collection.parsing.field_parsers and for_model:
         notes.append(f"{len(for_model)} pages have letters that only the model reads, so they gave no fields.")
-    return Plan(jobs=jobs, fields_only=named[1:], notes=notes)
+    return Plan(jobs=jobs, fields_only=[parser for parser in named if parser != text_parser], notes=notes)
+
+
+def _add_image_blueprint(planned: Plan, probe: "Probe", settings: ParseSettings) -> None:
+    """Add the job that applies a picture's blueprint. If BDA is to read the picture anyway, one job does both."""
+    job = image_job(probe, settings)
+    others = [other for other in planned.jobs if other.parser != "bda" or other.settings.blueprints]
+    if others != planned.jobs:
+        job.parser = "bda"
+    planned.jobs = [*others, job]
 
 
 def _pages_beyond(parser: Parser, ours: Extraction) -> set[int]:
@@ -152,9 +173,16 @@ def _plan_docx(ours: Extraction, parser: Parser, settings: ParseSettings) -> Pla
 def _plan_recording(probe: "Probe", collection: Collection, default: StackParser) -> Plan:
     if not PARSERS[default].takes_recordings:
         return Plan()  # the gate holds it until the stack has a parser for it
+    blueprints = collection.parsing.blueprints_by_modality
+    if probe.modality in blueprints:
+        return Plan(jobs=[recording_job(probe, blueprints[probe.modality][0])])
     if collection.parser not in ("auto", "economy") and not PARSERS[collection.parser].takes_recordings:
         raise refused(collection.parser, "it is a recording", "Move it to a collection whose parser is auto or bda.")
-    return Plan(jobs=[recording_job(probe)])
+    notes = []
+    if blueprints:
+        key = f"parsing.{probe.modality}_blueprint"
+        notes.append(f"It gave no fields, because its collection has no blueprint for {probe.modality}. Set `{key}`.")
+    return Plan(jobs=[recording_job(probe)], notes=notes)
 
 
 def _page_price(parser: Parser, settings: ParseSettings) -> float:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from docweir.errors import Hold
 from docweir.model import prices
-from docweir.model.parsing import ParseJob, refused
+from docweir.model.parsing import ParseJob, ParseSettings, refused
 
 if TYPE_CHECKING:
     from docweir.readers.media import Probe
@@ -18,7 +18,7 @@ FORMATS = {
 VIDEO_CODECS = ("AVC", "HEVC", "VP8", "VP9", "AV1", "MPEG-4 Visual", "ProRes")
 
 
-def recording_job(probe: "Probe") -> ParseJob:
+def recording_job(probe: "Probe", blueprint: str | None = None) -> ParseJob:
     """Return the job that reads the recording. Raises Hold if BDA would refuse it."""
     _check_file(probe)
     if probe.modality == "audio":
@@ -27,7 +27,11 @@ def recording_job(probe: "Probe") -> ParseJob:
         _check_video(probe)
     # A stream may not state its length. Pricing it as the longest keeps the spend cap safe.
     minutes = probe.seconds / 60 if probe.seconds else MAX_MINUTES
-    return ParseJob(parser="bda", file_format=probe.format, price=minutes * prices.BDA_MINUTE[probe.modality])
+    job = ParseJob(parser="bda", file_format=probe.format, price=minutes * prices.BDA_MINUTE[probe.modality])
+    if blueprint:
+        job.settings = ParseSettings.with_blueprint(probe.modality, blueprint)
+        job.price = minutes * prices.BDA_BLUEPRINT_MINUTE[probe.modality]
+    return job
 
 
 def _check_file(probe: "Probe") -> None:

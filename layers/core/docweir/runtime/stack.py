@@ -25,7 +25,7 @@ from docweir.model.record import INBOX_VERSIONS
 from docweir.parsers.stack import page_model
 from docweir.parsers.stack.bda import Bda
 from docweir.parsers.stack.engines import StackParsers
-from docweir.parsers.stack.textract import Textract
+from docweir.parsers.stack.textract import Textract, TextractExpenses
 from docweir.ports import SAMPLED_A_DAY, SAMPLED_A_DAY_IF_MANAGED, Engine, Pace, Ports
 from docweir.settings import StackSettings
 from docweir.storage.threads import THREADS
@@ -120,9 +120,9 @@ def build_parsers(settings: StackSettings) -> StackParsers:
         engines["moderation"] = engines["bda"]
     if settings.region.textract:
         job_slots = slots("textract", settings.region.textract.open_jobs)
-        engines["textract"] = Textract(
-            objects, job_slots, settings.textract_topic, settings.textract_role, settings.kms_key_arn
-        )
+        setup = objects, job_slots, settings.textract_topic, settings.textract_role, settings.kms_key_arn
+        engines["textract"] = Textract(*setup)
+        engines["expenses"] = TextractExpenses(*setup)
     if settings.model_id:
         engines["model"] = page_model.PageModel(objects, slots("model", page_model.SLOTS), settings.model_id)
     return StackParsers(settings.default_parser, engines)

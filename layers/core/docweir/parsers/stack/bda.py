@@ -42,11 +42,12 @@ class Bda(JobService):
         return self.invoke(job, key, dataAutomationConfiguration=project, notificationConfiguration=events)
 
     def _project_for(self, job: ParseJob) -> str:
+        by_modality = job.settings.blueprints_by_modality
+        if by_modality:
+            [(modality, names)] = by_modality.items()
+            return self.blueprints.project(modality, names)
         if job.parser == "moderation":
-            return self.blueprints.project([], pictures_as="IMAGE")
-        if job.settings.blueprints:
-            # Otherwise BDA may take a photo of an invoice for an image, which matches no blueprint.
-            return self.blueprints.project(job.settings.blueprints, pictures_as="DOCUMENT")
+            return self.blueprints.project("image", [])
         return self.blueprints.base_project
 
     def invoke(self, job: ParseJob, key: str, **configuration: object) -> str:

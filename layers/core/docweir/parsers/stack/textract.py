@@ -5,6 +5,7 @@ are not there, the results are fetched and stored page by page.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,20 +29,19 @@ class Textract(JobService):
     kms_key: str
 
     def submit(self, job: ParseJob, key: str) -> str:
-        options = _features(job.settings)
-        if self.kms_key:
-            options["KMSKeyId"] = self.kms_key
+        encryption = {"KMSKeyId": self.kms_key} if self.kms_key else {}
         try:
-            reply = client("textract").start_document_analysis(
+            reply = self._start(
+                job,
                 ClientRequestToken=job.token,
                 DocumentLocation={"S3Object": {"Bucket": self.objects.bucket, "Name": key}},
                 NotificationChannel={"SNSTopicArn": self.topic, "RoleArn": self.role},
                 OutputConfig={"S3Bucket": self.objects.bucket, "S3Prefix": f"{job.folder}output"},
-                **options,
+                **encryption,
             )
         except ClientError as error:
             if error_code(error) in _BAD_FILE_CODES:
-                raise refused("textract", error_code(error)) from error
+                raise refused(job.parser, error_code(error)) from error
             raise
         return str(reply["JobId"])
 
@@ -55,7 +55,7 @@ class Textract(JobService):
                 return "done"
             next_page = {"NextToken": reply["NextToken"]} if reply else {}
             try:
-                reply = client("textract").get_document_analysis(JobId=job.id, **next_page)
+                reply = self._get_results(JobId=job.id, **next_page)
             except ClientError as error:
                 if error_code(error) == "InvalidJobIdException":
                     return Retry("Textract's results expired before they were fetched.")
@@ -64,17 +64,29 @@ class Textract(JobService):
                 return "running"
             if reply["JobStatus"] == "FAILED":
                 message = reply.get("StatusMessage") or "FAILED"
-                return job_failure("textract", message, blames_file="INVALID" in message or "UNSUPPORTED" in message)
+                return job_failure(job.parser, message, blames_file="INVALID" in message or "UNSUPPORTED" in message)
             self.objects.put(f"{job.folder}{job.token}/{number:06}.json", json.dumps(reply).encode())
         return "working"
 
     def read(self, job: ParseJob) -> Extraction:
         from docweir.readers.textract import read_textract
 
+        return read_textract(self._responses(job))
+
+    def _start(self, job: ParseJob, **request: object) -> Any:
+        return client("textract").start_document_analysis(**request, **_features(job.settings))
+
+    def _get_results(self, **request: object) -> Any:
+        return client("textract").get_document_analysis(**request)
+
+    def _responses(self, job: ParseJob) -> Iterator[Any]:
+        """Yield the pages of the job's results, one at a time."""
         written = self._written_keys(job)
-        if written:
-            return read_textract(json.loads(self.objects.require(key)) | {"NextToken": None} for key in written)
-        return read_textract(json.loads(self.objects.require(key)) for key in self._fetched_keys(job))
+        for key in written or self._fetched_keys(job):
+            response = json.loads(self.objects.require(key))
+            if written:
+                response["NextToken"] = None  # the series is whole, whatever its last file says
+            yield response
 
     def _written_keys(self, job: ParseJob) -> list[str]:
         """Return the keys of Textract's own files, which are numbered from 1, or none if the series has a gap."""
@@ -85,6 +97,21 @@ class Textract(JobService):
 
     def _fetched_keys(self, job: ParseJob) -> list[str]:
         return sorted(self.objects.keys(f"{job.folder}{job.token}/"))
+
+
+class TextractExpenses(Textract):
+    """Textract's analysis of invoices and receipts. Only its two calls and its reader differ."""
+
+    def read(self, job: ParseJob) -> Extraction:
+        from docweir.readers.textract import read_expenses
+
+        return read_expenses(self._responses(job))
+
+    def _start(self, job: ParseJob, **request: object) -> Any:
+        return client("textract").start_expense_analysis(**request)
+
+    def _get_results(self, **request: object) -> Any:
+        return client("textract").get_expense_analysis(**request)
 
 
 def _features(settings: ParseSettings) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from itertools import chain
 from docweir import readers
 from docweir.aws.blueprints import Stage
 from docweir.errors import DocweirError, Retry
-from docweir.model.blocks import Field
+from docweir.model.blocks import Field, Modality
 from docweir.model.files import File
 from docweir.model.parsing import ParseJob, ParseSettings, refused
 from docweir.model.policy import NO_POLICY
@@ -19,6 +19,12 @@ TRIALS = "trials/"  # S3 empties it after a day, in case a trial was killed
 MAX_PAGES = 20  # only a project can split a longer file
 POLL_SECONDS = 2
 TIMEOUT_SECONDS = 900
+_SAMPLES = {
+    "document": "Try a PDF, a DOCX or an image in a language that it reads.",
+    "image": "Try a picture.",
+    "audio": "Try an audio file.",
+    "video": "Try a video.",
+}
 
 
 @dataclass(frozen=True)
@@ -30,15 +36,14 @@ class _Trial(Bda):
         return self.invoke(job, key, blueprints=[{"blueprintArn": self.arn, "stage": self.stage}])
 
 
-def plan_trial(parsers: Parsers, file: File, name: str) -> ParseJob:
+def plan_trial(parsers: Parsers, file: File, file_name: str, blueprint: str, modality: Modality) -> ParseJob:
     """Return the job for one sample. Raises Hold for a sample that BDA would refuse."""
-    collection = NO_POLICY.policy.collections[0].model_copy(update={"parsing": ParseSettings(blueprints=[name])})
-    ours = readers.read(file, "")
-    jobs = [job for job in parsers.plan(file, ours, collection).jobs if job.settings.blueprints]
+    settings = ParseSettings.with_blueprint(modality, blueprint)
+    collection = NO_POLICY.policy.collections[0].model_copy(update={"parsing": settings})
+    planned = parsers.plan(file, readers.read(file, file_name), collection)
+    jobs = [job for job in planned.jobs if job.settings == settings]
     if not jobs:
-        raise refused(
-            "bda", "it lacks this format or these letters", "Try a PDF, a DOCX or an image in a language that it reads."
-        )
+        raise refused("bda", "the blueprint does not apply to this format or these letters", _SAMPLES[modality])
     if len(jobs[0].pages or []) > MAX_PAGES:
         raise refused("bda", f"a sample may have {MAX_PAGES} pages", "Try one document of the packet.")
     return jobs[0]

@@ -20,8 +20,22 @@ def read_custom_output(reply: object) -> Part:
     for tree in custom.explainability_info:
         for field in _explained_fields(tree, ""):
             fields[field.name] = field
+    for index, chapter in enumerate(custom.chapters):
+        for field in _chapter_fields(chapter, index):
+            fields[field.name] = field
     blueprint = custom.matched_blueprint
     return Part("bda", blueprint.name, blueprint.confidence, custom.split_document.pages, list(fields.values()))
+
+
+def _chapter_fields(chapter: shapes.CustomChapter, index: int) -> Iterator[Field]:
+    """Yield the fields of one of a video's chapters. They are numbered like a table's rows, as in "topic[2]"."""
+    labels: dict[str, list[str]] = {}
+    for frame in chapter.frames:
+        for name, entities in frame.inference_result.items():
+            labels.setdefault(name, []).extend(entity.label for entity in entities)
+    distinct = {name: list(dict.fromkeys(found)) for name, found in labels.items()}
+    for name, value in (chapter.inference_result | distinct).items():
+        yield from _plain_fields(value, f"{name}[{index}]")
 
 
 def _plain_fields(node: Any, name: str) -> Iterator[Field]:

@@ -178,10 +178,26 @@ class Blueprint(Shape):
     confidence: Measure | None = None
 
 
+class Entity(Shape):
+    """A thing that a video's blueprint found in a frame."""
+
+    label: str = ""
+
+
+class CustomFrame(Shape):
+    inference_result: dict[str, list[Entity]] = {}
+
+
+class CustomChapter(Shape):
+    inference_result: dict[str, Any] = {}
+    frames: list[CustomFrame] = []
+
+
 class Custom(Shape):
     """The custom output of one segment."""
 
-    inference_result: dict[str, Any]
+    inference_result: dict[str, Any] = {}  # a video's blueprint may have fields for its chapters only
+    chapters: list[CustomChapter] = []
     explainability_info: list[dict[str, Any]] = []
     matched_blueprint: Blueprint = Blueprint()
     split_document: Located = Located()

@@ -49,6 +49,17 @@ def read_textract(responses: Iterable[object]) -> Extraction:
     return extraction
 
 
+def read_expenses(responses: Iterable[object]) -> Extraction:
+    """Read only the fields of an expense analysis. A page with no invoice or receipt has no result, and is not lost."""
+    extraction = Extraction([], parser="textract")
+    _, failed = _collect(responses, extraction)
+    if failed:
+        extraction.notes.append(f"Textract's expense analysis failed on {len(failed)} of {extraction.pages} pages.")
+    elif not extraction.parts:
+        extraction.notes.append("Textract's expense analysis found no invoice or receipt.")
+    return extraction
+
+
 def read_textract_reply(path: Path) -> Extraction:
     """Read a saved response, or a JSON list of a job's responses."""
     reply = replies.load(path, SERVICE)
