@@ -228,12 +228,20 @@ def test_a_region_with_no_parser_service_sends_scans_to_the_model(aws):
     assert aws.bda.jobs == aws.textract.jobs == []
 
 
-@pytest.mark.parametrize("code", ["InvalidKMSKeyException", "IdempotentParameterMismatchException"])
-def test_a_refused_textract_call_is_a_deployment_fault_and_frees_its_slot(aws, code):
+@pytest.mark.parametrize(
+    ("operation", "code"),
+    [
+        ("start_document_analysis", "InvalidKMSKeyException"),
+        ("start_document_analysis", "InvalidS3ObjectException"),
+        ("start_document_analysis", "IdempotentParameterMismatchException"),
+        ("get_document_analysis", "InvalidKMSKeyException"),
+    ],
+)
+def test_a_refused_textract_call_is_a_deployment_fault_and_frees_its_slot(aws, operation, code):
     def refuse(request):
         raise ServiceError(code, "Refused.")
 
-    aws.textract.start_document_analysis = refuse
+    setattr(aws.textract, operation, refuse)
     aws.apply(collection(parser="textract"))
     with pytest.raises(Misconfigured, match=code):
         extract(aws.ports, aws.upload(KEY, MIXED).work)

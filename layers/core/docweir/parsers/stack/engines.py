@@ -90,7 +90,11 @@ class JobService(ABC):
         return key
 
     def poll(self, job: ParseJob) -> JobState:
-        state = self.state(job)
+        try:
+            state = self.state(job)
+        except Misconfigured:
+            self.slots_for(job).free(job.token)  # the next poll that finds the job running takes it again
+            raise
         if state == "running":
             self.slots_for(job).keep(job.token)
         elif state != "working":
