@@ -25,3 +25,20 @@ stepfunctions._run_distributed_map = lambda state, raw, effective, processor, ex
 
 s3._fire_s3_event_async = s3._fire_s3_event
 eventbridge._tick_scheduled_rules = lambda: None
+
+# GetObject ignores Range when a version is named.
+
+_get_object = s3._get_object
+
+
+def _get_object_range(bucket, key, headers, query=None):
+    status, reply_headers, body = _get_object(bucket, key, headers, query)
+    if status != 200 or "range" not in headers:
+        return status, reply_headers, body
+    first, last = s3._parse_range(headers["range"], len(body))
+    kept = {name: value for name, value in reply_headers.items() if not name.lower().startswith("x-amz-checksum")}
+    kept |= {"Content-Length": str(last + 1 - first), "Content-Range": f"bytes {first}-{last}/{len(body)}"}
+    return 206, kept, body[first : last + 1]
+
+
+s3._get_object = _get_object_range
