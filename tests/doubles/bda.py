@@ -35,7 +35,8 @@ class Bda(Jobs):
 
     def resource(self, request):
         project = request.get("dataAutomationConfiguration", {}).get("dataAutomationProjectArn")
-        return project or request.get("invocationArn") or request.get("projectArn") or "*"
+        named = request.get("invocationArn") or request.get("projectArn") or request.get("blueprintArn")
+        return project or named or "*"
 
     # Jobs
 

@@ -90,15 +90,23 @@ def handle(name, event, world, monkeypatch):
     return app.handler(event, CONTEXT)
 
 
-def test_intake_takes_raw_and_encoded_keys_and_fails_only_the_bad_message(aws, monkeypatch):
+def message(number, key):
+    return {"messageId": str(number), "body": json.dumps({"detail": {"object": {"key": key}}})}
+
+
+def test_intake_takes_raw_and_encoded_keys(aws, monkeypatch):
     for key in ("in/a+b 5%.md", "in/café menu.md", "in/folder/"):
         aws.write(key, b"" if key.endswith("/") else b"Text.")
-    keys = ("in/a+b 5%.md", "in/caf%C3%A9+menu.md", "in/folder/")
-    bodies = [*(json.dumps({"detail": {"object": {"key": key}}}) for key in keys), "{}"]
-    records = [{"messageId": str(number), "body": body} for number, body in enumerate(bodies)]
-    assert handle("intake", {"Records": records}, aws, monkeypatch) == {"batchItemFailures": [{"itemIdentifier": "3"}]}
+    records = [message(1, "in/a+b 5%.md"), message(2, "in/caf%C3%A9+menu.md"), message(3, "in/folder/")]
+    assert handle("intake", {"Records": records}, aws, monkeypatch) == {"batchItemFailures": []}
     assert sorted(document.key for document in aws.ports.ledger.documents()) == ["in/a+b 5%.md", "in/café menu.md"]
-    assert handle("intake", {"Records": records[3:]}, aws, monkeypatch)["batchItemFailures"], "a batch of one"
+
+
+@pytest.mark.parametrize("others", [[], [message(1, "in/a.md")]])
+def test_intake_fails_only_the_bad_message(aws, monkeypatch, others):
+    records = [*others, {"messageId": "bad", "body": "{}"}]
+    failures = handle("intake", {"Records": records}, aws, monkeypatch)["batchItemFailures"]
+    assert failures == [{"itemIdentifier": "bad"}]
 
 
 def test_a_hold_survives_its_trip_through_step_functions(aws, monkeypatch):

@@ -64,13 +64,24 @@ def test_an_images_likely_harm_becomes_an_attribute():
     assert (found.attributes, decide(found, GateSettings()).band) == ({"moderation": ["Alcohol"]}, "unscored")
 
 
-def test_likely_harm_and_the_commonest_logos_become_attributes():
+def video_with(chapter):
+    return read_bda([({"metadata": {"semantic_modality": "VIDEO"}, "chapters": [chapter]}, None)])
+
+
+def test_only_likely_harm_becomes_an_attribute():
     categories = [{"category": "profanity", "confidence": 0.9}, {"category": "insult", "confidence": 0.2}]
-    frames = [{"logos": [{"name": name} for name in "abcdefgg"]}]
-    chapter = {"content_moderation": [{"moderation_categories": categories}], "frames": frames}
-    found = read_bda([({"metadata": {"semantic_modality": "VIDEO"}, "chapters": [chapter]}, None)])
-    assert found.attributes == {"moderation": ["profanity"], "logos": list("abcdg")}
+    found = video_with({"content_moderation": [{"moderation_categories": categories}]})
+    assert found.attributes == {"moderation": ["profanity"]}
+
+
+def test_only_the_commonest_logos_are_kept():
+    found = video_with({"frames": [{"logos": [{"name": name} for name in "abcdefgg"]}]})
+    assert found.attributes == {"logos": list("abcdg")}
     assert "7 values of logos" in found.notes[0]
+
+
+def test_a_video_with_labels_but_no_text_is_empty():
+    found = video_with({"frames": [{"logos": [{"name": "a"}]}]})
     assert decide(found, GateSettings()).code == "empty"
 
 
@@ -132,7 +143,11 @@ def test_a_real_call_has_chapters_speakers_and_times(shared):
     assert not found.attributes
 
 
-def test_real_video_and_images_give_their_text_and_labels(shared):
-    video, image = sample(shared, "video/result.json"), sample(shared, "image/job_metadata.json")
+def test_a_real_video_gives_the_text_on_its_screen(shared):
+    video = sample(shared, "video/result.json")
     assert [block.start_seconds for block in video.blocks if "Bedrock\nData Automation" in block.text] == [0.5]
+
+
+def test_a_real_image_gives_its_text_and_logos(shared):
+    image = sample(shared, "image/job_metadata.json")
     assert (image.attributes["logos"], image.blocks[1].text) == (["amazon"], "Find more suitcases on Amazon.com")

@@ -34,6 +34,7 @@ pytestmark = pytest.mark.slow
 KEY = "in/a.pdf"
 FIRST, LAST = "The lease starts in March.", "The deposit is returned in full."
 ARABIC = "يبدأ العقد في مارس."
+JAPANESE = "契約は三月に始まります。"
 MIXED = pdf(FIRST, 501, LAST, 502)
 
 
@@ -72,18 +73,23 @@ def test_only_hard_pages_are_sent_and_they_return_to_their_places(aws, parser):
     assert not [key for key in stored_keys(aws.ports) if "/input." in key]
 
 
-def test_a_hit_cites_its_figures_and_a_deletion_takes_all_that_the_parser_wrote(aws):
+def test_a_hit_cites_its_figures(aws):
     aws.upload(KEY, MIXED)
     aws.drain()
     [figure] = {key for hit in search(aws.ports, Query(text="stamp")) for key in hit.figures}
     assert figure.startswith("documents/")
     assert aws.ports.objects.get(figure) == CROP
+
+
+def test_a_deletion_takes_all_that_the_parser_wrote(aws):
+    aws.upload(KEY, MIXED)
+    aws.drain()
     aws.delete(KEY)
     aws.drain()
     assert stored_keys(aws.ports) == []
 
 
-def test_nothing_but_new_pages_or_new_settings_is_paid_for_again(aws, monkeypatch):
+def test_a_new_sidecar_policy_or_reader_pays_no_parser_again(aws, monkeypatch):
     read(aws, MIXED)
     aws.upload(f"{KEY}.metadata.json", '{"metadataAttributes": {"team": "legal"}}')
     read(aws, MIXED)
@@ -91,13 +97,17 @@ def test_nothing_but_new_pages_or_new_settings_is_paid_for_again(aws, monkeypatc
     monkeypatch.setattr(readers, "READER_VERSION", readers.READER_VERSION + 1)
     assert not read(aws).held
     assert len(aws.bda.jobs) == 1
+
+
+def test_a_policy_that_sends_more_pages_pays_only_for_those(aws):
+    read(aws, MIXED)
     aws.apply(collection(parser="bda"))
     read(aws)
     assert [page_texts(job.body) for job in aws.bda.jobs[1:]] == [[FIRST, LAST]]
     assert [page for page, _ in paragraphs(aws)] == [1, 2, 3, 4]
 
 
-def test_a_long_job_says_so_is_not_stalled_and_is_picked_up_by_the_next_generation(aws):
+def test_a_long_job_counts_as_waiting_and_not_as_stalled(aws):
     keep_running(aws.bda)
     work = aws.upload(KEY, MIXED).work
     for _ in range(3):
@@ -106,6 +116,11 @@ def test_a_long_job_says_so_is_not_stalled_and_is_picked_up_by_the_next_generati
         recover_stalled(aws.ports)
     assert aws.document(KEY).work == work
     assert aws.document(KEY).reason == "Waiting for a parser: Bedrock Data Automation."
+
+
+def test_the_next_generation_picks_up_a_running_job(aws):
+    keep_running(aws.bda)
+    extract(aws.ports, aws.upload(KEY, MIXED).work)
     aws.apply(collection(audience="legal"))
     assert extract(aws.ports, aws.document(KEY).work).until == "event"
     [job] = aws.bda.jobs
@@ -154,15 +169,19 @@ def test_content_that_returns_after_its_purge_gets_a_new_job(aws):
     assert len(aws.bda.jobs) == 2
 
 
-def test_a_failed_job_runs_again_only_on_retry_and_a_refusal_never(aws):
+def test_a_failed_job_runs_again_only_on_retry(aws):
     aws.bda.on_start = lambda job: aws.bda.finish(job, "ServiceError", "An internal error occurred")
     assert read(aws, MIXED).held.code == "parser-failed"
+    aws.bda.on_start = aws.bda.finish
     aws.apply(collection())
-    assert read(aws).held.code == "parser-failed"
-    assert len(aws.bda.jobs) == 1
-    aws.bda.on_start = lambda job: aws.bda.finish(job, "ClientError", "The file is corrupt")
+    assert (read(aws).held.code, len(aws.bda.jobs)) == ("parser-failed", 1)
     review.retry(aws.ports, KEY)
-    assert (read(aws).held.code, len(aws.bda.jobs)) == ("parser-refused", 2)
+    assert read(aws).wanted
+
+
+def test_a_file_that_the_parser_refused_cannot_be_retried(aws):
+    aws.bda.on_start = lambda job: aws.bda.finish(job, "ClientError", "The file is corrupt")
+    assert read(aws, MIXED).held.code == "parser-refused"
     with pytest.raises(UsageError, match="Nothing has changed"):
         review.retry(aws.ports, KEY)
 
@@ -213,10 +232,15 @@ def test_a_job_that_times_out_twice_is_started_again(aws):
     assert len(aws.bda.jobs) == 2
 
 
-def test_a_job_whose_project_was_replaced_is_started_again(aws):
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [("ClientError", "The data automation project was not found."), ("ServiceError", "Rate exceeded")],
+    ids=["project-replaced", "throttled"],
+)
+def test_a_job_that_failed_for_a_passing_cause_is_started_again(aws, status, message):
     keep_running(aws.bda)
     extract(aws.ports, aws.upload(KEY, MIXED).work)
-    aws.bda.finish(aws.bda.jobs[0], "ClientError", "The data automation project was not found.")
+    aws.bda.finish(aws.bda.jobs[0], status, message)
     aws.bda.on_start = aws.bda.finish
     assert read(aws).wanted
 
@@ -248,18 +272,22 @@ def test_a_refused_textract_call_is_a_deployment_fault_and_frees_its_slot(aws, o
     assert aws.ports.ledger.holder("slots#textract") == "{}"
 
 
-def test_a_throttle_or_a_full_quota_only_delays(aws):
-    restack(aws, BDA_QUOTAS="documents=1")
-    keep_running(aws.bda)
+def test_a_throttled_start_only_delays(aws):
     aws.bda.throttles = 1
     client(bda.RUNTIME).meta.events.register_first("needs-retry", lambda **_: False)
-    first, second = (aws.upload(key, MIXED).work for key in (KEY, "in/b.pdf"))
-    assert [extract(aws.ports, work).until for work in (first, first, second)] == ["time", "event", "time"]
-    assert aws.document("in/b.pdf").reason == "Waiting for a parser: room at Bedrock Data Automation."
-    aws.bda.finish(aws.bda.jobs[0], "ServiceError", "ThrottlingException: Rate exceeded")
-    aws.bda.on_start = aws.bda.finish
+    assert extract(aws.ports, aws.upload(KEY, MIXED).work).until == "time"
     assert read(aws).wanted
-    assert aws.document("in/b.pdf").wanted
+
+
+def test_a_file_waits_for_room_when_the_quota_is_full(aws):
+    restack(aws, BDA_QUOTAS="documents=1")
+    keep_running(aws.bda)
+    first, second = (aws.upload(key, MIXED).work for key in (KEY, "in/b.pdf"))
+    assert [extract(aws.ports, work).until for work in (first, second)] == ["event", "time"]
+    assert aws.document("in/b.pdf").reason == "Waiting for a parser: room at Bedrock Data Automation."
+    aws.bda.finish(aws.bda.jobs[0])
+    aws.bda.on_start = aws.bda.finish
+    assert read(aws, key="in/b.pdf").wanted
 
 
 def test_the_cap_holds_a_file_until_that_version_is_approved(aws):
@@ -278,28 +306,34 @@ def test_weak_words_keep_the_reading_and_its_figures_in_quarantine(aws):
     assert all(key.startswith("quarantine/") for key in stored_keys(aws.ports))
 
 
-def test_textract_gives_every_page_of_a_real_reply_and_names_a_failed_page(aws, shared):
+def test_textract_gives_every_page_of_a_real_reply(aws, shared):
     sample = shared / "aws/samples/textract/async-multipage/response.json"
     aws.apply(collection(parser="textract"))
     aws.textract.replay, aws.textract.blocks_per_call = sample, 40
     read(aws, pdf(501, 502))
     assert extraction(aws).blocks == read_textract_reply(sample).blocks
-    aws.textract.replay, aws.textract.failing_pages = None, [2]
+
+
+def test_a_page_on_which_textract_failed_is_named(aws):
+    aws.apply(collection(parser="textract"))
+    aws.textract.failing_pages = [2]
     assert read(aws, MIXED).held.reason == "The parser did not read page 2."
 
 
-def test_the_model_takes_other_scripts_page_by_page_and_a_cut_off_answer_is_not_indexed(aws):
+def test_the_model_takes_other_scripts_page_by_page(aws):
     aws.apply(collection(parser="bda", parsing={"prompt": "These are leases."}))
-    japanese = "契約は三月に始まります。"
-    aws.model.answer = lambda request: f"```markdown\n{japanese}\n```"
-    read(aws, pdf(FIRST, japanese, LAST))
+    aws.model.answer = lambda request: f"```markdown\n{JAPANESE}\n```"
+    read(aws, pdf(FIRST, JAPANESE, LAST))
     assert page_texts(aws.bda.jobs[0].body) == [FIRST, LAST]
     [request] = aws.model.requests
     assert request["system"][0]["text"].endswith("These are leases.")
-    assert paragraphs(aws) == [(1, FIRST), (2, japanese), (3, LAST)]
+    assert paragraphs(aws) == [(1, FIRST), (2, JAPANESE), (3, LAST)]
+
+
+def test_an_answer_that_is_cut_off_is_not_indexed(aws):
     aws.model.answer = lambda request: ("Half of a", "max_tokens")
-    assert read(aws, pdf(japanese, 501), "in/b.pdf").held.code == "pages-unread"
-    assert paragraphs(aws, "in/b.pdf") == [(1, japanese)]
+    assert read(aws, pdf(JAPANESE, 501), "in/b.pdf").held.code == "pages-unread"
+    assert paragraphs(aws, "in/b.pdf") == [(1, JAPANESE)]
 
 
 @pytest.mark.parametrize("parser", ["bda", "textract"])
@@ -310,9 +344,14 @@ def test_a_scan_in_a_script_that_the_parser_passed_over_is_read_again_by_the_mod
     assert paragraphs(aws) == [(1, FIRST), (2, ARABIC), (3, scanned_words(502))]
     assert [hard.read_by for hard in extraction(aws).hard_pages] == ["model", parser]
     assert [score.sound for score in extraction(aws).scores] == [[], []]
-    aws.apply(collection(parser=parser, audience="legal"))
+
+
+def test_a_new_generation_pays_for_neither_look_again(aws):
+    aws.model.answer = lambda request: ARABIC
+    read(aws, pdf(writing()))
+    aws.apply(collection(audience="legal"))
     assert read(aws).wanted
-    assert (len(getattr(aws, parser).jobs), len(aws.model.requests)) == (1, 1)
+    assert (len(aws.bda.jobs), len(aws.model.requests)) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -370,18 +409,33 @@ def test_a_throttled_model_is_asked_only_for_the_pages_that_it_has_not_answered(
     assert len(aws.model.requests) == len(paragraphs(aws)) == 6
 
 
-def test_each_part_of_a_packet_gets_its_blueprint_and_a_disagreement_holds_it(aws):
+def use_two_blueprints_and_a_query(aws):
     blueprints = aws.ports.parsers.engine("bda").blueprints
     for name in ("invoice", "order"):
         blueprints.promote(name, json.dumps({"class": name, "properties": {"total": {}}}))
     parsing = {"blueprints": ["invoice", "order@1"], "queries": {"total": "What is the total?"}}
     aws.apply(collection(parsing=parsing, field_metadata={"amount": "total"}))
     aws.textract.answers = {"total": "120"}
+
+
+def test_each_part_of_a_packet_gets_its_blueprint(aws):
+    use_two_blueprints_and_a_query(aws)
     document = read(aws, pdf("Invoice for tiles, total: 120", "Order for tiles, total: 120"))
     parts = [(part.document_type, part.pages) for part in extraction(aws).parts]
     assert parts == [("invoice", [1]), ("order", [2]), (None, [1, 2])]
     assert document.wanted.metadata["amount"] == "120"
+
+
+def test_a_disagreement_between_a_blueprint_and_a_query_holds_the_file(aws):
+    use_two_blueprints_and_a_query(aws)
     assert read(aws, pdf("Invoice for tiles, total: 720")).held.code == "parsers-disagree"
+
+
+def test_functions_share_the_project_for_a_set_of_blueprints(aws):
+    use_two_blueprints_and_a_query(aws)
+    read(aws, pdf("Invoice for tiles, total: 120"))
+    restack(aws)
+    read(aws, pdf("Order for glue, total: 120"))
     assert len(aws.bda.projects) == 2
 
 
@@ -409,21 +463,28 @@ def test_a_recording_goes_on_by_itself_once_the_stack_has_bda(aws):
     assert read(aws, key="in/a.wav").wanted.metadata["modality"] == "audio"
 
 
-def test_a_notice_can_be_filtered_by_owner_and_a_refused_event_is_not_lost(aws):
+def notice_for(owner):
+    return Notice(id="1", key="a", owner=owner, held=Held(code="c", reason="r", repair="p"))
+
+
+def test_a_notice_can_be_filtered_by_owner(aws):
     sns, sqs = boto3.client("sns"), boto3.client("sqs")
     topic, queue = sns.create_topic(Name="held")["TopicArn"], sqs.create_queue(QueueName="q")["QueueUrl"]
     only = {"FilterPolicy": '{"owner": ["hr"]}', "RawMessageDelivery": "true"}
     sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint="arn:aws:sqs:us-east-1:123456789012:q", Attributes=only)
-    notices = [Notice(id="1", key="a", owner=who, held=Held(code="c", reason="r", repair="p")) for who in ("hr", None)]
-    for notice in notices:
-        notify(topic, notice)
+    for owner in ("hr", None):
+        notify(topic, notice_for(owner))
     messages = sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10)["Messages"]
-    assert [Notice.model_validate_json(message["Body"]) for message in messages] == notices[:1]
+    assert [Notice.model_validate_json(message["Body"]) for message in messages] == [notice_for("hr")]
+
+
+def test_a_notice_that_the_event_bus_refuses_is_tried_again(aws):
+    topic = boto3.client("sns").create_topic(Name="held")["TopicArn"]
     client("events").meta.events.register(
         "after-call", lambda parsed, **_: parsed.update(Entries=[{"ErrorCode": "InternalFailure"}])
     )
     with pytest.raises(Retry):
-        notify(topic, notices[0])
+        notify(topic, notice_for("hr"))
 
 
 def test_locally_a_scan_waits_for_the_extra_and_ingest_then_goes_on_by_itself(tmp_path, monkeypatch):

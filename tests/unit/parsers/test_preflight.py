@@ -115,11 +115,14 @@ def test_a_recording_of_unknown_length_is_priced_as_the_longest():
     assert plan(Extraction([], modality="video"), "webm", Probe("video", "webm")).jobs[0].usd == 12
 
 
-def test_a_heavy_photo_is_made_to_fit_and_a_tiff_keeps_its_pages(tmp_path):
+def test_a_heavy_photo_is_made_to_fit(tmp_path):
     Image.frombytes("RGB", (2400, 2400), random.Random(1).randbytes(3 * 2400**2)).save(tmp_path / "a", "BMP")
     [jpeg] = as_pictures(ParseJob(parser="model", pages=[1], file_format="bmp"), tmp_path / "a")
     assert len(jpeg) <= 3_750_000
     assert Image.open(io.BytesIO(jpeg)).width > 1500
+
+
+def test_a_tiff_keeps_its_pages(tmp_path):
     first, *others = (Image.new("1", (width, 400)) for width in (200, 400, 600))
     first.save(tmp_path / "b", "TIFF", append_images=others, compression="group4")
     _, body = as_file(ParseJob(parser="bda", pages=[1, 3], file_format="tiff"), tmp_path / "b")
@@ -133,9 +136,13 @@ def test_settings_that_a_service_would_refuse_are_refused_in_the_policy(settings
 
 
 @pytest.mark.parametrize("name", ["invoice", "purchase-order"])
-def test_the_shipped_blueprints_fit_bda_and_a_broken_one_is_named(pytestconfig, name):
+def test_the_shipped_blueprints_for_documents_fit_bda(pytestconfig, name):
     schema = json.loads((pytestconfig.rootpath / f"blueprints/{name}.json").read_text())
     assert {field.inferenceType for field in Schema(**schema).properties.values()} >= {"explicit", "inferred"}
+
+
+def test_a_field_with_no_instruction_is_named(pytestconfig):
+    schema = json.loads((pytestconfig.rootpath / "blueprints/invoice.json").read_text())
     del schema["definitions"]["Line"]["properties"]["amount"]["instruction"]
     with pytest.raises(ValidationError, match=r"lines\.amount needs"):
         Schema(**schema)

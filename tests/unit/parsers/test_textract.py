@@ -119,16 +119,23 @@ def test_columns_are_read_in_turn_without_layout(shared):
     assert sorted(marks, key=text.index) == marks
 
 
-def test_forms_queries_signatures_and_expenses_become_fields(shared):
-    def fields(name):
-        return {field.name: field for field in sample(shared, name).parts[0].fields}
+def fields_of(shared, name):
+    return {field.name: field for field in sample(shared, name).parts[0].fields}
 
-    form = fields("async-multipage")
-    assert [form[name].value for name in ("Date", "Selected Checkbox", "Un-Selected Checkbox")] == [
-        "08/14/2022",
-        True,
-        False,
-    ]
-    assert [field.value for field in fields("async-query-unanswered").values()].count("") == 1
-    assert fields("all-features-paystub")["signature[0]"].box
-    assert fields("expense-invoice")["items[0].ITEM"].value == "LG FLATSCREEN 65"
+
+def test_a_forms_values_and_tick_boxes_become_fields(shared):
+    form = fields_of(shared, "async-multipage")
+    values = [form[name].value for name in ("Date", "Selected Checkbox", "Un-Selected Checkbox")]
+    assert values == ["08/14/2022", True, False]
+
+
+def test_an_unanswered_query_becomes_an_empty_field(shared):
+    assert [field.value for field in fields_of(shared, "async-query-unanswered").values()].count("") == 1
+
+
+def test_a_signature_becomes_a_field_with_a_box(shared):
+    assert fields_of(shared, "all-features-paystub")["signature[0]"].box
+
+
+def test_a_receipts_items_become_fields(shared):
+    assert fields_of(shared, "expense-invoice")["items[0].ITEM"].value == "LG FLATSCREEN 65"

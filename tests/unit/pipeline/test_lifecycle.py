@@ -34,25 +34,39 @@ def live(world):
     return world
 
 
-def test_upload_overwrite_and_delete(live):
+def test_an_upload_goes_live(live):
     assert live.document(KEY).state == "live"
     assert "twenty" in only_text(live)
+
+
+def test_an_overwrite_replaces_the_text(live):
     live.upload(KEY, "Leave is thirty days.")
     assert (live.document(KEY).state, live.document(KEY).reason) == ("processing", "Waiting for reading.")
     live.drain()
     assert "thirty" in only_text(live)
+
+
+def test_a_deletion_hides_the_text_before_any_sync(live):
     live.delete(KEY)
-    assert live.texts() == []  # before any sync
+    assert live.texts() == []
     assert live.document(KEY).state == "processing"
+
+
+def test_a_deletion_leaves_nothing_stored(live):
+    live.delete(KEY)
     live.drain()
     assert live.document(KEY).state == "deleted"
     assert [*stored_keys(live.ports), *live.ports.objects.keys("published/")] == []
 
 
-def test_repeated_events_and_identical_uploads_trouble_no_sync(live):
+def test_a_repeated_event_changes_nothing(live):
     before = live.document(KEY)
     intake(live.ports, KEY)
     assert live.document(KEY) == before
+
+
+def test_an_identical_upload_needs_no_sync(live):
+    before = live.document(KEY)
     live.upload(KEY, "Leave is twenty days.")
     live.read()
     assert not live.agenda.woken
@@ -221,13 +235,19 @@ def test_the_lock_is_taken_only_from_an_ended_execution(world):
     assert world.document(KEY).state == "live"
 
 
-def test_the_tick_restarts_a_dead_execution_and_a_lost_wake(world):
+def test_the_tick_restarts_a_dead_execution_once_it_has_stalled(world):
     world.upload(KEY, "Text.")
     world.agenda.documents.clear()
     recover_stalled(world.ports)
     assert not world.agenda.documents
     world.wait(STALL_SECONDS + 1)
     recover_stalled(world.ports)
+    world.drain()
+    assert world.document(KEY).state == "live"
+
+
+def test_the_tick_repeats_a_lost_wake_of_sync(world):
+    world.upload(KEY, "Text.")
     world.read()
     world.agenda.woken = False
     recover_stalled(world.ports)
