@@ -122,11 +122,11 @@ def test_a_hold_survives_its_trip_through_step_functions(aws, monkeypatch):
     assert type(raised.value).__name__ == "Hold"
     cause = json.dumps({"errorMessage": str(raised.value), "errorType": "Hold", "stackTrace": []})
     handle("hold", work | {"cause": cause}, aws, monkeypatch)
-    assert tuple(aws.document("in/a.md").held.model_dump(exclude_none=True).values()) == error.args
+    assert tuple(aws.document("in/a.md").held.model_dump(exclude_defaults=True).values()) == error.args
 
 
 def test_a_hold_from_an_execution_of_release_0_2_0_is_understood(aws, monkeypatch):
     error = Hold("some-code", "Line 2: it is wrong.", "Fix it.")
     cause = json.dumps({"errorMessage": "some-code: Line 2: it is wrong. Repair: Fix it.", "errorType": "Hold"})
     handle("hold", aws.upload("in/a.md", "Text.").work.model_dump() | {"cause": cause}, aws, monkeypatch)
-    assert tuple(aws.document("in/a.md").held.model_dump(exclude_none=True).values()) == error.args
+    assert tuple(aws.document("in/a.md").held.model_dump(exclude_defaults=True).values()) == error.args
