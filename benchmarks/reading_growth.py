@@ -1,79 +1,86 @@
-"""Time each text and container format at a usual size and at ten times that, from the file to its chunks.
+"""Time the reading of each format at a usual size and at ten times that, in CPU seconds.
 
-Run `python -m benchmarks.reading_growth`. The readers run in this process, so that their CPU time is counted.
+Run `python -m benchmarks.reading_growth [--against PYTHON] [FORMAT ...]`. PYTHON is the interpreter of another
+installation of docweir, which is then timed on the same files. The older Office formats and OpenDocument need
+LibreOffice's `soffice` on PATH.
 """
 
-import io
-import json
-import pkgutil
+import argparse
+import subprocess
+import sys
 import tempfile
-import time
-import zipfile
-from collections.abc import Callable
 from pathlib import Path
-from unittest.mock import patch
 
-from docweir import chunking, markdown, readers
+from benchmarks.measure import row, table
+from benchmarks.reading_inputs import CONVERTED, FILES
+
+USUAL = 500  # paragraphs, rows, cues or members
+ROUNDS = 3  # the quickest counts
+# A new interpreter runs this. It prints the time to the end of a first reading, which pays for the imports, and the
+# time of a later reading of each file. Readers run in that process, so that their CPU time is counted.
+_TIMER = """
+import pkgutil, sys, time, timeit
+from pathlib import Path
+from docweir import readers
 from docweir.readers import isolation
-
-USUAL = 500  # paragraphs, rows, cues, cells or files
-LINE = "The lorry comes on Wednesday before noon, and brings {0} packets of seed."
-STYLE = "<style>.a{display:none} p{color:#222}</style>"
-
-
-def repeated(template: str, count: int) -> str:
-    return "".join(template.replace("{0}", str(number)) for number in range(count))
-
-
-def archive(count: int) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as file:
-        for number in range(count):
-            file.writestr(f"notes/{number}.md", LINE.format(number))
-    return data.getvalue()
+isolation.run = lambda reader, path, _, *more: pkgutil.resolve_name(reader)(path, *more)
+paths = [Path(name) for name in sys.argv[1:]]
+readers.read(paths[0], paths[0].name)
+print(time.process_time())
+for path in paths:
+    print(timeit.timeit(lambda: readers.read(path, path.name), "import gc; gc.enable()", time.process_time, 1))
+"""
 
 
-def survey(count: int) -> str:
-    names = repeated(",Q{0}. How satisfied were you with the service at the counter on your last visit to us?", 60)
-    return f"id{names}\n" + repeated("R{0}" + ",3" * 60 + "\n", count * 6)
+def make_file(folder: Path, extension: str, count: int) -> Path:
+    path = folder / f"{count}.{extension}"
+    if path.exists():
+        return path
+    if extension in CONVERTED:
+        source = make_file(folder, CONVERTED[extension], count)
+        office = ["soffice", f"-env:UserInstallation={folder.as_uri()}/profile", "--headless"]
+        subprocess.run(
+            [*office, "--convert-to", extension, "--outdir", folder, source], check=True, capture_output=True
+        )
+    else:
+        content = FILES[extension](count)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
 
 
-FILES: dict[str, Callable[[int], str | bytes]] = {
-    "a.html": lambda count: STYLE + repeated(f"<p>{LINE} 10<sup>5</sup><b class=a>x</b></p>", count),
-    "a.md": lambda count: repeated(f"{LINE} 10<sup>5</sup><b hidden>x</b>\n\n", count),
-    "a.json": lambda count: json.dumps([{"name": "A", "rows": [{"a": LINE, "b": 1}] * 10}] * (count // 10)),
-    "survey.csv": survey,
-    "a.ipynb": lambda count: json.dumps({"cells": [{"cell_type": "markdown", "source": LINE}] * count}),
-    "a.srt": lambda count: repeated(f"{{0}}\n00:00:01,000 --> 00:00:02,000\nHost: {LINE}\n\n", count),
-    "a.ics": lambda count: (
-        "BEGIN:VCALENDAR\n"
-        + repeated(f"BEGIN:VEVENT\nSUMMARY:{LINE}\nDTSTART:20260312T090000Z\nEND:VEVENT\n", count)
-        + "END:VCALENDAR\n"
-    ),
-    "a.mbox": lambda count: repeated(f"From a Tue Mar  3 09:12:44 2026\nSubject: Order {{0}}\n\n{LINE}\n\n", count),
-    "a.zip": archive,
-}
+def time_once(python: str, paths: list[Path]) -> list[float]:
+    """Return the three times, or [] if this installation cannot read the format."""
+    result = subprocess.run([python, "-P", "-c", _TIMER, *paths], capture_output=True, text=True, check=False)
+    if result.returncode and python == sys.executable:
+        raise SystemExit(f"{paths[0].name} could not be read:\n{result.stderr}")
+    return [] if result.returncode else [float(line) for line in result.stdout.split()]
 
 
-def seconds(path: Path, content: str | bytes) -> tuple[float, int]:
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    started = time.process_time()
-    chunks = chunking.chunk_blocks(readers.read(path, path.name).blocks, markdown.Header())
-    return time.process_time() - started, len(chunks)
+def compare(pythons: list[str], paths: list[Path]) -> list[str]:
+    """Return one cell for each of the three times, with the figure of each installation."""
+    rounds: dict[str, list[list[float]]] = {python: [] for python in pythons}
+    for _ in range(ROUNDS):
+        for python in pythons:  # in turns, so that a busy machine slows all alike
+            rounds[python].append(time_once(python, paths))
+    figures = []
+    for times in rounds.values():
+        figures.append([f"{min(each):.3f}" for each in zip(*times, strict=True)] or ["held"] * 3)
+    return [" / ".join(cell) for cell in zip(*figures, strict=True)]
 
 
 def main() -> None:
-    in_process = patch.object(
-        isolation, "run", lambda reader, path, _, *more: pkgutil.resolve_name(reader)(path, *more)
-    )
-    with tempfile.TemporaryDirectory() as folder, in_process:
-        for name, make in FILES.items():
-            path = Path(folder, name)
-            seconds(path, make(10))  # the first reading pays for imports
-            usual, _ = seconds(path, make(USUAL))
-            large, chunks = seconds(path, make(10 * USUAL))
-            size = path.stat().st_size / 1e6
-            print(f"{name:11} {usual:6.3f} s, ten times: {large:6.3f} s for {size:.2f} MB and {chunks:,} chunks")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formats", nargs="*", default=[*FILES, *CONVERTED])
+    parser.add_argument("--against", metavar="PYTHON", action="append", default=[])
+    parser.add_argument("--folder", type=Path, help="keep the files here, and use them again in the next run")
+    options = parser.parse_args()
+    table("Format", "MB at ten times", "Start and first file", "Usual size", "Ten times")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.folder or Path(scratch)).absolute()
+        for extension in options.formats:
+            paths = [make_file(folder, extension, count) for count in (USUAL, 10 * USUAL)]
+            megabytes = f"{paths[1].stat().st_size / 1e6:.2f}"
+            row(extension, megabytes, *compare([sys.executable, *options.against], paths))
 
 
 if __name__ == "__main__":

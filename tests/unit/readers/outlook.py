@@ -20,8 +20,8 @@ def attachment(number, streams):
 
 
 def compound_file(tree):
-    """Every stream must be under 4,096 bytes, because all of them go into the file's stream of small sectors."""
-    directory, small, small_table = [], bytearray(), []
+    """Streams under 4,096 bytes go into the file's stream of small sectors, as the format demands."""
+    directory, small, small_table, large = [], bytearray(), [], []
 
     def add(name, value, kind):
         entry = {"name": name, "kind": kind, "right": _FREE, "child": _FREE, "start": _END, "size": 0}
@@ -31,22 +31,27 @@ def compound_file(tree):
             for child in sorted(value, key=lambda child: (len(child), child.upper())):
                 previous[link] = len(directory)
                 previous, link = add(child, value[child], 1 if isinstance(value[child], dict) else 2), "right"
+        elif len(value) >= 4096:
+            large.append((entry, value))
         elif value:
-            assert len(value) < 4096
             entry |= {"start": _chain(small_table, len(value), 64), "size": len(value)}
             small.extend(_padded(value, 64))
         return entry
 
     root = add("Root Entry", tree, 5)
-    table = [0xFFFFFFFD]  # the first sector is this table
-    root |= {"start": _chain(table, len(small), _SECTOR), "size": len(small)}
+    table = []
+    for entry, value in [*large, (root, small)]:
+        entry |= {"start": _chain(table, len(value), _SECTOR), "size": len(value)}
     small_table_start = _chain(table, 4 * len(small_table), _SECTOR)
     small_table_sectors = len(table) - small_table_start
     directory_start = _chain(table, 128 * len(directory), _SECTOR)
+    own_sectors = range(len(table), len(table) - (-len(table) // 127))  # the table comes last, and lists itself too
+    table += [0xFFFFFFFD] * len(own_sectors)
     header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16) + struct.pack("<5H6x", 0x3E, 3, 0xFFFE, 9, 6)
-    header += struct.pack("<10I", 0, 1, directory_start, 0, 4096, small_table_start, small_table_sectors, _END, 0, 0)
-    parts = [_padded(header, _SECTOR, b"\xff"), _numbers(table), bytes(small), _numbers(small_table)]
-    return b"".join(_padded(part, _SECTOR) for part in [*parts, b"".join(map(_entry, directory))])
+    fields = [0, len(own_sectors), directory_start, 0, 4096, small_table_start, small_table_sectors, _END, 0]
+    header += struct.pack(f"<{9 + len(own_sectors)}I", *fields, *own_sectors)
+    parts = [_padded(header, _SECTOR, b"\xff"), *(value for _, value in large), bytes(small), _numbers(small_table)]
+    return b"".join(_padded(part, _SECTOR) for part in [*parts, b"".join(map(_entry, directory)), _numbers(table)])
 
 
 def _chain(table, size, sector):

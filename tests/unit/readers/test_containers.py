@@ -230,3 +230,12 @@ def test_an_outlook_message_inside_another_is_read_with_its_attachment(read):
 )
 def test_outlooks_own_files_are_read(shared, name, words):
     assert words in " ".join(texts(readers.read(shared / "public" / name, name)))
+
+
+def test_a_mailbox_may_end_its_lines_with_carriage_returns(read):
+    message = "From a@example.com Tue Mar  3 09:12:44 2026\rSubject: {}\r\rWords.\r\r"
+    assert texts(read("a.mbox", message.format("One") + message.format("Two"))) == ["One", "Words.", "Two", "Words."]
+
+
+def test_a_log_in_a_message_is_read_without_its_colour_codes(read):
+    assert texts(read("a.eml", mail(body="The build \x1b[31mfailed\x1b[0m.").as_bytes()))[-1] == "The build failed."

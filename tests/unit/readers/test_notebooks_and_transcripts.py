@@ -83,3 +83,8 @@ def test_an_event_reads_as_a_calendar_shows_it(read, lines, shown):
 def test_a_line_that_is_folded_inside_a_character_is_joined(read):
     data = EVENT.format("LOCATION:Zürich").encode().replace(b"\xc3", b"\xc3\r\n ")
     assert read("a.ics", data).blocks[1].text == "Location: Zürich"
+
+
+def test_spaces_at_the_ends_of_a_calendars_lines_change_nothing(read):
+    calendar = EVENT.format("DTSTART:20260312T090000Z")
+    assert read("a.ics", calendar.replace("\r\n", "  \r\n")).blocks == read("a.ics", calendar).blocks

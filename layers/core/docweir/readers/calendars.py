@@ -28,6 +28,7 @@ _LABELS = {
 
 def read_calendar(text: str) -> Extraction:
     try:
+        text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))  # the library refuses spaces at a line's end
         # As bytes, because the library takes a string without line breaks for the path of a file.
         calendars: list[Any] = Calendar.from_ical(text.encode(), multiple=True)
         blocks = []

@@ -45,7 +45,7 @@ _NOT_ARCHIVES = {"jar", "war", "apk", "whl", "pages", "numbers", "key", "sketch"
 
 _HTML = re.compile(r"(?is)\s*(?:<[?!](?!doctype)[^>]*>\s*)*<(?:(?:!doctype html|html|head|body)\b|table\b.*<t[dh]\b)")
 _MAIL_HEADER = re.compile(r"^(from|to|subject|date|mime-version|received|message-id|content-type):", re.I | re.M)
-_MBOX = re.compile(r"\s*From \S+ .*\d\d:\d\d.*\n[\w-]+:")
+_MBOX = re.compile(r"\s*From \S+ .*\d\d:\d\d.*[\r\n][\w-]+:")
 _TRANSCRIPT = re.compile(r"WEBVTT\b|\s*\d+\s*\n[\d:,.]+ ?--> ?[\d:,.]+")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 

@@ -24,7 +24,7 @@ from docweir.model.holds import HoldCode
 from docweir.model.skipping import MemberPatterns
 from docweir.readers import limits
 from docweir.readers.detection import container_kind, detect
-from docweir.readers.text import decode
+from docweir.readers.text import decode, without_terminal_codes
 
 # These take a path. They use native code, or a parser that odd input can stall.
 _FILE_READERS = {
@@ -50,7 +50,6 @@ _MAY_HOLD_FILES = ("eml", "mbox", "zip", "ole")
 # How many bytes of text need no child process. An odd table or JSON file costs the square of its size.
 _SAFE_BYTES = {"table": 50_000, "json": 50_000, "json-or-plain": 50_000, "notebook": 0, "calendar": 0}
 _USUALLY_SAFE_BYTES = 1_000_000
-_UNSHOWN = re.compile(r"\0+|\x1b\[[\d;]*m")  # an export's padding, and a log's colours
 _BLOCK_STARTS = {"plain": r"\n\n\S", "markdown": r"\n(?:\n|[-*] |#{1,6} )\S"}
 
 
@@ -97,9 +96,7 @@ def read_text(path: Path, kind: str) -> Extraction:
     data = path.read_bytes()
     if kind == "calendar":  # a long line may be folded in the middle of a character
         data = re.sub(rb"\r?\n[ \t]", b"", data)
-    text = decode(data)
-    if "\0" in text or "\x1b" in text:
-        text = _UNSHOWN.sub("", text)
+    text = without_terminal_codes(decode(data))
     if not text or text.isspace():
         raise limits.empty()
     if kind in _BLOCK_STARTS:  # a quick refusal; the exact count follows

@@ -1,6 +1,7 @@
 """Turn bytes into text."""
 
 import codecs
+import re
 
 _CODE_PAGE_NAMES = {20127: "ascii", 20866: "koi8-r", 21866: "koi8-u", 50220: "iso-2022-jp", 51932: "euc-jp"}
 _CODE_PAGE_NAMES |= {51949: "cp949", 54936: "gb18030", 65001: "utf-8"}
@@ -12,6 +13,13 @@ def decode(data: bytes, declared: str | None = None) -> str:
 
     text = decode_by_guess(data, declared)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def without_terminal_codes(text: str) -> str:
+    """Remove what no reader sees: the NULs with which an export pads its fields, and the colour codes of a log."""
+    if "\0" in text or "\x1b" in text:
+        return re.sub(r"\0+|\x1b\[[\d;]*m", "", text)
+    return text
 
 
 def code_page_name(number: int) -> str | None:

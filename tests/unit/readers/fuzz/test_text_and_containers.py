@@ -1,7 +1,9 @@
 """Damaged pages, notes, messages, archives and transcripts give a sound result or a hold with a cause."""
 
+import io
 import pkgutil
 import random
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,11 @@ import pytest
 from docweir import readers
 from docweir.readers import isolation
 from docweir.readers.containers.rtf_body import wrapped_html
+from docweir.readers.office.metafiles import metafile_text
 from tests.unit.readers import test_html
-from tests.unit.readers.fuzz import mutations
+from tests.unit.readers.fuzz import files, mutations
+from tests.unit.readers.office import test_metafiles, test_xlsb, xlsb_files
+from tests.unit.readers.office.epub_files import epub
 from tests.unit.readers.test_containers import mail, zipped
 from tests.unit.readers.test_notebooks_and_transcripts import EVENT, notebook
 
@@ -32,6 +37,18 @@ SAMPLES = {
     ).encode(),
     "a.ipynb": notebook({"data": {"text/html": "<p>a"}}, {"text": ["b"]}, {"ename": "E", "evalue": "v"}).encode(),
     "a.vtt": b"WEBVTT\n\n1\n00:01.000 --> 00:02.000\n<v A>Fees<00:01.500>\n\n2\n00:02.000 --> 00:03.000\nB: yes\n",
+}
+PACKAGES = {
+    "a.epub": epub([f"{FORMULA}{TABLE}", '<p class="unseen">a</p><br/><p>b</p>'], '@import "book.css"; p {top:0}'),
+    "a.xlsb": xlsb_files.workbook(
+        test_xlsb.TWO_ROWS
+        + test_xlsb.FILTER
+        + test_xlsb.LINK
+        + xlsb_files.row(2)
+        + xlsb_files.record(62, bytes(8) + test_xlsb.POWER),
+        test_xlsb.STRINGS,
+        test_xlsb.COMMENT,
+    ),
 }
 SEEDS = [pytest.param(range(40), id="quick"), pytest.param(range(40, 1000), id="long", marks=pytest.mark.soak)]
 
@@ -55,3 +72,28 @@ def test_damaged_html_in_rtf_gives_text_that_can_be_stored(seeds):
     for seed in seeds:
         html = wrapped_html(rb"{\rtf1\fromhtml1" + mutations.of_bytes(random.Random(seed), rtf))
         assert html.encode().decode() == html
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+@pytest.mark.parametrize("name", PACKAGES)
+def test_a_package_with_a_damaged_part_is_read_or_held(tmp_path, monkeypatch, name, seeds):
+    monkeypatch.setattr(isolation, "run", lambda reader, path, _, *more: pkgutil.resolve_name(reader)(path, *more))
+    with zipfile.ZipFile(io.BytesIO(PACKAGES[name])) as archive:
+        parts = {part: archive.read(part) for part in archive.namelist()}
+    for seed in seeds:
+        chance = random.Random(seed)
+        (part,) = chance.choices(list(parts), weights=list(map(len, parts.values())))
+        mutate = mutations.in_place if part.endswith(".bin") else mutations.of_bytes
+        (tmp_path / name).write_bytes(files.zipped(parts | {part: mutate(chance, parts[part])}))
+        extraction = mutations.outcome(readers.read, tmp_path / name, name)
+        if extraction:
+            mutations.follow(extraction)
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+def test_a_damaged_metafile_gives_printable_text(seeds):
+    for seed in seeds:
+        chance = random.Random(seed)
+        for picture, _ in test_metafiles.PICTURES.values():
+            mutate = chance.choice((mutations.in_place, mutations.of_bytes))
+            assert metafile_text(mutate(chance, picture)).replace("\n", "").isprintable(), seed

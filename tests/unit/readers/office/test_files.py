@@ -82,19 +82,6 @@ def test_a_formula_does_not_join_the_number_before_it(read):
     assert texts(read("a.odt", odt(f'<p>2<frame anchor-type="as-char">{formula}</frame></p>'))) == ["2 1/2"]
 
 
-def test_an_epub_is_read_in_the_order_of_its_spine(read):
-    items = '<item id="a" href="a.xhtml"/><item id="b" href="b.xhtml"/>'
-    spine = '<itemref idref="b"/><itemref idref="a"/>'
-    book = {
-        "mimetype": "application/epub+zip",
-        "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book/list.opf"/></rootfiles></container>',
-        "book/list.opf": f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>",
-        "book/a.xhtml": "<html><head><title/></head><body><p>10<sup>5</sup></p></body></html>",
-        "book/b.xhtml": "<html><body><h1>First</h1></body></html>",
-    }
-    assert texts(read("a.epub", zipped(book))) == ["First", "10⁵"]
-
-
 def test_an_opendocument_manifest_may_leave_its_namespace_to_a_dtd_as_openoffice_did(read):
     manifest = "<manifest:manifest><manifest:file-entry/></manifest:manifest>"
     assert texts(read("a.odt", odt("<p>Fax</p>", **{"META-INF/manifest.xml": manifest}))) == ["Fax"]

@@ -1,6 +1,5 @@
 """XLSX, XLS, XLSB and ODS."""
 
-import struct
 from datetime import date
 
 import openpyxl
@@ -12,7 +11,7 @@ from openpyxl.styles.colors import Color
 from openpyxl.worksheet.table import Table, TableStyleInfo
 
 from docweir.readers.office.sheets.number_formats import displayed
-from tests.unit.readers.fuzz.files import xlsx, zipped
+from tests.unit.readers.fuzz.files import xlsx
 from tests.unit.readers.office.samples import sample, texts
 
 WORKBOOKS = ["workbook.xlsx", "workbook.xls", "workbook.ods"]
@@ -119,49 +118,6 @@ def test_a_number_that_only_its_colour_marks_as_negative_keeps_its_sign():
     assert displayed("-5", "0.00;[Red]0.00") == "-5.00"
 
 
-def record(kind, body=b""):
-    head = bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])
-    return head + bytes([len(body)]) + body
-
-
-def wide(text):
-    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
-
-
-def links(*targets):
-    entries = (f'<Relationship Id="{name}" Type="{LINKS}/{kind}" Target="{part}"/>' for name, kind, part in targets)
-    namespace = "http://schemas.openxmlformats.org/package/2006/relationships"
-    return f'<Relationships xmlns="{namespace}">{"".join(entries)}</Relationships>'
-
-
-def xlsb():
-    """Two sheets with the same cells. The second sheet, the second column and the third row are hidden."""
-    cells = record(390) + record(60, struct.pack("<4IH", 1, 1, 2000, 0, 1)) + record(391) + record(145)
-    for row, (name, figure) in enumerate([("Tea", 4), ("Jam", -1250), ("SECRET", 9)]):
-        cells += record(0, struct.pack("<IIHBBBI", row, 0, 300, 0, 0x10 * (row == 2), 0, 0))
-        cells += record(6, struct.pack("<II", 0, 0) + wide(name)) + record(6, struct.pack("<II", 1, 0) + wide("SECRET"))
-        cells += record(2, struct.pack("<IIi", 2, 0, figure << 2 | 3)) + record(5, struct.pack("<IId", 3, 1, 0.25))
-    cells = record(129) + cells + record(146) + record(130)
-    sheets = [record(156, struct.pack("<II", n, n + 1) + wide(f"s{n}") + wide(f"Stock{n}")) for n in (0, 1)]
-    styles = [record(47, struct.pack("<HH12x", 0, code)) for code in (0, 9)]
-    targets = [(f"s{n}", "worksheet", f"sheet{n}.bin") for n in (0, 1)]
-    return zipped(
-        {
-            "_rels/.rels": links(("a", "officeDocument", "xl/workbook.bin")),
-            "xl/workbook.bin": record(131) + record(143) + b"".join(sheets) + record(144) + record(132),
-            "xl/_rels/workbook.bin.rels": links(*targets, ("b", "styles", "styles.bin")),
-            "xl/styles.bin": record(278) + record(617, b"\2\0\0\0") + b"".join(styles) + record(618) + record(279),
-            "xl/sheet0.bin": cells,
-            "xl/sheet1.bin": cells,
-        }
-    )
-
-
-def test_a_binary_workbook_reads_as_displayed_without_what_is_hidden(read):
-    heading, table = read("a.xlsb", xlsb()).blocks
-    assert (heading.text, table.rows) == ("Stock0", [["Tea", "0.04", "25%"], ["Jam", "-12.5", "25%"]])
-
-
 @pytest.mark.parametrize(
     ("stored", "code", "shown"),
     [
@@ -187,19 +143,25 @@ def test_a_number_reads_as_excel_shows_it(stored, code, shown):
     assert displayed(stored, code) == shown
 
 
-def test_every_table_of_every_sheet_is_read(read):
+def test_tables_on_one_sheet_are_parted_where_a_new_header_starts(read):
     book = openpyxl.Workbook()
     for row in (["Item", "Cost"], ["Tea", 4], [], ["Jam", 9], [], ["Staff"], ["Name", "Age"], ["Oak", 31]):
         book.active.append(row)
-    book.active["XFD1048576"] = "far"
-    for state in ("hidden", "veryHidden"):
-        sheet = book.create_sheet(state)
-        sheet["A1"], sheet.sheet_state = "words", state
-    extraction = read("a.xlsx", book)
-    assert texts(extraction) == ["Sheet", "", "Staff", "far"]
-    assert extraction.blocks[1].rows == [["Item", "Cost"], ["Tea", "4"], ["Jam", "9"]]
-    assert extraction.blocks[2].rows == [["Name", "Age"], ["Oak", "31"]]
-    assert extraction.notes == ["Left out: hidden sheets (sheet 2; sheet 3)."]
+    _, first, second = read("a.xlsx", book).blocks
+    assert first.rows == [["Item", "Cost"], ["Tea", "4"], ["Jam", "9"]]
+    assert (second.text, second.rows) == ("Staff", [["Name", "Age"], ["Oak", "31"]])
+
+
+def test_the_last_cell_of_a_sheet_is_read(read, sheet):
+    sheet["XFD1048576"] = "far"
+    assert texts(read("a.xlsx", sheet.parent))[-1] == "far"
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_left_out(read, sheet, state):
+    other = sheet.parent.create_sheet()
+    other["A1"], other.sheet_state = "words", state
+    assert read("a.xlsx", sheet.parent).notes == ["Left out: hidden sheets (sheet 2)."]
 
 
 def test_excel_97_keeps_formats_and_merges(read):
@@ -213,11 +175,15 @@ def test_excel_97_keeps_formats_and_merges(read):
     assert (table.text, table.rows) == ("Title", [["Rate", "From"], ["12%", "4 Mar 2026"]])
 
 
-def test_bold_names_part_two_tables_of_words_and_struck_cells_say_so(read):
-    sheet = (book := openpyxl.Workbook()).active
+def test_bold_names_part_two_tables_of_words(read):
+    book = openpyxl.Workbook()
     for row in (["Name", "City"], ["Oak", "Ely"], ["Elm", "Rye"], [], ["Product", "Colour"], ["Hat", "Red"]):
-        sheet.append(row)
-    for cell in sheet[5]:
+        book.active.append(row)
+    for cell in book.active[5]:
         cell.font = Font(bold=True)
-    sheet["B6"].font = Font(strike=True)
-    assert read("a.xlsx", book).blocks[2].rows == [["Product", "Colour"], ["Hat", "[struck out: Red]"]]
+    assert read("a.xlsx", book).blocks[2].rows == [["Product", "Colour"], ["Hat", "Red"]]
+
+
+def test_a_crossed_out_cell_says_so(sheet, rows):
+    sheet["B2"].font = Font(strike=True)
+    assert rows()[1][1] == f"[struck out: {STOCK[1][1]}]"

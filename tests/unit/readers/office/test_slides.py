@@ -1,7 +1,5 @@
 """PPTX, PPT and ODP."""
 
-import struct
-
 import pptx
 import pytest
 from pptx.chart.data import CategoryChartData
@@ -11,7 +9,6 @@ from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.oxml import parse_xml
 from pptx.util import Inches
 
-from docweir.readers.office.metafiles import metafile_text
 from tests.unit.readers.office.samples import rectangle, sample, text_box, texts
 
 DECKS = ["deck.pptx", "deck.ppt", "deck.odp"]
@@ -135,29 +132,18 @@ def test_white_text_stays_on_a_dark_master(deck, slide, body):
     assert body() == ["Seen"]
 
 
-def test_the_picture_of_an_embedded_object_is_read_line_by_line():
-    def text(left, top, words):
-        header = struct.pack("<II28xiiIII16xI", 84, 76 + 2 * len(words), left, top, len(words), 76, 0, 0)
-        return header + words.encode("utf-16-le")
-
-    header = struct.pack("<II32x4s", 1, 44, b" EMF")
-    assert metafile_text(header + text(90, 40, "40") + text(0, 0, "Item") + text(0, 40, "Soap")) == "Item\nSoap 40"
-
-
-def test_a_slide_keeps_its_page_its_chart_and_its_notes(read):
-    deck = pptx.Presentation()
-    deck.slides.add_slide(deck.slide_layouts[6])
-    slide = deck.slides.add_slide(deck.slide_layouts[6])
+def test_a_chart_reads_as_a_table_of_its_figures(read, deck, slide):
     figures = CategoryChartData(number_format="0%")
     figures.categories = ["North"]
     figures.add_series("Share", [0.4])
     slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 2000, 1000, 1000, figures)
-    slide.shapes.add_textbox(0, 0, 1000, 1000).text = "Above"
-    slide.notes_slide.notes_text_frame.text = "Say it."
-    extraction = read("a.pptx", deck)
-    assert texts(extraction) == ["Slide 2", "Above", "Chart", "Speaker notes: Say it."]
-    assert extraction.blocks[2].rows == [["", "Share"], ["North", "40%"]]
-    assert {block.page for block in extraction.blocks} == {2}
+    assert read("a.pptx", deck).blocks[1].rows == [["", "Share"], ["North", "40%"]]
+
+
+def test_a_slide_without_a_title_is_named_by_its_number(read, deck):
+    deck.slides.add_slide(deck.slide_layouts[6])
+    text_box(deck.slides.add_slide(deck.slide_layouts[6]), 1, 1, "Words")
+    assert [(block.text, block.page) for block in read("a.pptx", deck).blocks] == [("Slide 2", 2), ("Words", 2)]
 
 
 def test_a_slide_of_text_boxes_has_a_title_and_keeps_values_beside_their_labels(read):

@@ -18,7 +18,7 @@ from docweir.readers import limits
 from docweir.readers.containers.bundle import Bundle, one_line
 from docweir.readers.detection import detect
 from docweir.readers.html import hidden_pictures, read_html
-from docweir.readers.text import decode
+from docweir.readers.text import decode, without_terminal_codes
 
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -57,7 +57,7 @@ def add_head(bundle: Bundle, subject: str, fields: dict[str, str]) -> None:
 def read_body(text: str, is_html: bool) -> Extraction:
     """Read one rendering of a message. The result has its own notes, because it may not be the one that is used."""
     with hidden.reading() as omissions:
-        body = read_html(text) if is_html else Extraction(read_plain(text))
+        body = read_html(text) if is_html else Extraction(read_plain(without_terminal_codes(text)))
         omissions.add_to(body)
     return body
 
@@ -77,8 +77,9 @@ def _parse(data: bytes) -> EmailMessage:
 def _boxed_messages(path: Path) -> Iterator[bytes]:
     """Python's `mailbox` starts a message at any line that begins with "From ", which cuts and loses sentences."""
     message = bytearray()
-    with path.open("rb") as file:
-        for line in file:
+    with path.open(encoding="latin-1", newline="") as file:  # as text, so that a lone CR ends a line too
+        for text in file:
+            line = text.encode("latin-1")
             if not _MESSAGE_START.match(line):
                 message += line
                 continue
