@@ -143,9 +143,12 @@ def _affected_documents(ports: Ports, current: PolicyVersion, new: Policy) -> It
     rules = [_Rules(policy) for policy in (*earlier, current.policy, new)]
     if all(each.by_prefix == rules[0].by_prefix for each in rules):
         return iter(())
+
+    def rules_differ(key: str) -> bool:
+        return len({each.for_key(key) for each in rules}) > 1
+
     # Look at every key, because a collection also affects misspelt keys outside its prefix.
-    keys = (key for key in ports.ledger.keys("") if len({each.for_key(key) for each in rules}) > 1)
-    return files_with_keys(ports, keys)
+    return files_with_keys(ports, filter(rules_differ, ports.ledger.keys("")))
 
 
 class _Rules:

@@ -43,7 +43,9 @@ def metadata(best: Passage, chunks: Sequence[Passage]) -> Metadata:
         if found:
             choose = min if key in _EARLIEST else max
             merged[key] = choose(found, key=lambda value: float(str(value)))  # a collection may store them as strings
-    speakers = [name for names in values("speaker") for name in names.split(", ")]
+    speakers = []
+    for names in values("speaker"):
+        speakers += names.split(", ")
     if speakers:
         merged["speaker"] = ", ".join(dict.fromkeys(speakers))
     bands = [band for band in _BANDS if band in values("confidence_band")]

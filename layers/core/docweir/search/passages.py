@@ -159,7 +159,10 @@ def _grow(span: _Span, spans: list[_Span], scores: dict[str, float]) -> None:
     """Add neighbours while they fit. The one with the better score goes first, or else the one that follows."""
     while True:
         numbers = sorted(span.neighbours(), key=lambda number: -scores.get(span.known[number].text, -1))
-        neighbours = [replace(span, first=number, last=number) for number in numbers]
-        free = [each for each in neighbours if not any(other.has(each) for other in spans)]
+        free = []
+        for number in numbers:
+            neighbour = replace(span, first=number, last=number)
+            if not any(other.has(neighbour) for other in spans):
+                free.append(neighbour)
         if not any(span.take(each) for each in free):
             return

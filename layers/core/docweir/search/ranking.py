@@ -49,7 +49,7 @@ def rank(terms: Terms, candidates: Sequence[Candidate]) -> list[Judgement]:
         "density": _density(matches, weights),
         "phrases": [_phrases(match, weights) for match in matches],
         "definition": _definition(terms, matches),
-        "key": [math.fsum(weights[term] for term in match.in_key) for match in matches],
+        "key": [_in_key(match, weights) for match in matches],
     }
     # If no candidate has most of the question's words, the asker is using other words than the documents do.
     # The few words that match are then mostly chance, so they count for less.
@@ -87,6 +87,10 @@ def _density(matches: Sequence[Match], weights: dict[str, float]) -> list[float]
         damping = _K1 * (1 - _B + _B * match.length / mean_length)
         values.append(math.fsum(weights[term] * count / (count + damping) for term, count in match.counts.items()))
     return values
+
+
+def _in_key(match: Match, weights: dict[str, float]) -> float:
+    return math.fsum(weights[term] for term in match.in_key)
 
 
 def _phrases(match: Match, weights: dict[str, float]) -> float:

@@ -41,7 +41,9 @@ class Terms:
         self.stems: list[str] = self._stemmer.stemWords(list(map(fold, words)))
         self.all = list(dict.fromkeys([*self.stems, *(identifier.text for identifier in self.identifiers)]))
         # For a store's keyword search, which does its own folding and stemming.
-        phrases = [phrase for identifier in self.identifiers for phrase in identifier.keywords]
+        phrases: list[str] = []
+        for identifier in self.identifiers:
+            phrases += identifier.keywords
         self.keywords = list(dict.fromkeys([*phrases, *words]))
 
     def stems_of(self, folded: str) -> list[str]:
