@@ -33,7 +33,6 @@ _LISTED_KEYS = 3
 _RECORD_SECONDS = 0.0011
 # Retrievals.
 _RETRIEVAL_SECONDS = 0.3
-_PROOF_RETRIEVALS = 3 / MAX_MEMBERS  # for a document: its first chunk, its last, and any other revision
 SEARCH_RETRIEVALS = 2.5  # the nearest chunks and their neighbours, and for one search in four two control questions
 _SEARCH_SECONDS = 0.4  # beside its retrievals
 _SEARCH_READS = 50  # the candidates' records
@@ -49,6 +48,12 @@ class Route:
     parameters: str  # those of the stack that choose it
     store: Literal["s3vectors", "opensearch", "managed"]
     is_direct: bool = False
+
+    @property
+    def proof_retrievals(self) -> float:
+        """Return one document's share of the retrievals that prove a group of them."""
+        # One each for the first chunk, the last, and any other revision. A managed index needs two for the latter.
+        return (4 if self.store == "managed" else 3) / MAX_MEMBERS
 
     def takes(self, model: EmbeddingModel) -> bool:
         return self.store != "managed" or (model.dimensions == MANAGED_DIMENSIONS and not model.takes_images)
@@ -123,9 +128,8 @@ def indexing_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
     if route.is_direct:
         seconds = (files.chunks + files.pictures) / _DIRECT_CHUNKS_A_SECOND
         usd += seconds * _DIRECT_LAMBDA_GB * prices.LAMBDA_GB_SECOND + files.count * _DIRECT_WRITES * prices.S3_WRITE
-    # Confirmation proves each document, and the next reconcile does so again. A managed index needs one more retrieval.
-    retrievals = 2 * _PROOF_RETRIEVALS + (1 / MAX_MEMBERS if route.store == "managed" else 0)
-    return usd + files.count * retrievals * _retrieval_usd(route, model, files)
+    # Confirmation proves each document, and the next reconcile does so again.
+    return usd + files.count * 2 * route.proof_retrievals * _retrieval_usd(route, model, files)
 
 
 def storage_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
@@ -150,7 +154,7 @@ def stack_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
     usd += passes * files.count * (compared + _lambda_usd(_RECORD_SECONDS))
     budget = (SAMPLED_A_DAY_IF_MANAGED if route.store == "managed" else SAMPLED_A_DAY) * HOURS / 24
     sampled = min(budget, passes * min(files.count, MAX_CHECKS))
-    usd += math.ceil(sampled * _PROOF_RETRIEVALS) * _retrieval_usd(route, model, files)
+    usd += math.ceil(sampled * route.proof_retrievals) * _retrieval_usd(route, model, files)
     return usd + (HOURS * prices.OPENSEARCH_HOUR if route.store == "opensearch" else 0)
 
 
