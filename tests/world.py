@@ -23,6 +23,7 @@ from docweir.governance.acceptance import accept, snapshot
 from docweir.governance.apply import apply, plan
 from docweir.indexing.confirm import confirm
 from docweir.indexing.sync import poll_ingestion_job, publish
+from docweir.model.embedding import DEFAULT, MODELS
 from docweir.model.policy import Policy
 from docweir.model.record import document_id, published_key
 from docweir.pipeline.admit import admit
@@ -206,12 +207,12 @@ def local_world():
 
 
 @contextmanager
-def aws_world(route="chunker"):
+def aws_world(route="chunker", embedding=DEFAULT):
     """S3 and DynamoDB on moto, the double of Bedrock with the real chunker handler, and the parsers' doubles.
 
     `route` may also be "direct", or "managed" for the direct route to a managed knowledge base.
     """
-    source = DataSource("work", "intermediate")
+    source = DataSource("work", "intermediate", model=MODELS[embedding].model_id)
     stack = {
         "INBOX_BUCKET": "inbox",
         "WORK_BUCKET": source.bucket,
@@ -224,6 +225,7 @@ def aws_world(route="chunker"):
         "PUBLISHED_URI": source.uri(source.prefix),
         "INDEX_ROUTE": "chunker" if route == "chunker" else "direct",
         "VECTOR_STORE": "managed" if route == "managed" else "s3vectors",
+        "EMBEDDING_MODEL": embedding,
         "STACK_NAME": "docweir",
         "MODEL_ID": "auto",
         "BDA_PROJECT": PROJECT,
@@ -239,6 +241,9 @@ def aws_world(route="chunker"):
         _create_storage(s3, source)
         bedrock = (Bedrock if route == "chunker" else DirectBedrock)(source, s3, chunker_in_process, rates={})
         bedrock.store = stack["VECTOR_STORE"]
+        if MODELS[embedding].takes_images:
+            bedrock.supplemental = "supplemental"
+            s3.create_bucket(Bucket=bedrock.supplemental)
         bda, textract, model = Bda(s3), Textract(s3), Converse()
         os.environ |= exits.enter_context(Server(bedrock, bda, textract, model, batch := Batch(s3, model))).environment
         stack["VECTOR_INDEX_ARN"] = os.environ["VECTOR_INDEX_ARN"] = bedrock.index_arn

@@ -3,7 +3,7 @@
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
-from pydantic import BaseModel, Field
+from pydantic import Base64Bytes, BaseModel, Field
 
 from docweir.aws.telemetry import logger, observed
 from docweir.model.filters import Filter
@@ -11,7 +11,7 @@ from docweir.model.policy import Name, Tenant
 from docweir.runtime.stack import function_ports
 from docweir.search.answer import answer
 from docweir.search.hit import Hit
-from docweir.search.query import Query, QueryText
+from docweir.search.query import MAX_IMAGE_BYTES, ImageQuery, Query, QueryText
 from docweir.search.search import search
 
 
@@ -25,6 +25,11 @@ class Request(Query):
     answer: bool = False
 
 
+class ImageRequest(Request, ImageQuery):
+    text: str = Field(default="", alias="query")
+    image: Base64Bytes = Field(max_length=MAX_IMAGE_BYTES, repr=False)
+
+
 class Hits(BaseModel):
     hits: list[Hit]
 
@@ -36,7 +41,7 @@ class AnsweredHits(Hits):
 
 @observed
 def handler(event: dict[str, Any], context: LambdaContext) -> Hits | AnsweredHits:
-    request = Request.model_validate(event)
+    request = (ImageRequest if "image" in event else Request).model_validate(event)
     result: Hits
     if request.answer:
         reply = answer(function_ports(), request)

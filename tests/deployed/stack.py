@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import boto3
 from botocore.config import Config
 
+from docweir.model.embedding import DEFAULT, MODELS
 from docweir.model.record import SIDECAR_SUFFIX, document_id, load_document
 from scripts.build import ARCHITECTURE, run_sam
 from scripts.toolchain import ROOT
@@ -184,6 +185,7 @@ class Stack:
         [prefix] = bucket["InclusionPrefixes"]
         source = DataSource(bucket["BucketArn"].rpartition(":")[2], intermediate.netloc, prefix, intermediate.path[1:])
         source = replace(source, knowledge_base_id=data_source["KnowledgeBaseId"], id=self.outputs["DataSourceId"])
+        source = replace(source, model=MODELS[self.parameters.get("EmbeddingModel", DEFAULT)].model_id)
         role = self.ids.get("KnowledgeBaseRole") or self.parameters["ExistingKnowledgeBase"].partition(":")[2]
         arn = transformation["TransformationFunction"]["TransformationLambdaConfiguration"]["LambdaArn"]
         return Bedrock(source, self.client("s3", role), chunker_on_lambda(self.client("lambda", role), arn))

@@ -22,7 +22,7 @@ import numpy as np
 from docweir.chunking import Chunk
 from docweir.errors import Hold
 from docweir.markdown import unpack
-from tests.doubles import account, originals
+from tests.doubles import account, looks, originals
 from tests.doubles.server import ServiceError, invalid
 from tests.doubles.transformation import Refused, checked, transform
 from tests.doubles.vectors import Vectors
@@ -37,6 +37,7 @@ RERANKERS = {"us-east-1": ("cohere.rerank-v3-5:0",), "us-west-2": ("cohere.reran
 MAX_FILE_BYTES = 50 * 2**20
 TOO_LARGE = "Resource exceeded allowed size limit of 50 Megabytes. Please reduce the resource size and retry"
 _TAIL = "Call to Customer Source did not succeed."
+_PICTURE_ITEM = {"contentBody": "cGljdHVyZQ==", "contentType": "IMAGE", "contentMetadata": {}}
 _COUNTERS = (
     "DocumentsScanned",
     "NewDocumentsIndexed",
@@ -71,6 +72,7 @@ class Bedrock:
         self.text_parser = bytes.decode  # what the default parser makes of a text file. AWS's may be Apache Tika
         self.has_times = True  # whether a status has `updatedAt`, which is optional
         self.supplemental = None  # the bucket for figures
+        self.transforms_pictures = True  # AWS does not say whether an image file goes through the function
         self.falls_back = False  # the paid parsers fail, and the default one steps in without a word
         self.first_page = 1  # AWS does not say: 0 and None, for no page numbers at all, are as likely
         self.retrievals, self.reranked = deque(maxlen=100), []  # the settings of the latest, and the texts of each
@@ -260,6 +262,8 @@ class Bedrock:
         settings = request.get("retrievalConfiguration", {}).get("vectorSearchConfiguration", {})
         self.retrievals.append(settings)
         query = request["retrievalQuery"].get("text", "")
+        if "image" in request["retrievalQuery"]:
+            query = looks.of_query(request["retrievalQuery"], self.source.model)
         if settings.get("overrideSearchType") == "HYBRID" and self.store == "s3vectors":
             raise invalid("HYBRID search type is not supported for search operation on this index.")
         try:  # the index holds the limits on the query, and on a filter's operators, width and depth
@@ -334,7 +338,7 @@ class Bedrock:
         changed = [key for key, etag in etags.items() if known.get(key) != etag]
         reasons = []
         for start in range(0, len(changed), FILES_PER_INVOCATION):
-            texts, sidecars, figures = {}, {}, {}
+            texts, sidecars, figures, looked_at = {}, {}, {}, {}
             for key in changed[start : start + FILES_PER_INVOCATION]:
                 body = self._get(source, key)
                 content = _content_of(body)
@@ -344,6 +348,10 @@ class Bedrock:
                     continue
                 try:
                     sidecars[key] = etags[key][1] and originals.attributes(self._get(source, key + SIDECAR), self.store)
+                    if key.endswith(".jpg") and not source.parser:
+                        looked_at[key], figures[key] = self._look_at(source, body), []
+                        texts |= {key: [_PICTURE_ITEM]} if self.transforms_pictures else {}
+                        continue
                     text, figures[key] = self._parse(source, key, body, sidecars[key] or {})
                 except Refused as error:
                     how = "unlisted" if isinstance(error, originals.Ignored) else "failed"
@@ -352,7 +360,12 @@ class Bedrock:
                     texts |= {key: text} if text or not figures[key] else {}
             results = texts and transform(self.s3, self.chunker, source, job_id, texts, sidecars)
             for key, pictures in figures.items():
-                if isinstance(result := results.get(key, []), Refused):
+                result = results.get(key, [])
+                if key in looked_at and not isinstance(result, Refused):
+                    # The metadata is the function's, if the picture went through it.
+                    metadata = result[0].metadata if result else sidecars[key] or {}
+                    result = [self._copied(source, Chunk(looked_at[key], metadata))]
+                if isinstance(result, Refused):
                     reasons += self._reject(source, key, "failed", str(result), counts)
                 else:
                     counts["ModifiedDocumentsIndexed" if known.get(key) else "NewDocumentsIndexed"] += 1
@@ -379,6 +392,21 @@ class Bedrock:
                 figure.metadata[originals.PAGE] = page - 1 + self.first_page
             figures.append(figure)
         return originals.chunk(texts, source.chunking, self.first_page), figures
+
+    def _look_at(self, source, body):
+        """Return the words that stand for a picture's vector, unless it is refused."""
+        look = looks.of_file(body, source.model)
+        for text, (_, reason) in self._refusals.items():
+            if text in look:
+                raise Refused(reason)
+        return look
+
+    def _copied(self, source, picture):
+        """Return the picture with the address of a new copy in supplemental storage, which Bedrock never deletes."""
+        name = f"aws/bedrock/knowledge_bases/{source.knowledge_base_id}/{source.id}/{uuid.uuid4()}.jpeg"
+        self.s3.put_object(Bucket=self.supplemental, Key=name, Body=b"picture")
+        where = {"x-amz-bedrock-kb-byte-content-source": f"s3://{self.supplemental}/{name}"}
+        return Chunk(picture.text, picture.metadata | where)
 
     def _name(self, source, key):
         return key if source.id == self.source.id else f"{source.id}/{key}"
@@ -435,7 +463,8 @@ def _result(passage):
     content = {"type": "TEXT", "text": passage.text}
     if "x-amz-bedrock-kb-byte-content-source" in metadata:
         content = {"type": "IMAGE", "byteContent": "data:image/png;base64,cGljdHVyZQ=="}
-        metadata["x-amz-bedrock-kb-description"] = passage.text
+        if not looks.is_look(passage.text):  # only a parser describes a picture
+            metadata["x-amz-bedrock-kb-description"] = passage.text
     return {
         "content": content,
         "location": {"type": "S3", "s3Location": {"uri": metadata.pop("x-amz-bedrock-kb-source-uri")}},
@@ -448,7 +477,7 @@ def _vector(match, with_metadata):
     """A chunk as Bedrock stores it in S3 Vectors, where its text is metadata and every number is a float."""
     metadata = {key: float(value) if type(value) is int else value for key, value in match.metadata.items()}
     metadata.pop(originals.PARENT, None)
-    metadata |= {TEXT_KEY: match.text, METADATA_KEY: json.dumps({"text": None})}
+    metadata |= {TEXT_KEY: "" if looks.is_look(match.text) else match.text, METADATA_KEY: json.dumps({"text": None})}
     return {"key": str(uuid.uuid4())} | ({"metadata": metadata} if with_metadata else {})
 
 

@@ -4,6 +4,7 @@ Work ends by the clock, with the latencies that were measured on a managed knowl
 other kind, or for deletions, so those take as long. Where AWS's behaviour is unknown, the harder choice is taken.
 """
 
+import base64
 import heapq
 import itertools
 import json
@@ -13,6 +14,7 @@ import uuid
 from datetime import UTC, datetime
 
 from docweir.chunking import Chunk
+from tests.doubles import looks
 from tests.doubles.bedrock import RATES, Bedrock
 from tests.doubles.server import Unlisted, invalid
 from tests.doubles.transformation import Refused, checked
@@ -73,7 +75,7 @@ class DirectBedrock(Bedrock):
     def ingest_knowledge_base_documents(self, request):
         if len(json.dumps(request)) > MAX_REQUEST_BYTES:
             raise invalid("The request is larger than 6 MB.")
-        chunks = [_chunk_in(document) for document in request["documents"]]
+        chunks = [_chunk_in(document, self.source.model) for document in request["documents"]]
         with self._lock:
             ends_at = self._start_call(request, "ingest", [name for name, _ in chunks])
             for name, chunk in chunks:
@@ -180,6 +182,7 @@ class DirectBedrock(Bedrock):
             chunk = None  # and the chunk that had this name is lost
         else:
             self._set_status(now, name, status="INDEXED")
+            chunk = self._copied(self.source, chunk) if looks.is_look(chunk.text) else chunk
         self._at(now + self._lag(), self._make_retrievable, name, chunk)
 
     def _end_delete(self, now, name):
@@ -221,8 +224,8 @@ def _name_in(identifier):
     return identifier["custom"]["id"]
 
 
-def _chunk_in(document):
-    """Return the name and the content of an inline text document."""
+def _chunk_in(document, model):
+    """Return the name and the content of an inline document."""
     content, metadata = document["content"], document.get("metadata", {"type": "IN_LINE_ATTRIBUTE"})
     if content["dataSourceType"] != "CUSTOM" or metadata["type"] != "IN_LINE_ATTRIBUTE":
         raise invalid("Inline content for a custom data source needs inline metadata.")
@@ -234,7 +237,15 @@ def _chunk_in(document):
             raise invalid(f"An attribute of the type {value['type']} must have {member} alone.")
         attributes[attribute["key"]] = value[member]
     custom = content["custom"]
-    return custom["customDocumentIdentifier"]["id"], Chunk(custom["inlineContent"]["textContent"]["data"], attributes)
+    inline = custom["inlineContent"]
+    if inline["type"] == "TEXT":
+        text = inline["textContent"]["data"]
+    else:
+        try:
+            text = looks.of_file(base64.b64decode(inline["byteContent"]["data"]), model)
+        except Refused as refusal:
+            raise invalid(str(refusal)) from None
+    return custom["customDocumentIdentifier"]["id"], Chunk(text, attributes)
 
 
 def _operators(where):

@@ -170,6 +170,7 @@ class Passage:
     score: float | None  # the similarity to the query, on the store's own scale
     metadata: Metadata
     figure: str | None = None  # where Bedrock keeps the picture that the text describes
+    jpeg: bytes | None = None  # only in a picture that is sent to a custom data source
 
 
 class DirectSource(Protocol):
@@ -218,6 +219,9 @@ class KnowledgeBase(Protocol):
 
     def retrieve(self, query: str, where: Filter, limit: int) -> list[Passage]:
         """Return the nearest chunks by vector alone, best first. Bedrock's limits apply to all three arguments."""
+
+    def retrieve_by_image(self, image: bytes, image_format: str, where: Filter, limit: int) -> list[Passage]:
+        """Return the chunks and pictures that are nearest to the image. The embedding model must take images."""
 
     def retrieve_by_keywords(self, keywords: Sequence[str], where: Filter, limit: int) -> list[Passage]:
         """Return chunks that have some of these words or phrases. A store with no keyword search returns none."""

@@ -1,6 +1,7 @@
 """The pictures that are cut out of a PDF or an image file are what a person sees there."""
 
 import io
+import random
 
 import pytest
 from PIL import ExifTags, Image
@@ -109,3 +110,9 @@ def test_a_photos_comment_and_place_are_not_copied(tmp_path):
     exif[ExifTags.Base.ImageDescription] = "At the secret site"
     halves().save(tmp_path / "a.jpg", exif=exif, comment="A secret remark", xmp=b"<x>secret</x>")
     assert b"secret" not in figures.as_jpeg(tmp_path / "a.jpg")
+
+
+def test_even_noise_is_small_enough_for_a_direct_call(tmp_path):
+    noise = bytes(random.Random(1).choices((0, 255), k=3 * 1024**2))
+    Image.frombytes("RGB", (1024, 1024), noise).save(tmp_path / "a.bmp")
+    assert len(figures.as_jpeg(tmp_path / "a.bmp")) <= figures.MAX_BYTES

@@ -34,7 +34,7 @@ class DirectKnowledgeBase(BedrockKnowledgeBase):
         return False  # a custom data source has no jobs
 
     def ingest(self, chunks: Mapping[str, Passage]) -> dict[str, Status]:
-        documents = [_document(name, chunk.text, self._to_send(chunk.metadata)) for name, chunk in chunks.items()]
+        documents = [_document(name, chunk, self._to_send(chunk.metadata)) for name, chunk in chunks.items()]
         return _statuses(self._call("ingest_knowledge_base_documents", documents=documents))
 
     def delete_chunks(self, names: Sequence[str]) -> None:
@@ -125,12 +125,11 @@ def _statuses(reply: Mapping[str, Any]) -> dict[str, Status]:
     return {detail["identifier"]["custom"]["id"]: status_in(detail) for detail in reply.get("documentDetails", [])}
 
 
-def _document(name: str, text: str, metadata: Metadata) -> dict[str, Any]:
-    custom = {
-        "customDocumentIdentifier": {"id": name},
-        "sourceType": "IN_LINE",
-        "inlineContent": {"type": "TEXT", "textContent": {"data": text}},
-    }
+def _document(name: str, chunk: Passage, metadata: Metadata) -> dict[str, Any]:
+    content: dict[str, Any] = {"type": "TEXT", "textContent": {"data": chunk.text}}
+    if chunk.jpeg:
+        content = {"type": "BYTE", "byteContent": {"mimeType": "image/jpeg", "data": chunk.jpeg}}
+    custom = {"customDocumentIdentifier": {"id": name}, "sourceType": "IN_LINE", "inlineContent": content}
     attributes = [{"key": key, "value": _attribute(value)} for key, value in metadata.items()]
     return {
         "content": {"dataSourceType": "CUSTOM", "custom": custom},

@@ -132,23 +132,28 @@ class BedrockKnowledgeBase:
 
     def retrieve(self, query: str, where: Filter, limit: int) -> list[Passage]:
         # Left to itself, Bedrock may choose a hybrid search, whose scores depend on every tenant's documents.
+        return self._retrieve({"text": query}, where, limit, "SEMANTIC")
+
+    def retrieve_by_image(self, image: bytes, image_format: str, where: Filter, limit: int) -> list[Passage]:
+        query = {"type": "IMAGE", "image": {"format": image_format, "inlineContent": image}}
         return self._retrieve(query, where, limit, "SEMANTIC")
 
     def retrieve_by_keywords(self, keywords: Sequence[str], where: Filter, limit: int) -> list[Passage]:
         if self.is_hybrid:
-            return self._retrieve(" ".join(keywords)[: filters.MAX_QUERY_CHARACTERS], where, limit, "HYBRID")
+            text = " ".join(keywords)[: filters.MAX_QUERY_CHARACTERS]
+            return self._retrieve({"text": text}, where, limit, "HYBRID")
         if not self.vector_index_arn:
             return []
         found = vector_index.search_keywords(self.vector_index_arn, keywords, self._only_ours(where), limit)
         results = [{"content": {"text": each.get(vector_index.TEXT_KEY)}, "metadata": each} for each in found]
         return [passage for passage in self._passages(results) if passage.text]
 
-    def _retrieve(self, query: str, where: Filter, limit: int, search_type: str) -> list[Passage]:
+    def _retrieve(self, query: dict[str, Any], where: Filter, limit: int, search_type: str) -> list[Passage]:
         settings = {"numberOfResults": limit, "filter": self._only_ours(where), "overrideSearchType": search_type}
         paginator = client("bedrock-agent-runtime").get_paginator("retrieve")
         pages = paginator.paginate(
             knowledgeBaseId=self.knowledge_base,
-            retrievalQuery={"text": query},
+            retrievalQuery=query,
             retrievalConfiguration={"vectorSearchConfiguration": settings},
         )
         return self._passages(islice(pages.search("retrievalResults"), limit))

@@ -26,7 +26,7 @@ from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.holds import HoldCode
 from docweir.model.measurements import FileNotChunked
 from docweir.model.native import CHUNK_COUNT, NATIVE_PREFIX, PAGE_KEY
-from docweir.model.record.keys import document_id_in
+from docweir.model.record.keys import document_id_in, is_picture_key
 
 _CHUNKS_PER_BATCH = 500
 _BEDROCK_FOLDER = "aws/bedrock/"  # in a batch's key, it follows the prefix that the data source was given
@@ -112,6 +112,10 @@ def transform(event: Event, options: Options) -> list[File]:
 
 
 def _transform_file(event: Event, file: File, options: Options) -> File:
+    if options.is_published(file.uri) and is_picture_key(file.uri):
+        return (
+            file  # AWS does not say whether pictures come here. Theirs is the only sidecar that counts in this folder
+        )
     # The header of a published file has its metadata, so a stray sidecar there must not grant access.
     file_metadata = {} if options.is_published(file.uri) else file.file_metadata or {}
     try:

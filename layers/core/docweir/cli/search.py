@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,7 +19,12 @@ _OPTIONS = {"text": "QUERY", "tenant": "--tenant", "audiences": "--audience", "l
 
 
 @click.command()
-@click.argument("text", metavar="QUERY")
+@click.argument("text", metavar="QUERY", required=False)
+@click.option(
+    "--image",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Find what looks like this picture, in place of QUERY. It needs EmbeddingModel=nova-multimodal.",
+)
 @click.option("--tenant", metavar="NAME", help="The caller's tenant.  [default: default]")
 @click.option(
     "--audience", "audiences", multiple=True, metavar="NAME", help="The caller's; repeats.  [default: private]"
@@ -94,23 +100,34 @@ def _print_answer(ports: "Ports", query: "Query", as_json: bool) -> list["Hit"]:
     return reply.hits
 
 
-def _query(where: str | None, **options: Any) -> "Query":
+def _query(text: str | None, image: Path | None, where: str | None, **options: Any) -> "Query":
     """Return the query for these options. A wrong value is reported under its option's name."""
     from pydantic import ValidationError
 
-    from docweir.search.query import Query
+    from docweir.search.query import build_query
 
+    if (text is None) == (image is None):
+        raise click.UsageError("Give either QUERY or --image.")
+    if image and options["rerank"]:
+        raise click.UsageError("A reranking model compares words, so --rerank cannot be used with --image.")
     given = {name: value for name, value in options.items() if value not in (None, ())}
+    if where is not None:
+        given["where"] = _filter(where)
     try:
-        if where is not None:
-            # `null` must be refused like any other wrong filter, and not be taken for no filter.
-            given["where"] = json.loads(where, object_pairs_hook=_without_repeats) or {}
-        return Query(**given)
+        return build_query(text or "", image, **given)
     except ValidationError as error:
         first = error.errors()[0]
         field = first["loc"][0] if first["loc"] else "where"
         option = _OPTIONS.get(str(field), "--filter")
         raise click.BadParameter(first["msg"].removeprefix("Value error, "), param_hint=option) from error
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--image") from error
+
+
+def _filter(text: str) -> object:
+    try:
+        # `null` must be refused like any other wrong filter, and not be taken for no filter.
+        return json.loads(text, object_pairs_hook=_without_repeats) or {}
     except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"it is not JSON: {error}", param_hint="--filter") from error
 

@@ -37,7 +37,9 @@ def trace(ports: Ports, name: str) -> tuple[Document, Revision | None]:
     # An old citation may name a replaced revision. Only the ledger knows those, and it has no index for them.
     for document in indexed.values() or ports.ledger.documents():
         for revision in (*document.retrievable, *document.restorable):
-            if revision and revision.id == chunk["revision"] and int(chunk["number"]) < revision.chunks:
+            if not revision or revision.id != chunk["revision"]:
+                continue
+            if int(chunk["number"]) < revision.chunks + revision.picture_count:
                 return document, revision
     raise UsageError(f"No chunk has the id {name}. Its document may have been deleted, or replaced more than once.")
 

@@ -16,7 +16,7 @@ from docweir.model.filters import Filter
 from docweir.model.holds import HoldCode
 from docweir.model.record import Change, Document, Held, Revision
 from docweir.model.record.keys import CONTROL_ID
-from docweir.ports import DirectSource, Job, Status
+from docweir.ports import DirectSource, Job, Passage, Status
 
 
 class DirectTarget(MarkdownTarget):
@@ -34,11 +34,13 @@ class DirectTarget(MarkdownTarget):
     def _outbox(self) -> Outbox:
         return Outbox(self.ports.objects, self.ports.knowledge_base.data_source)
 
-    def publish_markdown(self, document_id: str, text: str, folder: str | None = None) -> None:
-        chunks = chunks_of(text)
+    def publish_markdown(
+        self, document_id: str, text: str, folder: str | None = None, with_pictures: Sequence[Passage] = ()
+    ) -> None:
+        chunks = [*chunks_of(text), *with_pictures]
         delivery = self._next_delivery(document_id, str(chunks[0].metadata["revision"]))
         delivery.chunks = len(chunks)
-        if len(chunks) > PART_CHUNKS:
+        if len(chunks) > PART_CHUNKS or with_pictures:  # the Markdown does not name the pictures
             delivery.parts_folder = folder
             self._outbox.store_parts(delivery, chunks)
         super().publish_markdown(document_id, text)

@@ -5,7 +5,7 @@ one, and only the numbers past its end have to be deleted.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -124,6 +124,13 @@ class Outbox:
         expected = min(delivery.chunks - number * PART_CHUNKS, PART_CHUNKS)
         is_intact = len(chunks) == expected and chunks[0].metadata.get("revision") == delivery.revision
         return chunks if is_intact else None
+
+    def with_jpeg(self, chunk: Passage) -> Passage | None:
+        """Return a chunk as it is, and a picture with its file. None means that the picture has been withdrawn."""
+        if not chunk.figure:
+            return chunk
+        jpeg = self.objects.get(chunk.figure)
+        return replace(chunk, jpeg=jpeg) if jpeg else None
 
     def _read(self, state: str, document_id: str) -> Delivery | None:
         body = self.objects.get(self._key(state, document_id))

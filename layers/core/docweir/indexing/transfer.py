@@ -64,10 +64,11 @@ class Transfer:
             if part_number not in self._parts:
                 self._parts = {part_number: self.outbox.load_part(self.delivery, part_number)}
             part = self._parts[part_number]
-            if not part:
+            chunk = self.outbox.with_jpeg(part[place]) if part else None
+            if not chunk:
                 self.fail("Its chunks were replaced while they were being sent.", is_transient=True)
                 return {}
-            chunks[self.delivery.name(number)] = part[place]
+            chunks[self.delivery.name(number)] = chunk
         return chunks
 
     def mark_sent(self, numbers: range, now: float) -> None:

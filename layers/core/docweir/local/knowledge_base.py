@@ -89,5 +89,8 @@ class LocalKnowledgeBase:
     def retrieve(self, query: str, where: Filter, limit: int) -> list[Passage]:
         return self.index.search(query, where, limit)
 
+    def retrieve_by_image(self, image: bytes, image_format: str, where: Filter, limit: int) -> list[Passage]:
+        return []  # a local model takes only text
+
     def retrieve_by_keywords(self, keywords: Sequence[str], where: Filter, limit: int) -> list[Passage]:
         return self.index.search_keywords(keywords, where, limit)

@@ -24,9 +24,10 @@ DOCUMENT_KEYS = frozenset(
 # Only a chunk that continues the section of the chunk before it has this key. The value is where its new text
 # starts, after the prefix and whatever else it repeats. Search needs both facts to join chunks into a passage.
 CONTINUES_AT = "continues_at"
+PICTURE_NUMBER = "docweir_picture"  # only a picture that is indexed by its look has it, counted from 0
 CHUNK_KEYS = frozenset(
     {"chunk_id", "confidence_band", "section", "page_start", "page_end", "start_seconds", "end_seconds", "speaker"}
-    | {"member_path", CONTINUES_AT}
+    | {"member_path", CONTINUES_AT, PICTURE_NUMBER}
 )
 RESERVED_KEYS = DOCUMENT_KEYS | CHUNK_KEYS
 _BEDROCK_PREFIXES = ("x-amz-bedrock", "amazon_bedrock_")

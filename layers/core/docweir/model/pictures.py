@@ -1,16 +1,19 @@
 """The pictures of a document, for an embedding model that finds them by their look.
 
-Each is published as a file of its own, with its revision's metadata. So access, proof and deletion work as for chunks.
+Each is published as a file of its own, with its revision's metadata, and is numbered after the revision's chunks. So
+access, proof and deletion work as they do for chunks.
 """
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
-from docweir.errors import Hold
-from docweir.model import chunk_limits, native
+from docweir.model import chunk_limits
 from docweir.model.blocks import Metadata
+from docweir.model.chunk_limits import PICTURE_NUMBER
+from docweir.model.native import PUBLISHED_AT
 
 MAX_PICTURES = 100  # of one document, so that one retrieval returns them all
-NUMBER_KEY = "docweir_picture"  # only a picture has this key. Its value counts from 0
+CAPTION_CHARACTERS = 200
 
 
 class Pictures(BaseModel):
@@ -24,21 +27,21 @@ class Pictures(BaseModel):
         return [f"{self.prefix}{number}.jpg" for number in range(len(self.pages))]
 
 
-def chunk_id(revision_id: object, number: int) -> str:
-    return f"{revision_id}-picture-{number}"
+def metadata(of_revision: Metadata, chunk_id: str, number: int, page: int, caption: str, now: float) -> Metadata:
+    """Return a picture's metadata. It has a little less room than a chunk's. Raises Hold if it cannot fit."""
+    own: Metadata = {"chunk_id": chunk_id, PICTURE_NUMBER: number, "section": caption}
+    own |= {"page_start": page, "page_end": page, PUBLISHED_AT: round(now, 3)}
+    values = {name: value for name, value in (of_revision | own).items() if value not in ("", [])}
+    chunk_limits.fit(values)
+    return values
 
 
-def sidecar(of_revision: Metadata, number: int, page: int, caption: str, published_at: float) -> bytes:
-    """Return a picture's sidecar. A sidecar has less room than a chunk, so the user's attributes may be left out."""
-    own: Metadata = {"chunk_id": chunk_id(of_revision["revision"], number), NUMBER_KEY: number}
-    own |= {"page_start": page, "page_end": page, "section": caption}
-    try:
-        return native.sidecar(of_revision | own, [], published_at)
-    except Hold:
-        ours = {key: value for key, value in of_revision.items() if key in chunk_limits.DOCUMENT_KEYS}
-        return native.sidecar(ours | own, [], published_at)
+def sidecar(of_picture: Metadata) -> bytes:
+    """Return the picture's sidecar. With 1,000 bytes of metadata, it is within the 1,024 that Bedrock reads."""
+    return to_json({"metadataAttributes": of_picture})
 
 
-def check_sidecar(of_revision: Metadata) -> None:
-    """Raise Hold if the largest sidecar that a picture of this revision can have would not fit."""
-    sidecar(of_revision, MAX_PICTURES, page=99_999, caption="x" * 200, published_at=9_999_999_999.999)
+def check_metadata(of_revision: Metadata) -> None:
+    """Raise Hold if the largest metadata that a picture of this revision can have would not fit."""
+    chunk_id = f"{of_revision['revision']}-{chunk_limits.MAX_CHUNKS}"
+    metadata(of_revision, chunk_id, MAX_PICTURES, 99_999, "x" * CAPTION_CHARACTERS, now=9_999_999_999.999)

@@ -25,12 +25,14 @@ from docweir.model.measurements import PagesRead
 from docweir.model.native import Original
 from docweir.model.parser_specs import PARSERS
 from docweir.model.parsing import ParseJob, Plan
+from docweir.model.pictures import Pictures
 from docweir.model.policy import Collection
 from docweir.model.record import Content, Document, Parsing, Source, Work, digest
 from docweir.model.record.events.processing import FileRead, ParserJobsPlanned, ParserPolled
 from docweir.parsers import jobs as parse
 from docweir.parsers import lost_lines
 from docweir.pipeline.admit import load_sidecar
+from docweir.pipeline.pictures import store_pictures
 from docweir.pipeline.pins import check_rollback, hash_of_file
 from docweir.ports import Parsers, Ports
 from docweir.readers.scans import pages_file
@@ -100,11 +102,15 @@ def _read_and_record(ports: Ports, document: Document, source: Source) -> Pause 
             return reading
         collection = _collection(ports, document)
         extraction, original = native.store_original(ports, document, collection, reading.key, reading.extraction, file)
+        pictures = None
+        if ports.keeps_pictures and not original and extraction.modality not in ("audio", "video"):
+            pictures, notes = store_pictures(ports, reading.key, extraction, on_disk(file()))
+            extraction = replace(extraction, notes=[*notes, *extraction.notes])
 
     # The file is closed before the record is written, because closing it may show that it changed meanwhile.
     # Charge first. Once the content is recorded, a repeated call returns at once.
-    if ports.admission.charge(ports, document, "indexing", _indexing_usd(extraction, original)):
-        _record(ports, document, source, reading.key, extraction, original, collection.hidden)
+    if ports.admission.charge(ports, document, "indexing", _indexing_usd(ports, extraction, original, pictures)):
+        _record(ports, document, source, _Reading(reading.key, extraction), original, pictures, collection.hidden)
     return None
 
 
@@ -112,9 +118,10 @@ def _collection(ports: Ports, document: Document) -> Collection:
     return covering(ports.ledger.policy().policy, document, ports.now())
 
 
-def _indexing_usd(extraction: Extraction, original: Original | None) -> float:
+def _indexing_usd(ports: Ports, extraction: Extraction, original: Original | None, pictures: Pictures | None) -> float:
     """Estimate the dollars that the document costs beside its parser jobs and model calls."""
-    usd = prices.DOCUMENT_PLUMBING + prices.indexing_usd(text_bytes(extraction))
+    picture_count = len(pictures.pages) if pictures else 0
+    usd = prices.DOCUMENT_PLUMBING + prices.indexing_usd(text_bytes(extraction), ports.embedding, picture_count)
     if extraction.parser:
         usd += prices.PARSER_PLUMBING
     if original:
@@ -285,12 +292,13 @@ def _record(
     ports: Ports,
     document: Document,
     source: Source,
-    key: str,
-    extraction: Extraction,
+    reading: _Reading,
     original: Original | None,
+    pictures: Pictures | None,
     hidden: HiddenChoice,
 ) -> None:
     """Write the result of the reading into the ledger record."""
+    key, extraction = reading
     sidecar = load_sidecar(ports, document)
     notes = [*sidecar.notes, *ignored_attributes(sidecar.attributes, extraction), *extraction.notes]
     if len(notes) > LISTED or len(extraction.hard_pages) > LISTED:
@@ -312,6 +320,7 @@ def _record(
         hard_pages=extraction.hard_pages[:LISTED],
         notes=notes,
         crops=len(extraction.crops),
+        pictures=pictures,
         original=original,
     )
     update_work(ports, document.work, FileRead(content))

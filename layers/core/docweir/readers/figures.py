@@ -20,7 +20,9 @@ from docweir.model.blocks import Box, Extraction
 from docweir.readers.limits import damaged
 from docweir.readers.pictures import draw
 
-SIDE = 1024  # the most pixels on a side. It keeps a file far below the 3.75 MB that Bedrock takes
+KINDS = ("pdf", "media")  # the formats whose pages we can draw
+SIDE = 1024  # the most pixels on a side
+MAX_BYTES = 400_000  # so that ten pictures fit, as base64, into the 6 MB of one direct call
 _PAGE_SIDE, _PAGE_DPI = 2400, 150
 _WHOLE_PAGE: Box = (0, 0, 1, 1)
 # Shares of a page. A smaller picture is an icon, and a larger one is a scan or a letterhead.
@@ -34,10 +36,10 @@ def as_jpeg(file: Path | IO[bytes]) -> bytes:
 
 
 def of_file(path: Path, kind: str, extraction: Extraction) -> Iterator[tuple[int, bytes]]:
-    """Yield the page's number and the JPEG of each picture. We can draw the pages of no other kinds of file."""
+    """Yield the page's number and the JPEG of each picture. The file must not be a recording."""
     if kind == "pdf":
         yield from _of_pdf(path, extraction)
-    elif kind == "media" and extraction.modality not in ("audio", "video"):
+    elif kind == "media":
         yield from _of_image(path, extraction)
 
 
@@ -112,6 +114,9 @@ def _jpeg(image: Image.Image) -> bytes:
     image.thumbnail((SIDE, SIDE))
     pixels = image.convert("RGB")
     pixels.info.clear()  # Pillow would copy the file's comment, which a person does not see
-    body = io.BytesIO()
-    pixels.save(body, "JPEG", quality=85)
+    for quality in (85, 50, 20):  # at the last, even pure noise fits
+        body = io.BytesIO()
+        pixels.save(body, "JPEG", quality=quality)
+        if body.tell() <= MAX_BYTES:
+            break
     return body.getvalue()

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from docweir.errors import DocweirError, UsageError
+from docweir.indexing import pictures
 from docweir.indexing.proof import retrieved_as
 from docweir.model.filters import batches
 from docweir.model.mass_deletion import is_mass_deletion
@@ -20,7 +21,7 @@ from docweir.model.native import NATIVE_PREFIX
 from docweir.model.record import PUBLISHED_NAME, PUBLISHED_PREFIX, SIDECAR_SUFFIX, Document, key_in_index
 from docweir.model.record.events.inbox import FileDeleted
 from docweir.model.record.events.index import RepublishRequested
-from docweir.model.record.keys import CONTROL_ID
+from docweir.model.record.keys import CONTROL_ID, is_picture_key, pictures_prefix
 from docweir.model.sampling import CHECKS_AFTER_A_FAULT, MAX_CHECKS, TURN_DOCUMENTS, Checks, spend_budget
 from docweir.pipeline.inputs import is_current, is_skipped
 from docweir.pipeline.intake import intake
@@ -81,8 +82,8 @@ class _Seen(NamedTuple):
     folders: tuple[str, ...]  # the stored data that it needs
 
     @classmethod
-    def of(cls, document: Document) -> "_Seen":
-        published = None if document.change else _published_keys(document)
+    def of(cls, ports: Ports, document: Document) -> "_Seen":
+        published = None if document.change else _published_keys(ports, document)
         changed_at = document.history[-1].at if document.history else 0
         return cls(document.writes, document.generation, changed_at, published, needed_folders(document))
 
@@ -162,7 +163,7 @@ class _Pass:
         excluded = set()
         recorded = 0
         for document in ports.ledger.documents(on_damaged=self._failures.add):
-            self._seen[document.id] = _Seen.of(document)
+            self._seen[document.id] = _Seen.of(ports, document)
             unrecorded.discard(document.key)
             recorded += document.source is not None
             try:
@@ -212,7 +213,7 @@ class _Pass:
         before = self._seen.get(document.id)
         if not before or before.generation != document.generation:
             self._report.lost_events.append(key)
-        self._seen[document.id] = _Seen.of(document)
+        self._seen[document.id] = _Seen.of(self._ports, document)
 
     def _list_published(self) -> None:
         for prefix in (PUBLISHED_PREFIX, NATIVE_PREFIX):
@@ -261,7 +262,9 @@ class _Pass:
         return keys
 
     def _places(self, document_id: str) -> set[str]:
-        return {key.removesuffix(SIDECAR_SUFFIX) for key in self._published.get(document_id, ())}
+        keys = {key.removesuffix(SIDECAR_SUFFIX) for key in self._published.get(document_id, ())}
+        # Any withdrawal takes all of a document's pictures, so one place stands for them.
+        return {pictures_prefix(document_id) if is_picture_key(key) else key for key in keys}
 
     def _purge_leftovers(self) -> None:
         # A large bucket is listed in sixteen parts, in random order, so that each gets its turn if time runs out.
@@ -306,8 +309,10 @@ class _Pass:
         return len(keys)
 
 
-def _published_keys(document: Document) -> tuple[str, ...]:
+def _published_keys(ports: Ports, document: Document) -> tuple[str, ...]:
     if not document.live:
         return ()
     place = key_in_index(document.id, document.live)
-    return (place, place + SIDECAR_SUFFIX) if document.live.content.original else (place,)
+    if document.live.content.original:
+        return place, place + SIDECAR_SUFFIX
+    return place, *pictures.published_keys(ports, document.id, document.live)

@@ -5,7 +5,7 @@ import re
 
 from pydantic import BaseModel
 
-from docweir.errors import Misconfigured
+from docweir.errors import Misconfigured, UsageError
 from docweir.ports import Ports
 from docweir.search.hit import Hit
 from docweir.search.query import Query
@@ -27,6 +27,8 @@ class Answer(BaseModel):
 
 def answer(ports: Ports, query: Query) -> Answer:
     """Search, and have a model answer from the hits."""
+    if not query.text:
+        raise UsageError("An answer needs a question in words. Search by image without asking for an answer.")
     if not ports.model:
         raise Misconfigured(
             "An answer needs a Bedrock model. For a local store, set DOCWEIR_MODEL to a model id and have AWS "

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from docweir import metrics
-from docweir.errors import Misconfigured, Retry
+from docweir.errors import Misconfigured, Retry, UsageError
 from docweir.model import filters
 from docweir.model.measurements import KeywordSearchFailed
 from docweir.model.policy import Policy
 from docweir.ports import Passage, Ports
 from docweir.search.identifiers import Identifier
 from docweir.search.matching import headings_of
-from docweir.search.query import Query
+from docweir.search.query import ImageQuery, Query, format_of
 from docweir.search.terms import Terms, fold
 
 # S3 Vectors allows 100 constraints in a filter, and counts each value of a list as one.
@@ -39,11 +39,26 @@ def by_vector(ports: Ports, policy: Policy, query: Query, limit: int = filters.M
     return sorted(passages, key=lambda passage: -(passage.score or 0))
 
 
+def by_image(ports: Ports, policy: Policy, query: ImageQuery) -> list[Passage]:
+    """Return the pictures and chunks that are nearest to the image, best first."""
+    if not ports.embedding.takes_images:
+        raise UsageError(
+            "This index cannot search by image. That needs a stack with EmbeddingModel=nova-multimodal. "
+            "Search with words, which find a picture by its description and by the text in it."
+        )
+    image_format = format_of(query.image)
+    passages = []
+    for where in query.access_filters(policy):
+        passages += ports.knowledge_base.retrieve_by_image(query.image, image_format, where, filters.MAX_RESULTS)
+    return sorted(passages, key=lambda passage: -(passage.score or 0))
+
+
 def by_id(ports: Ports, policy: Policy, query: Query, chunk_ids: Sequence[str]) -> list[Passage]:
     """Return those of these chunks that pass the caller's filter."""
     passages = []
+    text = query.text or filters.PROBE
     for some in filters.batches(chunk_ids, IDS_PER_REQUEST):
-        passages += _retrieve_narrowed(ports, policy, query, query.text, filters.one_of("chunk_id", some))
+        passages += _retrieve_narrowed(ports, policy, query, text, filters.one_of("chunk_id", some))
     return passages
 
 
@@ -62,7 +77,10 @@ def _by_identifiers(ports: Ports, policy: Policy, query: Query, terms: Terms, ne
 
     Vectors find the right document, but they hardly tell 14.3 from 12.1.
     """
-    missing = [each.typed for each in terms.identifiers if not any(_has(passage, each) for passage in nearest)]
+    missing = []
+    for identifier in terms.identifiers:
+        if not any(_has(passage, identifier) for passage in nearest):
+            missing.append(identifier.typed)
     if not missing:
         return []
     text = " ".join(dict.fromkeys(missing))[: filters.MAX_QUERY_CHARACTERS]

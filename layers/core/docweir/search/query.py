@@ -1,10 +1,12 @@
 """What a caller asks for, and the filters that limit a store to what this caller may see."""
 
+import io
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from docweir.errors import UsageError
+from docweir.errors import Hold, UsageError
 from docweir.model import filters
 from docweir.model.access import Access, Caller, filters_for
 from docweir.model.policy import DEFAULT_AUDIENCE, DEFAULT_TENANT, Name, Policy, Tenant
@@ -14,6 +16,7 @@ QueryText = Annotated[
 ]
 # "all" takes candidates from vectors and, where the store can, from keywords too.
 CandidateSource = Literal["all", "vectors"]
+MAX_IMAGE_BYTES = 5 * 2**20
 
 
 class Identity(BaseModel):
@@ -72,3 +75,55 @@ class Query(Identity):
         except ValueError as error:
             raise ValueError(f"with tenant and audience added, {error}") from None
         return narrowed
+
+
+class ImageQuery(Query):
+    """Asks for what looks like an image. Bedrock takes an image or words, and never both."""
+
+    text: str = ""
+    image: bytes = Field(max_length=MAX_IMAGE_BYTES, repr=False)
+
+    @field_validator("image")
+    @classmethod
+    def _has_a_known_format(cls, image: bytes) -> bytes:
+        format_of(image)
+        return image
+
+    @model_validator(mode="after")
+    def _needs_no_words(self) -> Self:
+        if self.text:
+            raise ValueError("search with words or with an image, not with both")
+        if self.rerank:
+            raise ValueError("a reranking model compares words, so it cannot be used with an image")
+        return self
+
+
+def format_of(image: bytes) -> str:
+    """Return the image's format by its first bytes. Raises ValueError for one that Bedrock does not take."""
+    if image.startswith(b"\x89PNG"):
+        return "png"
+    if image.startswith(b"\xff\xd8\xff"):
+        return "jpeg"
+    if image.startswith(b"GIF8"):
+        return "gif"
+    if image.startswith(b"RIFF") and image[8:12] == b"WEBP":
+        return "webp"
+    raise ValueError("the image must be a PNG, JPEG, GIF or WebP file")
+
+
+def build_query(text: str, image: str | Path | bytes | None = None, **fields: object) -> Query:
+    """Return the query for these words, or for an image's path or bytes. Raises ValueError for a wrong argument."""
+    if image is None:
+        return Query.model_validate(fields | {"text": text})
+    return ImageQuery.model_validate(fields | {"text": text, "image": _as_jpeg(image)})
+
+
+def _as_jpeg(image: str | Path | bytes) -> bytes:
+    """Prepare an image as the indexed pictures were. A phone's photo is too large for Bedrock, and may lie sideways."""
+    from docweir.readers import figures  # the search function has no Pillow, and never comes here
+
+    body = image if isinstance(image, bytes) else Path(image).read_bytes()
+    try:
+        return figures.as_jpeg(io.BytesIO(body))
+    except Hold:
+        raise ValueError("The image cannot be read. Give a JPEG, PNG, TIFF, GIF, WebP or BMP file.") from None

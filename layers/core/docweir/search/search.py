@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from docweir.errors import Misconfigured
 from docweir.model import filters
+from docweir.model.chunk_limits import PICTURE_NUMBER
 from docweir.model.policy import Policy
 from docweir.model.record import Document
 from docweir.ports import Passage, Ports
@@ -16,7 +17,7 @@ from docweir.search import candidates, links, passages, ranking, relevance, visi
 from docweir.search.hit import Hit
 from docweir.search.matching import Candidate
 from docweir.search.passages import Ranked
-from docweir.search.query import Query
+from docweir.search.query import ImageQuery, Query
 from docweir.search.terms import Terms
 from docweir.search.visibility import Visible
 from docweir.storage.readings import load_extraction
@@ -26,11 +27,16 @@ __all__ = ["Hit", "Query", "reach", "search"]
 
 def search(ports: Ports, query: Query, *, with_links: bool = True) -> list[Hit]:
     """Return the passages that answer the query best, among those that its caller may see."""
-    terms = Terms(query.text)
     with ports.snapshot():  # without it, an update between the retrieval and the check would hide the document
         policy = ports.ledger.policy().policy  # for the filters; the check reads it again after the retrieval
-        visible = visibility.check(ports, query, candidates.find(ports, policy, query, terms))
-        ranked = _rank(terms, visible, ask_controls=partial(_ask_controls, ports, policy, query))
+        if isinstance(query, ImageQuery):
+            visible = visibility.check(ports, query, candidates.by_image(ports, policy, query))
+            # With no words to compare, similarity alone gives the order, and nothing tells what is relevant.
+            ranked = [Ranked(chunk, chunk.passage.score or 0, relevant=True) for chunk in visible]
+        else:
+            terms = Terms(query.text)
+            visible = visibility.check(ports, query, candidates.find(ports, policy, query, terms))
+            ranked = _rank(terms, visible, ask_controls=partial(_ask_controls, ports, policy, query))
         if query.rerank:
             ranked = _rerank(ports, query, ranked)
         if query.expand:
@@ -125,6 +131,8 @@ def _add_figures(ports: Ports, hits: list[Hit], visible: list[Visible]) -> None:
     }
     load = cache(partial(load_extraction, ports))
     for hit in hits:
+        if PICTURE_NUMBER in hit.metadata:
+            continue  # it names its own picture
         first, last = hit.metadata.get("page_start"), hit.metadata.get("page_end")
         blocks_key = blocks_keys.get(str(hit.metadata.get("revision")))
         if not blocks_key or not isinstance(first, int | float) or not isinstance(last, int | float):

@@ -16,12 +16,13 @@ def expand(ports: Ports, ranked: list[Ranked], limit: int) -> list[Hit]:
     for each in ranked:
         passage, revision = each.chunk.passage, each.chunk.revision
         # With enough hits, only a copy of one of them still matters.
-        if len({hit.text for hit in hits}) >= limit and passage.text not in chunk_texts:
+        if len({(hit.text, *hit.figures) for hit in hits}) >= limit and passage.text not in chunk_texts:
             continue
         chunk_texts.add(passage.text)
         hit = hit_of(each, [passage])
         # Bedrock's chunks, and an earlier chunker's, are not parts of the sections that we would cut now.
-        if revision.content.original or revision.chunker_version != CHUNKER_VERSION:
+        is_foreign = revision.content.original or revision.chunker_version != CHUNKER_VERSION
+        if is_foreign or passage.figure:
             hits.append(hit)
             continue
         chunk_id = str(passage.metadata["chunk_id"])
@@ -43,5 +44,6 @@ def _sections_of_document(ports: Ports, one: Ranked, ranked: list[Ranked]) -> di
     extraction = load_extraction(ports, revision.content.blocks)
     if not extraction:
         return {}  # the file was replaced or deleted after the access check
-    chunk_ids = {str(each.chunk.passage.metadata["chunk_id"]) for each in ranked if each.chunk.revision is revision}
+    passages = [each.chunk.passage for each in ranked if each.chunk.revision is revision]
+    chunk_ids = {str(passage.metadata["chunk_id"]) for passage in passages if not passage.figure}
     return parent_sections(render(revision, extraction), chunk_ids)

@@ -11,6 +11,7 @@ from docweir.model.policy import Policy
 from docweir.model.record import Document, Revision
 from docweir.model.visibility import may_see
 from docweir.ports import Passage, Ports
+from docweir.search.pictures import described
 from docweir.search.query import Identity, Query
 
 
@@ -49,7 +50,7 @@ def check(ports: Ports, query: Query, passages: list[Passage]) -> list[Visible]:
     for passage in passages:
         owner = allowed.get((_document_id(passage), passage.metadata.get("revision")))
         if owner:
-            visible.append(Visible(passage, *owner))
+            visible.append(Visible(described(passage, *owner), *owner))
         else:
             stale.append(_document_id(passage))
     if stale:

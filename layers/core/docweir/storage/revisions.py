@@ -161,7 +161,7 @@ def _revise(
         native.sidecar(revision.metadata, embedded(revision))  # only to see that it fits
         return revision  # its chunks are counted once Bedrock has made them
     if content.pictures:
-        pictures.check_sidecar(revision.metadata)
+        pictures.check_metadata(revision.metadata)
     published = render(revision, extraction)
     length = len(published.encode())
     if length > MAX_PUBLISHED_BYTES:

@@ -179,6 +179,10 @@ class Revision(BaseModel):
         return content.blocks, content.original, attributes, content.embedded, self.chunking, content.pictures
 
     @property
+    def picture_count(self) -> int:
+        return len(self.content.pictures.pages) if self.content.pictures else 0
+
+    @property
     def access(self) -> Access:
         return Access.from_labels(self.metadata, self.audiences)
 
