@@ -35,18 +35,43 @@ def lines(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def test_it_estimates_asks_pauses_at_the_cap_and_resumes(docweir, tmp_path, monkeypatch):
+@pytest.fixture
+def outdated(docweir, monkeypatch):
+    """Four live files, which a new chunker has yet to cut."""
+    docweir("ingest", "papers")
+    monkeypatch.setattr(chunking, "CHUNKER_VERSION", chunking.CHUNKER_VERSION + 1)
+
+
+def test_a_folder_that_is_up_to_date_needs_no_run(docweir):
     docweir("ingest", "papers")
     assert "Nothing to do" in docweir("backfill", "papers").stderr
-    monkeypatch.setattr(chunking, "CHUNKER_VERSION", chunking.CHUNKER_VERSION + 1)
+
+
+@pytest.mark.usefixtures("outdated")
+def test_a_dry_run_only_counts(docweir):
     assert lines(docweir("backfill", "papers", "--dry-run", "--json"))[0]["to_do"] == 4
+    assert lines(docweir("backfill", "--list", "--json")) == []
+
+
+@pytest.mark.usefixtures("outdated")
+def test_nothing_starts_if_the_user_says_no(docweir):
     assert "To do: 4 of 4 files" in docweir("backfill", "papers/", input="n\n", status=1).stderr
     assert lines(docweir("backfill", "--list", "--json")) == []
+
+
+@pytest.mark.usefixtures("outdated")
+def test_a_run_that_paused_at_its_cap_resumes_with_a_higher_one(docweir):
     assert "spend cap" in docweir("backfill", "papers/", "--cap", 0.0011, input="y\n", status=1).stderr
     [run] = lines(docweir("backfill", "--list", "--json"))
     assert (run["state"], run["live"], run["waiting"]) == ("paused", 2, 2)
     resumed = docweir("backfill", "--resume", run["run"], "--cap", 1, "--json")
     assert [line["outcome"] for line in lines(resumed)] == ["live"] * 4
+
+
+@pytest.mark.usefixtures("outdated")
+def test_a_run_with_no_failures_has_nothing_to_retry(docweir):
+    docweir("backfill", "papers/", "--yes")
+    [run] = lines(docweir("backfill", "--list", "--json"))
     assert "No failed file" in docweir("backfill", "--retry", run["run"]).stderr
 
 
@@ -98,7 +123,8 @@ def test_a_stacks_run_is_stopped_resumed_followed_and_retried(docweir, aws, monk
 
     def after(*arguments, status):
         docweir("backfill", *arguments, "--no-wait", "--stack", "docweir")
-        drive(aws, run := aws.agenda.runs[-1])
+        run = aws.agenda.runs[-1]
+        drive(aws, run)
         report = docweir("backfill", "--follow", run, "--json", "--stack", "docweir", status=status)
         return [line["outcome"] for line in lines(report)]
 

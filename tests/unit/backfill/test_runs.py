@@ -142,15 +142,24 @@ def test_a_new_chunker_waits_for_a_backfill_which_pays_no_parser_again(aws, monk
     assert (aws.document("in/scan.pdf").generation, len(aws.bda.jobs)) == (before + 1, 1)
 
 
-def test_the_cap_pauses_a_run_before_it_is_passed_and_nothing_is_paid_for_twice(aws):
+def start_four_scans_with_a_cap_for_two(aws):
     waiting_papers(aws, 0, run_cap=0.025)
     names = [f"scan-{number}.pdf" for number in range(4)]
     for number, name in enumerate(names):
         aws.upload(ROOT + name, pdf(500 + number))
-    summary = drive(aws, run := upload_manifest(aws, names))
+    return upload_manifest(aws, names)
+
+
+def test_the_cap_pauses_a_run_before_it_is_passed(aws):
+    summary = drive(aws, start_four_scans_with_a_cap_for_two(aws))
     assert totals(summary) == ("paused", 2, 0, 0, 0, 2)
     assert "spend cap" in summary.reason
     assert (len(aws.bda.jobs), summary.usd) == (2, pytest.approx(0.021, abs=0.001))
+
+
+def test_a_resumed_run_pays_for_nothing_twice(aws):
+    run = start_four_scans_with_a_cap_for_two(aws)
+    drive(aws, run)
     runs.resume(aws.ports, run, 1)
     assert totals(drive(aws, run)) == ("finished", 4, 0, 0, 0, 0)
     assert len(aws.bda.jobs) == 4

@@ -133,7 +133,8 @@ def test_lag_is_reported_without_reading_the_files_in_a_backfills_job(local, mon
 def test_a_sidecar_that_comes_and_goes_while_a_run_takes_its_file_is_not_kept(aws, monkeypatch):
     """The event of its deletion finds the record as it should be, so only the run's second look can tell."""
     [name] = waiting_papers(aws, 1)
-    run = runs.start(aws.ports, "in/", [key := f"in/{name}"], cap=1)
+    key = f"in/{name}"
+    run = runs.start(aws.ports, "in/", [key], cap=1)
     aws.write(f"{key}.metadata.json", b'{"metadataAttributes": {"year": 2026}}')
     save, events = taking_in.commit, [f"{key}.metadata.json"]
 

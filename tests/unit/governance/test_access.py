@@ -34,7 +34,15 @@ def governed(world):
     return world
 
 
-def test_retention_counts_from_first_ingestion_and_spares_the_inbox(world):
+def expire(world):
+    world.apply(collection(retention="10d"))
+    put(world, KEY, "one")
+    world.wait(10 * DAY + 1)
+    reconcile(world.ports)
+    world.drain()
+
+
+def test_retention_counts_from_first_ingestion(world):
     world.apply(collection(retention="10d"))
     put(world, KEY, "one")
     world.wait(9 * DAY)
@@ -42,19 +50,23 @@ def test_retention_counts_from_first_ingestion_and_spares_the_inbox(world):
     assert words(world) == ["two"]
     world.wait(DAY + 1)
     assert words(world) == []  # before anything has run
-    reconcile(world.ports)
-    world.drain()
+
+
+def test_an_expired_file_leaves_the_index_but_not_the_inbox(world):
+    expire(world)
     assert (world.document(KEY).held.code, list(world.ports.objects.keys("published/"))) == ("expired", [])
     assert world.ports.inbox.current(KEY)
+
+
+def test_a_longer_retention_brings_an_expired_file_back(world):
+    expire(world)
     world.apply(collection(retention="30d"))
     world.drain()
-    assert words(world) == ["two"]
+    assert words(world) == ["one"]
 
 
-def test_a_deletion_leaves_a_receipt_and_another_tenants_identical_file(world):
-    world.apply(collection(), collection("in/rival/", "rival"))
-    put(world, KEY, "older", "same")
-    put(world, "in/rival/leave.md", "same")
+def test_a_deletion_gets_its_receipt_once_nothing_of_the_file_is_stored(world):
+    put(world, KEY, "older", "newer")
     world.delete(KEY)
     assert world.document(KEY).receipt is None
     world.drain()
@@ -62,7 +74,24 @@ def test_a_deletion_leaves_a_receipt_and_another_tenants_identical_file(world):
     assert "stored objects: 2" in document.receipt.removed
     assert stored_keys(world.ports, document.id) == []
     assert "leave" not in document.model_dump_json(exclude={"key"})
+
+
+def test_a_deletion_leaves_another_tenants_identical_file(world):
+    world.apply(collection(), collection("in/rival/", "rival"))
+    put(world, KEY, "same")
+    put(world, "in/rival/leave.md", "same")
+    world.delete(KEY)
+    world.drain()
     assert words(world, tenant="rival", expand=True) == ["same"]
+
+
+def test_a_receipt_names_the_copies_that_outlast_a_deletion(aws):
+    put(aws, KEY, "one")
+    aws.delete(KEY)
+    aws.drain()
+    receipt = aws.document(KEY).receipt
+    assert INBOX_VERSIONS in [remainder.what for remainder in receipt.remains]
+    assert {round((each.until - receipt.at) / DAY) for each in receipt.remains if each.until} == {2, 7, 15, 35}
 
 
 def test_erase_removes_every_version_and_says_so(aws):
@@ -70,12 +99,10 @@ def test_erase_removes_every_version_and_says_so(aws):
     aws.upload(KEY + ".metadata.json", '{"metadataAttributes": {"a": 1}}')
     aws.delete(KEY)
     aws.drain()
-    assert INBOX_VERSIONS in [remainder.what for remainder in aws.document(KEY).receipt.remains]
     erase(aws.ports, KEY, "tester")
     aws.drain()
     receipt = aws.document(KEY).receipt
     assert "versions in the inbox: 3" in receipt.removed
-    assert {round((each.until - receipt.at) / DAY) for each in receipt.remains if each.until} == {2, 7, 15, 35}
     assert INBOX_VERSIONS not in [remainder.what for remainder in receipt.remains]
     assert not {"Versions", "DeleteMarkers"} & aws.s3.list_object_versions(Bucket="inbox").keys()
 
@@ -155,27 +182,53 @@ def test_a_collection_returns_to_its_last_accepted_check(world):
     assert words(world) == ["edited", "inner", "untouched"]
 
 
-def test_reconcile_repairs_lost_events_orphans_and_a_damaged_index(governed):
-    world, objects = governed, governed.ports.objects
-    for name in ("unpublished", "doubled", "removed", "sound"):
-        put(world, f"in/{name}.md", name)
-    world.write("in/unseen.md", b"unseen")
-    world.remove("in/removed.md")
-    objects.delete(published_key(world.document("in/unpublished.md").id))
-    sound = unpack(objects.get(published_key(world.document("in/sound.md").id)).decode()).encode()
-    objects.put(published_key("f" * 32), sound.replace(world.document("in/sound.md").id.encode(), b"f" * 32))
-    objects.put(f"documents/{'e' * 32}/0/hash/blocks.json", b"{}")
-    doubled = world.document("in/doubled.md")
-    world.plant(doubled.id, "stale", doubled.live.metadata | {"revision": "old"})
+def repair(world):
+    """Reconcile, and return the report. A second pass must then find nothing."""
     report = reconcile(world.ports)
-    assert report.lost_events == ["in/removed.md", "in/unseen.md"]
-    assert report.wrongly_published == ["in/unpublished.md", published_key("f" * 32)]
-    assert (report.wrongly_indexed, report.purged) == (["in/doubled.md"], 2)
     world.drain()
-    assert words(world) == ["doubled", "sound", "unpublished", "unseen"]
-    assert len(list(objects.keys("published/"))) == 4
-    report = reconcile(world.ports)
-    assert (report.lost_events, report.wrongly_published, report.wrongly_indexed, report.purged) == ([], [], [], 0)
+    second = reconcile(world.ports)
+    assert not second.purged
+    assert not any(second.repaired.values())
+    return report
+
+
+def test_reconcile_makes_up_for_lost_events(governed):
+    put(governed, "in/removed.md", "removed")
+    governed.write("in/unseen.md", b"unseen")
+    governed.remove("in/removed.md")
+    assert repair(governed).lost_events == ["in/removed.md", "in/unseen.md"]
+    assert words(governed) == ["unseen"]
+
+
+def test_reconcile_publishes_a_lost_object_again(governed):
+    put(governed, KEY, "lost")
+    key = published_key(governed.document(KEY).id)
+    governed.ports.objects.delete(key)
+    assert repair(governed).wrongly_published == [KEY]
+    assert (words(governed), list(governed.ports.objects.keys("published/"))) == (["lost"], [key])
+
+
+def test_reconcile_withdraws_a_published_object_that_has_no_record(governed):
+    objects, orphan_id = governed.ports.objects, "f" * 32
+    put(governed, KEY, "sound")
+    sound_id = governed.document(KEY).id
+    text = unpack(objects.get(published_key(sound_id)).decode())
+    objects.put(published_key(orphan_id), text.replace(sound_id, orphan_id).encode())
+    assert repair(governed).wrongly_published == [published_key(orphan_id)]
+    assert list(objects.keys("published/")) == [published_key(sound_id)]
+
+
+def test_reconcile_purges_stored_blocks_that_have_no_record(governed):
+    governed.ports.objects.put(f"documents/{'e' * 32}/0/hash/blocks.json", b"{}")
+    assert (repair(governed).purged, stored_keys(governed.ports)) == (1, [])
+
+
+def test_reconcile_replaces_chunks_of_another_revision(governed):
+    put(governed, KEY, "current")
+    document = governed.document(KEY)
+    governed.plant(document.id, "stale", document.live.metadata | {"revision": "old"})
+    assert repair(governed).wrongly_indexed == [KEY]
+    assert words(governed) == ["current"]
 
 
 def test_reconcile_checks_the_whole_index_in_turns(governed, monkeypatch):

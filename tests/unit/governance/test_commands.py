@@ -33,8 +33,7 @@ def edit(path, old, new):
     Path(path).write_text(text.replace(old, new, 1))
 
 
-def test_a_leak_fails_the_candidate_and_then_the_check(monkeypatch):
-    assert "Access: 4 of 4" in invoke("check", "--accept").stdout
+def test_a_leak_fails_the_candidate_and_changes_nothing(monkeypatch):
     edit(POLICY, "audience: hr", "audience: staff")
     monkeypatch.setattr(readers, "read", None)
     before = lines("status")
@@ -43,6 +42,10 @@ def test_a_leak_fails_the_candidate_and_then_the_check(monkeypatch):
     assert (lines("status"), len(lines("apply", "--history"))) == (before, 1)
     assert all(line["passed"] for line in lines("check"))
 
+
+def test_an_applied_leak_fails_the_check_in_its_junit_report():
+    assert "Access: 4 of 4" in invoke("check", "--accept").stdout
+    edit(POLICY, "audience: hr", "audience: staff")
     invoke("apply", POLICY)
     assert "not accepted" in invoke("check", "--accept", "--junit", "out/junit.xml", status=1).stderr
     report = ElementTree.parse("out/junit.xml").getroot()
@@ -92,14 +95,20 @@ def test_a_dry_run_makes_no_store_and_names_a_prefix_that_matches_nothing():
     assert 'No file belongs to "handbook/HR/"' in invoke("apply", POLICY, "--dry-run").stderr
 
 
-def test_the_drill_leaves_no_trace_and_reconcile_finds_a_lost_change():
+def test_the_drill_passes_and_leaves_no_trace():
     before = lines("status"), sorted(Path("examples").rglob("*"))
     steps = [(line["name"], line["passed"]) for line in lines("check", "--lifecycle")]
     assert steps == [(name, True) for name in ("approved", "denied", "replaced", "deleted", "cleaned up")]
     assert (lines("status"), sorted(Path("examples").rglob("*"))) == before
+
+
+def test_reconcile_finds_a_lost_change():
     Path("examples/handbook/office/building.txt").unlink()
     assert lines("check", "--reconcile")[0]["lost_events"] == ["handbook/office/building.txt"]
     assert "5 live, 1 deleted" in invoke("status").stdout
+
+
+def test_reconcile_fails_for_a_folder_that_is_gone():
     Path("examples/handbook").rename("unmounted")
     assert "Cannot read" in invoke("check", "--reconcile", status=1).stdout
 
@@ -113,9 +122,12 @@ def test_a_run_that_breaks_off_replaces_the_last_report():
     invoke("check", "--lifecycle", "--accept", status=2)
 
 
+def test_an_answer_with_no_model_says_how_to_name_one():
+    assert "DOCWEIR_MODEL" in invoke("search", "How long is parental leave?", "--answer", status=1).stderr
+
+
 def test_an_answer_cites_through_the_command_and_the_api(monkeypatch):
     arguments = "How long is parental leave?", "--tenant", "example", "--audience", "staff", "--answer"
-    assert "DOCWEIR_MODEL" in invoke("search", *arguments, status=1).stderr
     model = Converse(lambda request: "Twenty weeks [1].\x1b]0;")
     with Server(model) as server:
         for name, value in (server.environment | {"DOCWEIR_MODEL": MODEL_ID}).items():

@@ -55,7 +55,8 @@ def test_expand_returns_each_parent_section_once(world):
 def test_expand_cuts_a_document_once_however_many_hits_it_has(local, monkeypatch):
     local.upload("in/a.md", "".join(f"# River {number}\n\n{'Otters swim here. ' * 15}\n\n" for number in range(6)))
     local.drain()
-    monkeypatch.setattr(cutter, "texts", texts := Mock(wraps=cutter.texts))
+    texts = Mock(wraps=cutter.texts)
+    monkeypatch.setattr(cutter, "texts", texts)
     assert (len(local.texts("Otters", expand=True, limit=5)), texts.call_count) == (5, 1)
 
 
