@@ -11,7 +11,7 @@ from benchmarks.backfill.reconciling import at_rest, unrecorded
 from benchmarks.backfill.scenario import SCENARIOS, simulate
 from benchmarks.backfill.uploads import uploads
 
-RUNS = ["mix:20000", "mix:200000", "at-rest:200000", "unrecorded:200000", "ledger-reads:200000"]
+RUNS = ["uploads:0", "mix:20000", "mix:200000", "at-rest:200000", "unrecorded:200000", "ledger-reads:200000"]
 WITHOUT_BACKFILL = {"at-rest": at_rest, "unrecorded": unrecorded, "ledger-reads": ledger_reads}
 UPLOADS = {
     "uploads": uploads,
