@@ -7,8 +7,11 @@ import zipfile
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from docweir.model.blocks import PageScore, Word
+from docweir import readers
+from docweir.model.blocks import Block, Extraction, PageScore, Word
+from docweir.parsers import lost_lines
 from docweir.readers.ink.lost_lines import find_lost_lines, with_lost_lines
+from docweir.readers.ink.shapes import touches_any
 from docweir.readers.pictures import draw
 from docweir.readers.textract import read_textract
 from docweir.review.service import ReviewService
@@ -18,8 +21,8 @@ from tests.notes import note
 from tests.world import collection
 
 KEY = "in/a.pdf"
-ILLEGIBLE = [notes.blurred, notes.blacked_out]
-DAMAGE = [*ILLEGIBLE, notes.faded, notes.pixelated, notes.scribbled_over, notes.passed_over]
+ILLEGIBLE = [notes.blurred, notes.blacked_out, notes.faded]
+DAMAGE = [*ILLEGIBLE, notes.pixelated, notes.scribbled_over, notes.passed_over]
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -32,6 +35,38 @@ def test_a_line_that_yields_no_text_is_found_at_its_place(damage):
 def test_an_illegible_line_is_found_without_the_boxes_of_the_words(damage):
     page, _ = note({1: damage})
     assert len(find_lost_lines(page, None)) == 1
+
+
+@pytest.mark.parametrize("rows", [(0,), (2,), (0, 1), (0, 2), (1, 2), (0, 1, 2)])
+@pytest.mark.parametrize("has_boxes", [True, False])
+def test_each_blurred_line_of_a_note_is_found(rows, has_boxes):
+    page, boxes = note(dict.fromkeys(rows, notes.blurred))
+    found = find_lost_lines(page, boxes if has_boxes else None)
+    middles = [(0.5, 0.345 + 0.09 * row) * 2 for row in range(3)]
+    assert [row for row in range(3) if touches_any(middles[row], found)] == list(rows)
+
+
+@pytest.mark.parametrize("damage", [notes.blurred, notes.faded])
+def test_a_line_of_two_words_is_found(damage):
+    page, boxes = note({2: damage})
+    page.paste("white", (290, 480, 1400, 570))
+    assert len(find_lost_lines(page, boxes)) == 1
+
+
+def test_a_line_whose_boxes_are_a_line_too_low_counts_as_read():
+    page, boxes = note()
+    slipped = [(left, top + 0.045, right, bottom + 0.045) for left, top, right, bottom in boxes if top > 0.48]
+    assert find_lost_lines(page, [box for box in boxes if box[1] <= 0.48] + slipped) == []
+
+
+def test_a_dark_header_row_with_bold_light_words_is_no_lost_line():
+    page, boxes = note()
+    drawing = ImageDraw.Draw(page)
+    drawing.rectangle((80, 600, 1300, 660), 20)
+    word = {"xy": (560, 600), "text": "Definition", "font_size": 48, "stroke_width": 2}
+    drawing.text(**word, fill=255)
+    boxes.append(tuple(edge / side for edge, side in zip(drawing.textbbox(**word), page.size * 2, strict=True)))
+    assert find_lost_lines(page, boxes) == []
 
 
 def test_legible_lines_count_as_read_when_there_are_no_boxes():
@@ -71,17 +106,18 @@ def photo(page):
 
 
 @pytest.mark.parametrize("add", [rules, stripes, logo, photo])
-def test_other_ink_is_no_lost_line(add):
+@pytest.mark.parametrize("has_boxes", [True, False])
+def test_other_ink_is_no_lost_line(add, has_boxes):
     page, boxes = note()
     add(page)
-    assert find_lost_lines(page, boxes) == []
+    assert find_lost_lines(page, boxes if has_boxes else None) == []
 
 
-@pytest.mark.parametrize(("damage", "lost_lines"), [(notes.passed_over, 0), (notes.blurred, 1)])
-def test_a_weak_word_accounts_for_a_sharp_line_but_not_for_a_blurred_one(damage, lost_lines):
+@pytest.mark.parametrize(("damage", "count"), [(notes.passed_over, 0), (notes.blurred, 1)])
+def test_a_weak_word_accounts_for_a_sharp_line_but_not_for_a_blurred_one(damage, count):
     page, boxes = note({1: damage})
     score = PageScore(1, 500, [Word("guess", 0.3, (0.06, 0.41, 0.65, 0.46))])
-    assert with_lost_lines(score, page, boxes).lost_lines == lost_lines
+    assert with_lost_lines(score, page, boxes).lost_lines == count
 
 
 @pytest.mark.parametrize("size", [(1, 1), (30_000, 1), (9, 4000), (40, 40)])
@@ -120,6 +156,50 @@ def test_a_check_that_runs_out_of_time_continues_where_it_stopped(aws, monkeypat
     aws.apply(collection(parser="model"))
     held = read(aws, pdf(page, 501, 502)).held
     assert (held.code, held.weakest, len(aws.model.requests)) == ("unread-ink", "page 1", 3)
+
+
+def test_progress_with_no_format_is_checked_again(aws, tmp_path):
+    path = tmp_path / "a.png"
+    note({1: notes.blurred})[0].save(path)
+    reading = Extraction([Block("paragraph", "The tenant", page=1)], pages=1)
+    aws.ports.objects.put("lines.json", b'{"1": null}')
+    checked = lost_lines.check(aws.ports.objects, "lines.json", path, reading, [1], deadline=0)
+    assert checked.scores[0].lost_lines == 1
+
+
+def test_stored_progress_names_its_format(aws, tmp_path):
+    path = tmp_path / "a.pdf"
+    path.write_bytes(pdf(501, 502))
+    lost_lines.check(aws.ports.objects, "lines.json", path, Extraction([], pages=2), [1, 2], deadline=0)
+    assert json.loads(aws.ports.objects.get("lines.json")) == {"format": 1, "done": {"1": None}}
+
+
+@pytest.mark.parametrize("mark", ["[illegible]", "[Illegible line]", "[unreadable]"])
+def test_one_mark_of_a_model_holds_a_long_page(aws, mark):
+    aws.apply(collection(parser="model"))
+    aws.model.answer = lambda request: "The lease starts in March. " * 80 + mark
+    assert read(aws, pdf(501)).held.code == "unread-ink"
+
+
+def unread_pages(tmp_path, page):
+    path = tmp_path / "a.pdf"
+    path.write_bytes(pdf("A page of typed text.", page))
+    return readers.read(path, "a.pdf").unread_pages
+
+
+def faint_page(darkest):
+    page = Image.new("L", (1400, 1860), "white")
+    page.paste(note()[0].point(lambda shade: darkest + shade * (255 - darkest) // 255))
+    return page
+
+
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_a_wholly_faded_page_goes_to_a_parser(tmp_path, degrees):
+    assert unread_pages(tmp_path, faint_page(225).rotate(degrees, expand=True)) == [2]
+
+
+def test_an_empty_page_whose_back_shows_through_is_blank(tmp_path):
+    assert unread_pages(tmp_path, faint_page(246)) == []
 
 
 def test_an_icon_costs_neither_a_parser_nor_a_reviewer(aws):

@@ -15,7 +15,7 @@ from tests.doubles.bedrock import WordEmbedder
 def target(world, monkeypatch):
     """The world as a command finds it: a local store with its own loop, or a stack."""
     if world.ports.knowledge_base.data_source == "local":
-        monkeypatch.setattr("docweir.runtime.store.OnnxEmbedder", _Words)
+        monkeypatch.setattr("docweir.local.embedder.OnnxEmbedder", _Words)
         return Target(world.ports.inbox.scratch.parent)
     monkeypatch.setattr("docweir.runtime.stack.stack_ports", {"prod": world.ports}.__getitem__)
     return Target(None, "prod")

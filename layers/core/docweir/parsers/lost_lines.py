@@ -7,8 +7,9 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 
 from docweir.model import gate
 from docweir.model.blocks import Extraction, PageScore
@@ -16,7 +17,13 @@ from docweir.parsers.words import all_text, words_of
 from docweir.ports import Objects
 
 _PAGE_PIXELS = 1600  # on the longer side. Body text must keep its strokes, or it would count as blurred.
-_PROGRESS = TypeAdapter(dict[int, PageScore | None])  # each page that is done, with its new score if it lost a line
+
+
+class _Progress(BaseModel):
+    """How far a check has come. A file with no `format` has its pages at the top level, so they are checked again."""
+
+    format: Literal[1] = 1
+    done: dict[int, PageScore | None] = {}  # by page: its new score, if it lost a line
 
 
 def pages_to_check(before: Extraction, after: Extraction) -> list[int]:
@@ -38,7 +45,8 @@ def check(
     from docweir.readers.ink.lost_lines import with_lost_lines
 
     stored = objects.get(progress_key)
-    done = _PROGRESS.validate_json(stored) if stored else {}
+    progress = _Progress.model_validate_json(stored or "{}")
+    done = progress.done
     left = [page for page in pages if page not in done]
     scores = _scores(reading, left)
     for page, image in zip(left, pictures.draw(path, left, _PAGE_PIXELS), strict=True):
@@ -47,20 +55,21 @@ def check(
         score = with_lost_lines(score, image, None if gave_no_boxes else score.sound)
         done[page] = replace(score, sound=[]) if score.lost_lines else None
         if page != left[-1] and time.monotonic() > deadline:
-            objects.put(progress_key, _PROGRESS.dump_json(done))
+            objects.put(progress_key, progress.model_dump_json().encode())
             return None
     return _with_scores(reading, [score for score in done.values() if score])
 
 
 def _scores(reading: Extraction, pages: list[int]) -> dict[int, PageScore]:
-    """Return each page's score. Where the parser gave none, every word of the page's text counts as sound."""
-    given = {score.page: score for score in reading.scores}
+    """Return each page's score. Where the parser scored no words, every word of the page's text counts as sound."""
+    scores = {page: PageScore(page, 0) for page in pages}
+    scores |= {score.page: score for score in reading.scores if score.page}
     words: Counter[int] = Counter()
     for block in reading.blocks:
         for page in block.pages:
-            if page not in given:
+            if page in scores and not scores[page].words:
                 words[page] += len(words_of(all_text(block)))
-    return {page: given.get(page) or PageScore(page, words[page]) for page in pages}
+    return {page: replace(scores[page], words=scores[page].words or words[page]) for page in pages}
 
 
 def _with_scores(reading: Extraction, new: list[PageScore]) -> Extraction:

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from PIL import Image, ImageOps, ImageStat
+from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
 from docweir.model.blocks import Box, PageScore, Word
 from docweir.readers.ink.judge import StripJudge
-from docweir.readers.ink.strips import Sheet, padded, touches_any
+from docweir.readers.ink.legible import legible_words
+from docweir.readers.ink.shapes import touches_any
+from docweir.readers.ink.sheet import Sheet
+from docweir.readers.ink.strips import thick_strips, thin_strips
 
 _WORD_WIDTH = 2.5  # in line heights
 _MOST_LINES = 150  # that fit across a page. This limits the work, whatever the boxes of a reply say.
-_USUAL_LINES = (80, 40, 20)  # line heights across a page, to try when no box gives the size of the text
+_USUAL_LINES = (70, 35)  # line heights across a page, to try when no box gives the size of the text
+_FAINTEST_INK = 4  # grey levels below the paper
 _DARK_PAGE = 100  # a grey level. Text on a darker ground is light.
 
 
@@ -29,7 +33,7 @@ def with_lost_lines(score: PageScore, page: Image.Image, read: Sequence[Box] | N
     for line in lines:
         weak += [Word("", 0, box) for box in _cut_into_words(line, page)]
     words = score.words + len(weak) - len(score.weak)
-    return replace(score, words=words, weak=weak, lost_lines=len(lines))
+    return replace(score, words=words, weak=weak, lost_lines=max(score.lost_lines, len(lines)))
 
 
 def find_lost_lines(page: Image.Image, read: Sequence[Box] | None, doubted: Sequence[Box] = ()) -> list[Box]:
@@ -39,57 +43,49 @@ def find_lost_lines(page: Image.Image, read: Sequence[Box] | None, doubted: Sequ
         page = ImageOps.invert(page)
     has_boxes = read is not None
     if read is None:
-        read = _sharp_lines(page)
+        read = legible_words(page)
     if not _is_sideways(page, read):
         return _lost_lines(page, read, doubted, has_boxes)
     page = page.transpose(Image.Transpose.TRANSPOSE)
     return _transposed(_lost_lines(page, _transposed(read), _transposed(doubted), has_boxes))
 
 
+def has_faint_writing(page: Image.Image) -> bool:
+    """Check a grey page that looks empty for lines that are faded or blurred."""
+    # Most such pages are empty. Their paper is even, once its grain is averaged out, and that is quick to see.
+    smooth = page.reduce(4)
+    ink = ImageChops.subtract(smooth.filter(ImageFilter.BoxBlur(8)), smooth)
+    if sum(ink.histogram()[_FAINTEST_INK:]) < 8:
+        return False
+    return bool(find_lost_lines(page, []) or find_lost_lines(page.transpose(Image.Transpose.TRANSPOSE), []))
+
+
 def _lost_lines(page: Image.Image, read: Sequence[Box], doubted: Sequence[Box], has_boxes: bool) -> list[Box]:
     """Search a page that has level lines of dark text."""
     lost: list[Box] = []
     for line_height in _line_heights(page, read):
-        sheet = Sheet(page, line_height)
-        words = [sheet.pixels(box) for box in read]
-        judge = StripJudge(
-            sheet,
-            words,
-            weak_words=[sheet.pixels(box) for box in doubted],
-            strips=list(sheet.strips(erased=words)),
-            ground=_ground(page, read) if read else 255,
-            has_boxes=has_boxes,
-        )
-        for strip in judge.strips:
+        sheet = Sheet(page, line_height, read)
+        judge = StripJudge(sheet, [sheet.pixels(box) for box in doubted], list(thick_strips(sheet)), has_boxes)
+        found = [
+            *filter(judge.is_lost_writing, judge.strips),
+            *filter(judge.is_rest_of_covered_line, thin_strips(sheet)),
+        ]
+        for strip in found:
             box = sheet.box(strip.area)
-            if not touches_any(box, lost) and judge.is_lost_line(strip):
+            if not touches_any(box, lost):
                 lost.append(box)
     return lost
 
 
 def _line_heights(page: Image.Image, read: Sequence[Box]) -> list[float]:
     """Return the sizes of text to look for, in pixels."""
-    usual = _across(page) / _USUAL_LINES[1]
+    usual = [_across(page) / count for count in _USUAL_LINES]
     if not read:
-        return [usual]
+        return usual
     height = median(bottom - top for _, top, _, bottom in read) * page.height
-    if height > 2 * usual:  # only a title may have been read
-        return [height, usual]
+    if height > 1.5 * max(usual):  # only a title may have been read
+        return [height, *usual]
     return [max(height, _across(page) / _MOST_LINES)]
-
-
-def _sharp_lines(page: Image.Image) -> list[Box]:
-    """Return the lines that look legible, at the size of text that finds the most of them."""
-    attempts = []
-    for count in _USUAL_LINES:
-        sheet = Sheet(page, _across(page) / count)
-        lines: list[Box] = []
-        for strip in sheet.strips():
-            box = sheet.box(padded(strip.area, 2, round(strip.thickness / 4)))
-            if not strip.is_even and not touches_any(sheet.box(strip.area), lines) and sheet.is_sharp(strip):
-                lines.append(box)
-        attempts.append(lines)
-    return max(attempts, key=lambda lines: sum(right - left for left, _, right, _ in lines))
 
 
 def _cut_into_words(line: Box, page: Image.Image) -> list[Box]:

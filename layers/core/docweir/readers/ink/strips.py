@@ -1,187 +1,160 @@
-"""Finds the strips of ink on a page: long, flat patches, such as lines of text, bars and stripes.
-
-It uses only Pillow, because the stack's functions have neither NumPy nor OpenCV.
-"""
+"""Finds and measures the strips of ink outside the words that were read: lines of writing, bars and stripes."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import StatisticsError, fmean, linear_regression, median
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
-from docweir.model.blocks import Box
-
-LINE = 12  # pixels. Each page is scaled so that a line of its text is this high.
+from docweir.readers.ink import shapes
+from docweir.readers.ink.shapes import Pixels, Run
+from docweir.readers.ink.sheet import LINE, Sheet
 
 # Ink is looked for at each of these depths below the paper's shade. Faded writing shows only at the first. Blurred
 # lines run together there, and come apart at a later one.
-_DEPTHS = (5, 8, 13, 20, 32, 50, 80, 128)
-_THINNEST, _THICKEST = 0.36 * LINE, 2.5 * LINE
-_SHORTEST = 4  # in line heights, and in the strip's own thickness
+_DEPTHS = (4, 6, 9, 14, 21, 32, 48, 72, 110)
+_THICKEST = 2.8 * LINE
+_SHORTEST = 1.5 * LINE
 _MAX_SLOPE = 0.07  # of a page that was scanned askew
-_SHARP = 0.3  # the least share of a legible line's ink that lies in fine detail
-_RUN = re.compile(b"\xff+")
-
-Pixels = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
 class Strip:
+    """A strip, and how its ink looks. Shades are in grey levels below the paper."""
+
     area: Pixels
-    thickness: float  # in pixels. It is less than the area's height if the strip slopes.
-    darkness: float  # in grey levels below the paper
-    unevenness: float  # how much the darkness changes along the strip, in grey levels
+    thickness: int  # in pixels. It is less than the area's height if the strip slopes.
+    density: float  # its mean shade
+    darkness: int  # the shade of its strokes
+    surroundings: float  # the shade that is left just above or below it, without the words that were read
+    neighbours: float  # the same, with those words
+    unevenness: float  # how much its shade changes along it, as a share of that shade
+    detail: float  # the share of its ink that lies in fine strokes
+    hardness: float  # how steeply its shade changes from one row to the next, as a share of that shade
+    marks: list[tuple[int, int]]  # the start and end of each unbroken piece of ink along it
 
     @property
     def length(self) -> int:
         return self.area[2] - self.area[0]
 
-    @property
-    def height(self) -> int:
-        return self.area[3] - self.area[1]
 
-    @property
-    def is_even(self) -> bool:
-        """Check for a bar or a stripe. Writing changes shade all along its length, however blurred it is."""
-        return self.unevenness < max(1, 0.05 * self.darkness)
+def thick_strips(sheet: Sheet) -> Iterator[Strip]:
+    """Yield the strips that are as high as letters, faintest first. The same ink may come once for each depth."""
+    lines = shapes.without_thin_parts(_joined(sheet, LINE // 3), 0, 2)  # this removes rules, dots and curves
+    for depth in _DEPTHS:
+        for strip in _strips_in(shapes.at_least(lines, depth), sheet, _SHORTEST):
+            if depth < 0.85 * strip.density:  # otherwise it is only the darkest part of something larger
+                yield strip
 
 
-class Sheet:
-    """A grey page, scaled to the size of its text, and split into paper and ink."""
+def thin_strips(sheet: Sheet) -> Iterator[Strip]:
+    """Yield the long and dark strips that are lower than letters: rules, and what shows of a covered line."""
+    depth = min(255, max(_DEPTHS[2], round(0.3 * sheet.print_density)))
+    for strip in _strips_in(shapes.at_least(_joined(sheet, LINE), depth), sheet, 6 * LINE):
+        if strip.thickness <= LINE / 2:
+            yield strip
 
-    def __init__(self, page: Image.Image, line_height: float) -> None:
-        scale = LINE / line_height
-        size = math.ceil(page.width * scale), math.ceil(page.height * scale)
-        self.page = page
-        self.grey = page.resize(size, Image.Resampling.BOX if scale < 1 else Image.Resampling.BILINEAR)
-        self.paper = _paper(self.grey)
-        self.ink = ImageChops.subtract(self.paper, self.grey)
 
-    def pixels(self, box: Box) -> Pixels:
-        """Convert a box from shares of the page to pixels."""
-        left, top, right, bottom = (min(1, max(0, share)) for share in box)
-        width, height = self.grey.size
-        return int(left * width), int(top * height), math.ceil(right * width), math.ceil(bottom * height)
+def _joined(sheet: Sheet, reach: int) -> Image.Image:
+    """Return the unread ink with its letters and words joined into lines. The mean also evens out a scan's noise."""
+    mean = sheet.unread_ink.filter(ImageFilter.BoxBlur((LINE // 2, 0)))
+    return ImageChops.darker(shapes.with_gaps_filled(mean, reach, 0), sheet.outside_words)
 
-    def box(self, area: Pixels) -> Box:
-        """Convert a box from pixels to shares of the page."""
+
+def _strips_in(mask: Image.Image, sheet: Sheet, shortest: float) -> Iterator[Strip]:
+    for patch in shapes.patches_of(mask):
+        left, top, right, bottom = shapes.area_of(patch)
+        length = right - left
+        thickness = sum(end - start for _, start, end in patch) / length
+        is_flat = thickness <= _THICKEST and bottom - top <= 1.4 * thickness + 4 + _MAX_SLOPE * length
+        if is_flat and length >= max(shortest, 1.5 * thickness):
+            strip = _measured(_Band(patch, thickness), sheet)
+            if strip:
+                yield strip
+
+
+class _Band:
+    """The stretch of the page along a patch, with a margin above and below it."""
+
+    def __init__(self, patch: list[Run], thickness: float) -> None:
+        self.left, _, self.right, _ = shapes.area_of(patch)
+        points = []
+        for row, start, end in patch:
+            first = start + -start % 4
+            points += [(column - self.left, row + 0.5) for column in range(first, end, 4)]
+        across, down = zip(*points, strict=True)
+        try:
+            self.slope = max(-_MAX_SLOPE, min(_MAX_SLOPE, linear_regression(across, down).slope))
+        except StatisticsError:
+            self.slope = 0
+        self.margin = round(thickness / 2) + 4
+        self.height = round(thickness) + 2 * self.margin
+        self.top = round(fmean(down) - self.slope * fmean(across) - self.height / 2)
+
+    def cut_from(self, image: Image.Image) -> Image.Image:
+        """Return the band's picture, made level."""
+        matrix = 1, 0, self.left, self.slope, 1, self.top
+        size = self.right - self.left, self.height
+        return image.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+
+    def on_sheet(self, area: Pixels) -> Pixels:
         left, top, right, bottom = area
-        width, height = self.grey.size
-        return left / width, top / height, right / width, bottom / height
-
-    def strips(self, erased: Iterable[Pixels] = ()) -> Iterator[Strip]:
-        """Yield the strips outside the erased areas, faintest first. The same ink may come once for each depth."""
-        free = Image.new("L", self.ink.size, 255)
-        for left, top, right, bottom in erased:
-            free.paste(0, (left - 2, top - 1, right + 2, bottom + 1))
-        ink = ImageChops.darker(self.ink, free)
-        # Join letters and words into lines. Then remove what is too thin for a line, such as rules and dots.
-        lines = _darkest(_brightest(ink, LINE // 2, 0), LINE // 2, 0)
-        lines = ImageChops.darker(lines, free)
-        lines = _brightest(_darkest(lines, 2, 1), 2, 1)
-        for depth in _DEPTHS:
-            mask = lines.point([0] * depth + [255] * (256 - depth))
-            if not mask.getbbox():
-                return
-            for patch in _patches(mask):
-                strip = _as_strip(patch, ink)
-                if strip:
-                    yield strip
-
-    def is_sharp(self, strip: Strip, least_share: float = _SHARP) -> bool:
-        """Check whether the strip has the fine strokes of letters, on the page at its full size."""
-        scale = self.page.width / self.grey.width
-        left, top, right, bottom = (int(edge * scale) for edge in strip.area)
-        picture = self.page.crop((left, top, right, max(top + 1, min(bottom, self.page.height))))
-        smooth = picture.filter(ImageFilter.BoxBlur((strip.thickness * scale / 3, 0)))
-        detail = ImageStat.Stat(ImageChops.difference(picture, smooth)).mean[0]
-        return detail > least_share * ImageStat.Stat(self.ink.crop(strip.area)).mean[0]
+        rises = self.slope * left, self.slope * right
+        top, bottom = math.floor(top + min(rises)), math.ceil(bottom + max(rises))
+        return self.left + left, self.top + top, self.left + right, self.top + bottom
 
 
-def padded(area: Pixels, across: int, down: int) -> Pixels:
-    left, top, right, bottom = area
-    return left - across, top - down, right + across, bottom + down
+def _measured(band: _Band, sheet: Sheet) -> Strip | None:
+    ink = band.cut_from(sheet.unread_ink)
+    rows = _means(ink, (1, ink.height))
+    inner = range(band.margin - 2, band.height - band.margin + 2)
+    peak = max(rows[row] for row in inner)
+    dark_rows = [row for row in inner if rows[row] >= 0.45 * peak]
+    top, bottom = dark_rows[0], dark_rows[-1] + 1
 
-
-def touches_any(box: Box, others: Sequence[Box]) -> bool:
-    left, top, right, bottom = box
-    return any(other[0] < right and left < other[2] and other[1] < bottom and top < other[3] for other in others)
-
-
-def _paper(grey: Image.Image) -> Image.Image:
-    """Return the page as it would be without its writing. Shadows and large areas of colour stay."""
-    coarse = grey.reduce(LINE // 3)
-    paper = _darkest(_brightest(coarse, 6, 6), 6, 6)  # this fills in whatever is thinner than four lines
-    return paper.resize(grey.size, Image.Resampling.BILINEAR)
-
-
-def _brightest(image: Image.Image, across: int, down: int) -> Image.Image:
-    """Give each pixel the highest value within these distances. Pillow's own filter is slow, and only square."""
-    width, height = image.size
-    for reach, (x, y) in [(across, (1, 0)), (down, (0, 1))]:
-        done = 0
-        while done < reach:
-            step = min(done + 1, reach - done)
-            before = image.crop((-x * step, -y * step, width - x * step, height - y * step))
-            after = image.crop((x * step, y * step, width + x * step, height + y * step))
-            image = ImageChops.lighter(image, ImageChops.lighter(before, after))
-            done += step
-    return image
-
-
-def _darkest(image: Image.Image, across: int, down: int) -> Image.Image:
-    """Give each pixel the lowest value within these distances."""
-    return ImageChops.invert(_brightest(ImageChops.invert(image), across, down))
-
-
-_Run = tuple[int, int, int]  # a row, and the start and end of unbroken ink in it
-
-
-def _patches(mask: Image.Image) -> list[list[_Run]]:
-    """Return the connected areas of the mask."""
-    data, width = mask.tobytes(), mask.width
-    runs: list[_Run] = []
-    parents: list[int] = []  # each run points to an earlier run of the same patch, or to itself
-
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = parents[parents[index]]
-            index = parents[index]
-        return index
-
-    above = range(0)
-    for row in range(mask.height):
-        first = len(runs)
-        for match in _RUN.finditer(data[row * width : (row + 1) * width]):
-            start, end = match.span()
-            index = len(runs)
-            runs.append((row, start, end))
-            parents.append(index)
-            for other in above:
-                if runs[other][1] < end and start < runs[other][2]:
-                    parents[root(index)] = root(other)
-        above = range(first, len(runs))
-
-    patches: dict[int, list[_Run]] = {}
-    for index, run in enumerate(runs):
-        patches.setdefault(root(index), []).append(run)
-    return list(patches.values())
-
-
-def _as_strip(patch: list[_Run], ink: Image.Image) -> Strip | None:
-    """Measure the patch, if it has the shape of a line of text."""
-    rows, starts, ends = zip(*patch, strict=True)
-    area = min(starts), rows[0], max(ends), rows[-1] + 1
-    length, height = area[2] - area[0], area[3] - area[1]
-    thickness = (sum(ends) - sum(starts)) / length
-    if not _THINNEST <= thickness <= _THICKEST or length < _SHORTEST * max(LINE, thickness):
+    columns = _means(ink.crop((0, top, ink.width, bottom)), (ink.width, 1))
+    usual = fmean(columns)
+    dark_columns = [column for column, shade in enumerate(columns) if shade >= 0.4 * usual]
+    left, right = dark_columns[0], dark_columns[-1] + 1
+    if not peak or right - left < _SHORTEST:
         return None
-    if height > 1.4 * thickness + _MAX_SLOPE * length:
-        return None
+    columns = columns[left:right]
+    core = ink.crop((left, top, right, bottom))
+    density = fmean(columns)
+    darkness = shapes.percentile(core, 0.95)
 
-    columns = ink.crop(area).convert("F").resize((length, 1), Image.Resampling.BOX)
-    shades = [mean * height / thickness for mean in memoryview(columns.tobytes()).cast("f")]
-    changes = [abs(one - other) for one, other in zip(shades, shades[LINE:], strict=False)]
-    return Strip(area, thickness, fmean(shades), median(changes))
+    skyline = _highest_in_columns(core)
+    with_words = band.cut_from(sheet.ink)
+    rows_with_words = _means(with_words, (1, ink.height))
+    steps = ImageChops.difference(with_words, ImageChops.offset(with_words, 0, 1))
+    fine = ImageChops.difference(core, core.filter(ImageFilter.BoxBlur((2, 0))))
+    is_ink = bytes(shade > darkness / 3 for shade in skyline)
+    return Strip(
+        area=band.on_sheet((left, top, right, bottom)),
+        thickness=bottom - top,
+        density=density,
+        darkness=darkness,
+        surroundings=max(min(rows[:top]), min(rows[bottom:])),
+        neighbours=max(min(rows_with_words[:top][-4:]), min(rows_with_words[bottom:][:4])),
+        unevenness=min(_unevenness(columns), _unevenness(skyline)),
+        detail=ImageStat.Stat(fine).mean[0] / density,
+        hardness=median(_highest_in_columns(steps.crop((left, top, right, bottom + 1)))) / max(1, median(skyline)),
+        marks=[mark.span() for mark in re.finditer(b"\1+", is_ink)],
+    )
+
+
+def _unevenness(shades: Sequence[float]) -> float:
+    changes = [abs(one - other) for one, other in zip(shades, shades[LINE * 2 // 3 :], strict=False)]
+    return median(changes) / fmean(shades)
+
+
+def _highest_in_columns(image: Image.Image) -> list[int]:
+    data = image.tobytes()
+    return [max(data[column :: image.width]) for column in range(image.width)]
+
+
+def _means(image: Image.Image, size: tuple[int, int]) -> list[float]:
+    """Return the mean of each row, or of each column."""
+    return list(memoryview(image.convert("F").resize(size, Image.Resampling.BOX).tobytes()).cast("f"))

@@ -99,9 +99,13 @@ def _is_ornament(content: Content, page: Page, pictured_share: float) -> bool:
     return 0 < count < 16 and pictured_share < _LOGO and not page.drawings and not content.annotations.has_handwriting
 
 
-def _ink(page: pypdfium2.PdfPage) -> Image.Image:
-    """Return a picture that is white wherever the page differs from its commonest shade."""
+def _drawn(page: pypdfium2.PdfPage) -> Image.Image:
     picture: Image.Image = page.render(scale=800 / max(page.get_size()), grayscale=True).to_pil()
+    return picture
+
+
+def _ink(picture: Image.Image) -> Image.Image:
+    """Return a picture that is white wherever the page differs from its commonest shade."""
     shades = picture.histogram()
     paper = shades.index(max(shades))
     return picture.point(lambda shade: 255 * (abs(shade - paper) > 48))
@@ -109,14 +113,19 @@ def _ink(page: pypdfium2.PdfPage) -> Image.Image:
 
 def _has_ink(page: pypdfium2.PdfPage) -> bool:
     """Check for more than the specks and dark edges that the scan of an empty sheet has."""
-    ink = _ink(page)
-    width, height = ink.size
-    return ink.crop((width // 40, height // 40, width - width // 40, height - height // 40)).histogram()[255] > 40
+    picture = _drawn(page)
+    width, height = picture.size
+    without_edges = picture.crop((width // 40, height // 40, width - width // 40, height - height // 40))
+    if _ink(without_edges).histogram()[255] > 40:
+        return True
+    from docweir.readers.ink.lost_lines import has_faint_writing
+
+    return has_faint_writing(without_edges)
 
 
 def _has_other_writing(native: pypdfium2.PdfPage, page: Page) -> bool:
     """Check whether the picture behind a little text has lines of its own. A scan has, and a photograph has not."""
-    ink = _ink(native)
+    ink = _ink(_drawn(native))
     width, height = ink.size
     # A watermark's box is not erased, because it would take the writing under it too.
     for run in page.runs + [run for run in page.turned if min(run.width, run.height) < LARGE]:
