@@ -17,15 +17,18 @@ from docweir.governance.erase import erase
 from docweir.governance.lookup import trace
 from docweir.governance.rollback import roll_back_document
 from docweir.indexing.confirm import LAG_SECONDS, confirm
+from docweir.model.blocks import Block
 from docweir.model.embedding import DEFAULT, MODELS
 from docweir.model.record.keys import is_picture_key
 from docweir.pipeline import pictures
 from docweir.readers.limits import damaged
 from docweir.recovery.reconcile import reconcile
+from docweir.review.decisions import approve, correct, reading_of
 from docweir.runtime.stack import function_ports
 from docweir.search.query import build_query
 from docweir.search.search import search
 from functions.search.app import handler
+from tests.media import picture
 from tests.pictures import ONLY_PICTURES, photo, report
 from tests.world import CONTEXT, aws_world, collection
 
@@ -205,6 +208,20 @@ def test_a_held_files_pictures_stay_in_quarantine(nova):
     assert {key.partition("/")[0] for key in picture_files(nova)} == {"quarantine"}
 
 
+@pytest.mark.parametrize(("is_corrected", "expected"), [(False, 1), (True, 0)])
+def test_a_reviewers_correction_leaves_the_pictures_out(nova, is_corrected, expected):
+    nova.bda.confidence = 0.7
+    held = put(nova, picture((900, 1200), "TIFF"))
+    assert held.content.pictures
+    if is_corrected:
+        corrected = replace(reading_of(nova.ports, held), blocks=[Block("paragraph", "Without the name.", page=1)])
+        correct(nova.ports, KEY, corrected, "ada")
+    else:
+        approve(nova.ports, KEY, "ada")
+    nova.drain()
+    assert (nova.document(KEY).state, len(in_the_index(nova))) == ("live", expected)
+
+
 def test_a_sidecar_cannot_make_a_chunk_pass_for_a_picture(nova):
     nova.write(f"{KEY}.metadata.json", json.dumps({"metadataAttributes": {"docweir_picture": 7}}).encode())
     put(nova, report("red"))
@@ -266,6 +283,17 @@ def test_reconcile_publishes_a_lost_picture_again(nova):
     assert reconcile(nova.ports).wrongly_published == [KEY]
     nova.drain()
     assert (nova.document(KEY).state, lost in picture_files(nova), len(in_the_index(nova))) == ("live", True, 2)
+
+
+def test_a_file_from_before_the_model_gets_its_pictures_with_no_second_parser_job(nova):
+    with_nova = nova.ports
+    nova.ports = replace(with_nova, embedding=MODELS[DEFAULT], keeps_pictures=False)
+    put(nova, photo("red"), "in/photo.png")
+    jobs = len(nova.bda.jobs)
+    nova.ports = with_nova
+    reconcile(nova.ports)
+    nova.drain()
+    assert (len(like(nova, "red")), len(nova.bda.jobs)) == (1, jobs)
 
 
 def test_reconcile_withdraws_pictures_that_the_model_no_longer_takes(nova):

@@ -38,7 +38,7 @@ _SEARCH_SECONDS = 0.4  # beside its retrievals
 _SEARCH_READS = 50  # the candidates' records
 _QUERY_TOKENS = 20
 # On the direct route a function of ours sends the chunks, and waits for Bedrock meanwhile.
-_DIRECT_CHUNKS_A_SECOND = 20
+DIRECT_CHUNKS_A_SECOND = 19  # in benchmarks/backfill, of the 23 that ten calls at once allow
 _DIRECT_LAMBDA_GB = 0.5
 _DIRECT_WRITES = 3  # to S3, for each document
 
@@ -126,7 +126,7 @@ def indexing_usd(route: Route, model: EmbeddingModel, files: Files) -> float:
     if route.store == "s3vectors":
         usd += _index_gb(model, files) * prices.VECTORS_GB_WRITTEN
     if route.is_direct:
-        seconds = (files.chunks + files.pictures) / _DIRECT_CHUNKS_A_SECOND
+        seconds = (files.chunks + files.pictures) / DIRECT_CHUNKS_A_SECOND
         usd += seconds * _DIRECT_LAMBDA_GB * prices.LAMBDA_GB_SECOND + files.count * _DIRECT_WRITES * prices.S3_WRITE
     # Confirmation proves each document, and the next reconcile does so again.
     return usd + files.count * 2 * route.proof_retrievals * _retrieval_usd(route, model, files)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from docweir import readers
-from docweir.costs.bill import Files
+from docweir.costs.bill import DIRECT_CHUNKS_A_SECOND, Files
 from docweir.errors import Hold
 from docweir.model import contexts, gate, prices, visibility
 from docweir.model.attributes import SHOWN
@@ -30,7 +30,6 @@ _DEFAULT_QUOTAS = REGIONS["us-east-1"].bda_quotas
 # What benchmarks/backfill reaches: 22 of 25 parser jobs at once, and 85 of 100 chunks a second.
 _QUOTA_SHARE = 22 / 25
 _CHUNKS_A_SECOND = 85
-_DIRECT_CHUNKS_A_SECOND = 19  # of the 23 that ten calls at once allow
 # Assumptions. None has been measured on AWS.
 _PAGE_CHARACTERS = 3000
 _JOB_SECONDS = 30
@@ -153,7 +152,7 @@ def hours(
     parsing = dict.fromkeys(at_once, 0.0)
     for each, seconds in zip(estimates, jobs, strict=True):
         parsing[each.modality] += seconds / (at_once[each.modality] * _QUOTA_SHARE)
-    indexing = sum(each.chunks for each in estimates) / (_DIRECT_CHUNKS_A_SECOND if is_direct else _CHUNKS_A_SECOND)
+    indexing = sum(each.chunks for each in estimates) / (DIRECT_CHUNKS_A_SECOND if is_direct else _CHUNKS_A_SECOND)
     slowest = scale * max(sum(reads) / _READERS, *parsing.values(), indexing)
     return (slowest + max(reads, default=0) + max(jobs, default=0)) / 3600
 
