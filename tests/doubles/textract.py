@@ -42,6 +42,12 @@ class Textract(Jobs):
     def get_expense_analysis(self, request):
         return self._results_page(request, "StartExpenseAnalysis", "ExpenseDocuments", 1)
 
+    def replies(self, job, size):
+        """Return a finished job's results as Textract writes them to a bucket."""
+        starts = range(0, len(self._results[job.id][1]), size)
+        requests = [{"JobId": job.id, "NextToken": start} for start in starts]
+        return [self._results_page(request, "StartDocumentAnalysis", "Blocks", size) for request in requests]
+
     def _results_page(self, request, api, member, size):
         job = self._job(request["JobId"], "InvalidJobIdException")
         if _api(job) != api:

@@ -8,10 +8,11 @@ from unittest.mock import Mock
 import boto3
 import pytest
 from botocore.awsrequest import AWSResponse
-from botocore.exceptions import ClientError
+from botocore.exceptions import ClientError, EndpointConnectionError, NoCredentialsError
 
 from docweir.aws.client import client
 from docweir.aws.machines import StepFunctions
+from docweir.aws.slots import Slots
 from docweir.aws.telemetry import observed
 from docweir.errors import Hold, Misconfigured, Retry, UsageError
 from docweir.model.record import Work
@@ -40,6 +41,34 @@ def test_each_failure_has_one_kind(aws, status, code, message, kind):
     reply_with("bedrock-agent", status, {"Error": {"Code": code, "Message": message}})
     with pytest.raises(kind):
         aws.ports.knowledge_base.job("JOBEXAMPL1")
+
+
+@pytest.mark.parametrize(
+    ("error", "kind", "words"),
+    [
+        (EndpointConnectionError(endpoint_url="s3"), Retry, "Could not connect"),
+        (NoCredentialsError(), Misconfigured, "Run `aws configure`"),
+    ],
+)
+def test_a_request_that_is_never_sent_has_a_kind_too(aws, error, kind, words):
+    def fail(**_):
+        raise error
+
+    client("s3").meta.events.register("request-created", fail)
+    with pytest.raises(kind, match=words):
+        aws.ports.objects.put("a", b"")
+
+
+@pytest.mark.parametrize("code", ["TaskTimedOut", "TaskDoesNotExist", "InvalidToken"])
+def test_a_task_token_that_no_longer_works_resumes_nothing(aws, code):
+    reply_with("stepfunctions", 400, {"Error": {"Code": code}})
+    assert not StepFunctions("unused", "unused", 1).resume("token")
+
+
+def test_a_slot_that_others_keep_taking_is_tried_again_later():
+    ledger = Mock(**{"holder.return_value": None, "hand_over.return_value": False})
+    with pytest.raises(Retry, match="keep changing"):
+        Slots(ledger, "bda", 5).take("job")
 
 
 def test_real_replies_are_understood(aws, shared):

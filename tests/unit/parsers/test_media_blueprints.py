@@ -1,14 +1,18 @@
 """Blueprints for pictures, audio and video, with the examples that the project ships."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from docweir.errors import Misconfigured, UsageError
+from docweir.errors import Misconfigured, Retry, UsageError
 from docweir.governance import blueprints
 from docweir.model.blocks import Extraction, HardPage
 from docweir.model.policy import Collection
+from docweir.model.regions import BdaQuotas
 from docweir.parsers import preflight
+from docweir.parsers.laptop import media as laptop
+from docweir.parsers.stack import trials
 from docweir.readers.bda import read_bda
 from docweir.readers.media import Probe
 from scripts.toolchain import ROOT
@@ -77,6 +81,12 @@ def test_a_recording_says_that_it_got_none_of_its_collections_blueprints(aws):
     assert any("Set `parsing.audio_blueprint`" in note for note in document.content.notes)
 
 
+def test_on_a_laptop_a_recording_says_that_blueprints_need_a_stack(local, monkeypatch):
+    monkeypatch.setattr(laptop, "installed", lambda: True)
+    plan = local.ports.parsers.plan(None, Extraction([], modality="audio"), Collection(**collection(parsing=ALL)))
+    assert plan.notes == ["It gave no fields, because blueprints run only on a stack."]
+
+
 def test_a_new_blueprint_for_video_does_not_pay_again_for_audio_or_documents(aws):
     aws.upload("in/scan.pdf", pdf(501))
     upload(aws, "audio")
@@ -121,6 +131,22 @@ def trial_of(aws, tmp_path, blueprint, sample_modality):
 def test_a_trial_shows_the_fields_of_a_picture_or_a_recording(aws, tmp_path, modality, field):
     trial = trial_of(aws, tmp_path, EXAMPLES[modality][0], modality)
     assert field in [row.field for row in trial.run()]
+
+
+def test_a_trial_names_a_sample_whose_job_failed(aws, tmp_path):
+    aws.bda.on_start = lambda job: aws.bda.finish(job, "ClientError", "The file is corrupt")
+    trial = trial_of(aws, tmp_path, "support-call", "audio")
+    assert list(trial.run()) == []
+    assert "The file is corrupt" in trial.failures[0]
+
+
+def test_a_trial_that_never_gets_a_slot_gives_up(aws, tmp_path, monkeypatch):
+    monkeypatch.setattr(trials, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(trials, "TIMEOUT_SECONDS", 0.1)
+    trial = trial_of(aws, tmp_path, "support-call", "audio")
+    trial.bda = replace(trial.bda, quotas=BdaQuotas(audio=0))
+    with pytest.raises(Retry, match="had not read the sample"):
+        list(trial.run())
 
 
 def test_a_trial_pays_nothing_for_a_sample_of_another_modality(aws, tmp_path):

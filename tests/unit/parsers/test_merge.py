@@ -112,3 +112,10 @@ def test_a_second_look_is_used_only_for_a_language_that_the_first_parser_lacks(t
     second = Extraction([Block("paragraph", text, page=1)], pages=1, parser="model")
     [block] = merge_second_look(first, second, [1]).blocks
     assert block.text == (text if is_taken else "First reading")
+
+
+def test_the_start_of_our_paragraph_that_runs_on_to_the_next_page_is_not_repeated():
+    running_on = text("The deposit is returned within thirty days of the end.", 1, end=2)
+    theirs = reply(text("A stamp was added here. The deposit is returned", 1))
+    merged = merge(ours(running_on, hard={1: "figure"}), theirs, [1])
+    assert cited(merged) == [(1, "A stamp was added here."), (1, running_on.text)]

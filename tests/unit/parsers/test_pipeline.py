@@ -1,11 +1,14 @@
 """Files through the real steps and adapters, to the doubles of the parsers and back."""
 
+import io
 import json
 from dataclasses import replace
 
 import boto3
+import docx
 import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
+from reportlab.pdfgen.canvas import Canvas
 
 from docweir import readers
 from docweir.aws.client import client
@@ -243,6 +246,37 @@ def test_a_job_that_failed_for_a_passing_cause_is_started_again(aws, status, mes
     aws.bda.finish(aws.bda.jobs[0], status, message)
     aws.bda.on_start = aws.bda.finish
     assert read(aws).wanted
+
+
+def test_both_services_encrypt_their_results_with_the_stacks_key(aws):
+    key = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
+    restack(aws, KMS_KEY_ARN=key)
+    aws.apply(collection(parser="bda", parsing={"forms": True}))
+    read(aws, MIXED)
+    assert aws.bda.jobs[0].request["encryptionConfiguration"] == {"kmsKeyId": key}
+    assert aws.textract.jobs[0].request["KMSKeyId"] == key
+
+
+def test_a_docx_is_sent_to_bda_as_it_is(aws):
+    keep_running(aws.bda)
+    aws.apply(collection(parser="bda"))
+    letter = docx.Document()
+    letter.add_paragraph(FIRST)
+    letter.save(body := io.BytesIO())
+    extract(aws.ports, aws.upload("in/a.docx", body.getvalue()).work)
+    [job] = aws.bda.jobs
+    assert (job.key.rpartition("/")[2], job.body) == ("input.docx", body.getvalue())
+
+
+def test_a_page_with_hidden_text_is_sent_as_a_picture(aws):
+    canvas = Canvas(body := io.BytesIO(), pagesize=(600, 800))
+    canvas.drawString(60, 500, FIRST)
+    canvas.setFillGray(1)
+    canvas.drawString(60, 400, "The secret is in white on white.")
+    canvas.save()
+    aws.apply(collection(parser="bda"))
+    read(aws, body.getvalue())
+    assert page_texts(aws.bda.jobs[0].body) == [scanned_words(600)]
 
 
 def test_a_region_with_no_parser_service_sends_scans_to_the_model(aws):

@@ -150,3 +150,52 @@ def test_a_field_with_no_instruction_is_named(pytestconfig):
 
 def test_a_real_blueprint_is_accepted(shared):
     assert Schema.model_validate_json((shared / "aws/samples/bda/blueprints/explanation_of_benefits.json").read_bytes())
+
+
+def docx(*texts, **facts):
+    return Extraction([Block("paragraph", text) for text in texts], **facts)
+
+
+def test_a_docx_goes_whole_to_bda_and_is_priced_by_its_length():
+    [job] = plan(docx("word " * 1000), "docx", parser="bda").jobs
+    assert (job.file_format, job.pages, job.usd) == ("docx", None, pytest.approx(0.03))
+
+
+@pytest.mark.parametrize(
+    ("ours", "why"),
+    [(docx("Слова по-русски"), "lacks its letters"), (docx("Words.", has_omissions=True), "its hidden content")],
+)
+def test_a_docx_that_bda_must_not_read_is_read_by_us_with_a_note(ours, why):
+    planned = plan(ours, "docx", parser="bda")
+    assert planned.jobs == []
+    assert why in planned.notes[0]
+
+
+def test_a_docx_of_over_3000_pages_is_refused():
+    with pytest.raises(Hold, match="the limit is 3,000"):
+        plan(docx("." * 6_000_000), "docx", parser="bda")
+
+
+def test_a_recording_is_refused_in_a_collection_that_chose_textract():
+    with pytest.raises(Hold, match="it is a recording"):
+        plan(Extraction([], modality="audio"), "wav", Probe("audio", "wav", seconds=9), parser="textract")
+
+
+FIELD = {"type": "string", "inferenceType": "explicit", "instruction": "As printed."}
+GROUP = {"$ref": "#/definitions/Group"}
+
+
+@pytest.mark.parametrize(
+    ("properties", "group", "problem"),
+    [
+        ({"a": {"instruction": "As printed."}}, FIELD, "needs a type"),
+        ({f"a{number}": FIELD for number in range(101)}, FIELD, "has 101 fields"),
+        ({"a": FIELD | {"enum": ["x" * 100_000]}}, FIELD, "100,000 characters"),
+        ({"a": GROUP}, GROUP, "group in a group"),
+        ({"a": {"$ref": "#/definitions/Other"}}, FIELD, "not defined"),
+    ],
+)
+def test_a_schema_that_bda_would_refuse_is_refused(properties, group, problem):
+    schema = {"class": "a", "description": "A.", "definitions": {"Group": {"properties": {"b": group}}}}
+    with pytest.raises(ValidationError, match=problem):
+        Schema(**schema, properties=properties)

@@ -36,7 +36,9 @@ class LocalParsers:
         if not (ours.unread_pages or ours.awaits_transcript) or not media.installed():
             return Plan()
         if ours.awaits_transcript:
-            return Plan(jobs=[ParseJob(parser="speech")])
+            has_blueprints = bool(collection.parsing.blueprints_by_modality)
+            notes = ["It gave no fields, because blueprints run only on a stack."] if has_blueprints else []
+            return Plan(jobs=[ParseJob(parser="speech")], notes=notes)
         groups = batches(ours.unread_pages, PAGES_PER_JOB)
         return Plan(jobs=[ParseJob(parser="ocr", pages=list(pages), file_format=ours.modality) for pages in groups])
 
