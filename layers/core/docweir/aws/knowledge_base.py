@@ -258,5 +258,8 @@ def rerank(query: str, texts: Sequence[str]) -> list[float]:
         sources=[{"type": "INLINE", "inlineDocumentSource": document} for document in documents],
         rerankingConfiguration={"type": "BEDROCK_RERANKING_MODEL", "bedrockRerankingConfiguration": settings},
     )
-    scores = {result["index"]: result["relevanceScore"] for page in pages for result in page["results"]}
+    scores = {}
+    for page in pages:
+        for result in page["results"]:
+            scores[result["index"]] = result["relevanceScore"]
     return [scores.get(index, 0) for index in range(len(texts))]
