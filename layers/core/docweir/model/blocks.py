@@ -80,12 +80,14 @@ class HardPage:
     """A page that a parser would read better than our own reader did."""
 
     page: int
-    reason: Literal["scan", "garbled", "invisible-text", "lost-text", "doubtful-table", "figure"]
+    reason: Literal[
+        "scan", "garbled", "invisible-text", "lost-text", "doubtful-table", "figure", "formula", "lost-letters"
+    ]
     read_by: Parser | None = None  # None while our own reading, if any, is all there is
 
     @property
     def has_usable_text(self) -> bool:
-        return self.reason in ("doubtful-table", "figure")
+        return self.reason in ("doubtful-table", "figure", "formula", "lost-letters")
 
 
 @dataclass(slots=True)

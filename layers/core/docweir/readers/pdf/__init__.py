@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import pypdfium2
@@ -18,18 +20,19 @@ from docweir.readers.pdf.bookmarks import read_bookmarks
 from docweir.readers.pdf.content.layers import may_have_layers
 from docweir.readers.pdf.content.page import open_content, to_page
 from docweir.readers.pdf.display import join_drop_capitals, lift_watermarks
-from docweir.readers.pdf.geometry import Page, count_letters
+from docweir.readers.pdf.geometry import LINE_END, Page, count_letters
 from docweir.readers.pdf.headings import with_headings
+from docweir.readers.pdf.hyphens import Vocabulary, keeps_words_whole
 from docweir.readers.pdf.joining import append_page
 from docweir.readers.pdf.layout import lay_out
 from docweir.readers.pdf.margins import without_margins
-from docweir.readers.pdf.prose import Piece
+from docweir.readers.pdf.prose import Piece, texts_of
 from docweir.readers.pdf.title import find_title
 from docweir.readers.pdf.verdict import judge_layout, judge_text
 
 MAX_PAGES = 10_000
 _PAGES_PER_OPENING = 64  # PDFium keeps every stream that it has read, pictures included, until the file is closed
-_STRUCK_WORDS = re.compile(r"\[struck out: [^\]]*\](?: \[struck out: [^\]]*\])+")
+_STRUCK_WORDS = re.compile(r"\[struck out: [^\]]*\](?: ?\[struck out: [^\]]*\])+")
 _EXPORT_AGAIN = "Download or export the PDF again, and check that it opens."
 
 
@@ -38,11 +41,13 @@ class _Findings:
     """What is learnt about the pages while they are read."""
 
     hard_pages: dict[int | None, HardPage] = field(default_factory=dict)
+    pages_without_hyphenation: set[int | None] = field(default_factory=set)
     commented_pages: list[int] = field(default_factory=list)
     pages_with_lost_letters: list[int] = field(default_factory=list)
 
 
 def read_pdf(path: Path) -> Extraction:
+    """Return a PDF's blocks and its hard pages. Raises Hold if the file cannot be read."""
     with closing(_open(path)) as document, _garbage_collection_paused():
         findings = _Findings()
         pieces: list[Piece] = []
@@ -52,10 +57,11 @@ def read_pdf(path: Path) -> Extraction:
             verdict = judge_layout(page, letters_before, page_pieces)
             if verdict:
                 findings.hard_pages[page.number] = verdict
+            if keeps_words_whole(page.runs):
+                findings.pages_without_hyphenation.add(page.number)
             if not verdict or verdict.has_usable_text:
                 append_page(pieces, page_pieces, findings.hard_pages)
-        for piece in pieces:
-            _join_struck_words(piece.block)
+        _finish_texts([piece.block for piece in pieces], findings)
         title = find_title(document.get_metadata_value("Title"), pieces)
         return Extraction(
             list(with_headings(pieces, read_bookmarks(document))),
@@ -126,20 +132,33 @@ def _read_page(document: pypdfium2.PdfDocument, number: int, has_layers: bool, f
         findings.hard_pages[number] = verdict
         if not verdict.has_usable_text:
             return None
-    if content.has_lost_letters:
+    if page.has_lost_letters:
         findings.pages_with_lost_letters.append(number)
     return page
 
 
-def _join_struck_words(block: Block) -> None:
-    """Make one passage of crossed-out words that follow each other. They are marked one by one."""
+def _finish_texts(blocks: list[Block], findings: _Findings) -> None:
+    """Settle the hyphens at line ends, and join the crossed-out words, which are marked one by one."""
 
-    def joined(text: str) -> str:
-        return _STRUCK_WORDS.sub(lambda words: marks.tidy(words[0]), text) if "] [" in text else text
+    @cache
+    def vocabulary() -> Vocabulary:
+        return Vocabulary(chain.from_iterable(map(texts_of, blocks)))
 
-    block.text = joined(block.text)
-    for row in block.rows or ():
-        row[:] = map(joined, row)
+    def finished(text: str, page: int | None) -> str:
+        if "[struck out: " in text:
+            text = _STRUCK_WORDS.sub(_as_one_passage, text)
+        if LINE_END in text:
+            text = vocabulary().settle(text, page in findings.pages_without_hyphenation)
+        return text
+
+    for block in blocks:
+        block.text = finished(block.text, block.page)
+        for row in block.rows or ():
+            row[:] = [finished(cell, block.page) for cell in row]
+
+
+def _as_one_passage(words: re.Match[str]) -> str:
+    return marks.tidy(words[0])
 
 
 def _some_pages(numbers: list[int]) -> str:

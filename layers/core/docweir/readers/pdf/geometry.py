@@ -20,7 +20,10 @@ CLAUSE = re.compile(rf"(?:(?i:clause|article|section|rule|art\.) |§ ?)?(?:{MARK
 CAPTION = re.compile(r"(?i)(?:table|figure|fig\.|exhibit|chart|表|图|図)\s*[A-Z]{0,2}[-.]?\d|(?:sources?|notes?)\s*:")
 LEADER = re.compile(r"(?: ?[.…·]){4,}|…{2,}")  # the dots that lead from a label to its value
 INDEX_ENTRY = re.compile(r"\D, \d{1,4}(?:(?:, |[-–])\d{1,4})*$")  # such as "valves, 12, 40"
+HYPHENS = "-‐"
+LINE_END = "\xad"  # follows a hyphen that may only break a word, until `hyphens.py` has decided
 LARGE = 30  # points: the least height of a watermark
+DROP_CAPITAL_SCALE = 1.8  # a drop capital is at least this many times as large as the text
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 by_left = attrgetter("left")
 
@@ -116,6 +119,8 @@ class Page:
     mirrored: bool = False
     signs: list[Run] = field(default_factory=list)  # small drawings, which are read only in a table's cell
     charts: list[Run] = field(default_factory=list)  # found during layout
+    has_lost_letters: bool = False  # a word or a number has a glyph without text
+    has_tall_formula: bool = False  # such as a matrix
     has_loose_table: bool = False  # layout saw a table that it could not read
 
     def text(self) -> str:
@@ -258,6 +263,9 @@ def wrap(before: str, after: str) -> str:
     """Join two lines of text."""
     if not before or not after:
         return before or after
+    last = before[-2:-1]
+    if before[-1] in HYPHENS and ((last.islower() and after[0].islower()) or (last.isupper() and after[:2].isupper())):
+        return before + LINE_END + after
     is_unspaced = UNSPACED.match(before[-1]) and UNSPACED.match(after)
-    ends_in_hyphen = before[-1] in "-‐–" and before[-2:-1].isalnum()
-    return before + after if is_unspaced or ends_in_hyphen else f"{before} {after}"
+    ends_in_dash = before[-1] in "-‐–" and last.isalnum()
+    return before + after if is_unspaced or ends_in_dash else f"{before} {after}"

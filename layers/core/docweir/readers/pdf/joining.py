@@ -4,10 +4,9 @@ import re
 from collections.abc import Container
 from dataclasses import replace
 
-from docweir.readers.pdf.geometry import CAPTION, MARKER
+from docweir.readers.pdf.geometry import CAPTION, MARKER, wrap
 from docweir.readers.pdf.prose import SENTENCE_END, Piece
 from docweir.readers.pdf.tables.cells import Table, is_figure
-from docweir.readers.pdf.wrapping import Spelling
 
 _LOOK_BACK = 12  # blocks. Footnotes, captions and figures can stand between the halves of a sentence.
 _LONG = 600  # characters. Past this, only the broken sentence is joined, so that the rest cites one page.
@@ -91,7 +90,7 @@ def _join_text(pieces: list[Piece], index: int, piece: Piece) -> None:
                 text, rest = text[: gap.start()], text[gap.end() :]
             before = _split_off_last_sentence(pieces, index)
         before.block.page_end = piece.block.page
-    before.block.text = Spelling([]).wrap(before.block.text, text)
+    before.block.text = wrap(before.block.text, text)
     before.lines += piece.lines
     before.fills_last_line = piece.fills_last_line
     if rest:

@@ -7,11 +7,10 @@ from docweir.readers.pdf.prose import Piece, paragraphs
 from docweir.readers.pdf.tables.aligned import find_aligned_tables
 from docweir.readers.pdf.tables.cells import Table
 from docweir.readers.pdf.tables.ruled import take_ruled_tables
-from docweir.readers.pdf.wrapping import Spelling
 
 
 def lay_out(page: Page) -> list[Piece]:
-    spelling = Spelling(page.runs)
+    """Return the page's blocks. The text of ruled tables is taken out of the page."""
     if _is_typewritten(page):
         for run in page.runs:
             run.mono = False
@@ -23,7 +22,7 @@ def lay_out(page: Page) -> list[Piece]:
     for runs in columns_of([*page.runs, *ruled], page):
         items = find_aligned_tables(lines_of(run for run in runs if run not in ruled), page)
         items += [ruled[run] for run in runs if run in ruled]
-        column_pieces = _column_pieces(items, bounds(runs), page, spelling)
+        column_pieces = _column_pieces(items, bounds(runs), page)
         column_pieces[0].opens_column = True
         pieces += column_pieces
     if page.turned:
@@ -32,17 +31,17 @@ def lay_out(page: Page) -> list[Piece]:
     return pieces
 
 
-def _column_pieces(items: list[Run | Table], column: Run, page: Page, spelling: Spelling) -> list[Piece]:
+def _column_pieces(items: list[Run | Table], column: Run, page: Page) -> list[Piece]:
     pieces: list[Piece] = []
     lines: list[Run] = []
     for item in sorted(items, key=lambda item: item.box.y if isinstance(item, Table) else item.y):
         if isinstance(item, Table):
-            pieces += paragraphs(lines, column, page, spelling)
+            pieces += paragraphs(lines, column, page)
             pieces.append(_table_piece(item, page))
             lines = []
         else:
             lines.append(item)
-    return [*pieces, *paragraphs(lines, column, page, spelling)]
+    return [*pieces, *paragraphs(lines, column, page)]
 
 
 def _is_typewritten(page: Page) -> bool:

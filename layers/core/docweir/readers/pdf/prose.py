@@ -3,12 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import reduce
+from itertools import chain, pairwise
 
 from docweir.model.blocks import Block
-from docweir.readers.pdf.geometry import BULLET, CAPTION, CLAUSE, INDEX_ENTRY, LEADER, MARKER, Page, Run, bounds, pieces
+from docweir.readers.pdf.geometry import (
+    BULLET,
+    CAPTION,
+    CLAUSE,
+    INDEX_ENTRY,
+    LEADER,
+    MARKER,
+    Page,
+    Run,
+    bounds,
+    pieces,
+    wrap,
+)
 from docweir.readers.pdf.tables.cells import Table
-from docweir.readers.pdf.wrapping import Spelling
 
 SENTENCE_END = re.compile(r"[.!?:;。！？؟।][\"'”’)\]]*[\d⁰¹²³⁴-⁹]{0,2}$")
 _STARTS_WITH_BULLET = re.compile(rf"(?:{BULLET}|o) |[•\ue000-\uf8ff]")
@@ -30,7 +42,13 @@ class Piece:
     table: Table | None = None
 
 
-def paragraphs(lines: list[Run], column: Run, page: Page, spelling: Spelling) -> Iterator[Piece]:
+def texts_of(block: Block) -> list[str]:
+    """Return a table's cells, or the text of any other block."""
+    return list(chain.from_iterable(block.rows)) if block.rows else [block.text]
+
+
+def paragraphs(lines: list[Run], column: Run, page: Page) -> Iterator[Piece]:
+    """Yield the blocks that some lines of one column make."""
     list_indents: list[float] = []
     for group in _group_lines(lines, column):
         first, last = group[0], group[-1]
@@ -38,7 +56,7 @@ def paragraphs(lines: list[Run], column: Run, page: Page, spelling: Spelling) ->
         if all(line.mono for line in group):
             block.kind, block.text = "code", _verbatim(group)
         else:
-            block.text = _flowing_text(group, spelling)
+            block.text = _flowing_text(group)
         bullet = _STARTS_WITH_BULLET.match(block.text) if block.kind == "paragraph" else None
         if bullet:
             list_indents = [indent for indent in list_indents if indent < first.left - 4] + [first.left]
@@ -69,10 +87,8 @@ def _group_lines(lines: list[Run], column: Run) -> list[list[Run]]:
     return groups
 
 
-def _flowing_text(lines: list[Run], spelling: Spelling) -> str:
-    text = lines[0].text
-    for line in lines[1:]:
-        text = spelling.wrap(text, line.text)
+def _flowing_text(lines: list[Run]) -> str:
+    text = reduce(wrap, [line.text for line in lines])
     return LEADER.sub(" …", text) if ". ." in text or "...." in text else text
 
 

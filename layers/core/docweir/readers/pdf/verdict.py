@@ -12,7 +12,7 @@ from docweir.model.blocks import HardPage
 from docweir.readers.pdf.content.objects import intersection
 from docweir.readers.pdf.content.page import Content
 from docweir.readers.pdf.geometry import LARGE, Page, count_letters
-from docweir.readers.pdf.prose import Piece
+from docweir.readers.pdf.prose import Piece, texts_of
 
 # Shares of the page's area.
 _LARGE_FIGURE = 0.2
@@ -50,14 +50,17 @@ def judge_layout(page: Page, letters_before: int, pieces: list[Piece]) -> HardPa
     """Judge a page after layout."""
     texts = []
     for piece in pieces:
-        for row in piece.block.rows or [[piece.block.text]]:
-            texts += row
+        texts += texts_of(piece.block)
     if count_letters(" ".join(texts)) < 0.98 * letters_before - 5:
         return HardPage(page.number, "lost-text")
     if page.has_loose_table or any(piece.table and piece.table.doubtful for piece in pieces):
         return HardPage(page.number, "doubtful-table")
     if sum(chart.width * chart.height for chart in page.charts) > _LARGE_FIGURE * page.width * page.height:
         return HardPage(page.number, "figure")
+    if page.has_lost_letters:
+        return HardPage(page.number, "lost-letters")
+    if page.has_tall_formula:
+        return HardPage(page.number, "formula")
     return None
 
 

@@ -12,13 +12,24 @@ from statistics import median_low
 
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.styles import Style
-from docweir.readers.pdf.geometry import RIGHT_TO_LEFT
+from docweir.readers.pdf.geometry import RIGHT_TO_LEFT, Rule
 
 # Gaps, as shares of the type size.
 WIDEST_SPACE = 0.56  # a wider gap starts a new run
 LEAST_LETTER_SPACING = 0.04
 _NARROWEST_SPACE = 0.1
 _WIDEST_GAP_IN_WORD = 0.15
+_WIDEST_GAP_IN_NUMBER = 0.075  # digits are not kerned apart
+_WIDEST_GAP_IN_SQUARE_SCRIPT = 0.6
+_TIGHT = 0.015  # the least overlap of letters that are set tightly
+_NARROWEST_TIGHT_SPACE = 0.06  # between words whose letters overlap
+_LEAST_EXTRA_GAP = 0.11  # by which such a space is wider than the gaps between the letters
+_CLEAR_GAP = 0.25  # every later step takes this for a space
+_STEP_BACK = 0.5
+_THINNEST_WALL = 0.4  # points
+
+# Points. Any other gap between two letters is looked at more closely.
+_LEAST_USUAL_GAP, _MOST_USUAL_GAP = -4.0, 0.5
 
 # Control codes are no spaces here, because TeX's fonts keep their ligatures at those codes.
 _LETTER = "[^ \t\r\n\xa0\u2000-\u200b\u2028\u2029\u202f\u3000]"
@@ -47,7 +58,8 @@ def read_fragments(letters: Letters) -> list[Fragment]:
 
 
 def words_of(phrase: Fragment, letters: Letters) -> list[Fragment]:
-    if " " not in phrase.text:
+    """Cut a phrase at its spaces."""
+    if " " not in phrase.text or phrase.is_formula:
         return [phrase]
     words = []
     start = phrase.start
@@ -88,7 +100,7 @@ def _may_join(before: Fragment, after: Fragment) -> bool:
 
 
 def _cut_at_space(phrase: Fragment, position: int, letters: Letters) -> list[Fragment]:
-    if position < 0:
+    if position < 0 or phrase.is_formula:
         return [phrase]
     head = _word_at(phrase.start, phrase.text[:position], phrase.style, letters)
     tail = _word_at(head.stop + 1, phrase.text[position + 1 :], phrase.style, letters)
@@ -129,10 +141,12 @@ def _cut_at_jumps(fragments: list[Fragment], letters: Letters) -> list[Fragment]
     """Cut words at the gaps that PDFium misses. It joins the digits of two cells if letter spacing parts them."""
     text = letters.text
     gaps = enumerate(map(sub, letters.lefts[1:], letters.rights))
-    jumps = [index for index, gap in gaps if not -4.0 < gap < 0.8 and text[index] > " " and text[index + 1] > " "]
+    jumps = [index for index, gap in gaps if not _LEAST_USUAL_GAP < gap < _MOST_USUAL_GAP]
     starts = [fragment.start for fragment in fragments]
     positions = set()
     for index in jumps:
+        if text[index] <= " " or text[index + 1] <= " ":
+            continue
         position = bisect(starts, index) - 1
         if position >= 0 and _may_part(fragments[position], index + 1, letters):
             positions.add(position)
@@ -150,7 +164,19 @@ def _may_part(fragment: Fragment, index: int, letters: Letters) -> bool:
         return False
     size = fragment.style.size
     gap = letters.lefts[index] - letters.rights[index - 1]
-    return gap > _WIDEST_GAP_IN_WORD * size or letters.lefts[index] < letters.lefts[index - 1] - 0.5 * size
+    widest = _WIDEST_GAP_IN_NUMBER if _is_inside_number(index, letters) else _WIDEST_GAP_IN_WORD
+    if index - 2 >= fragment.start and gap > _NARROWEST_TIGHT_SPACE * size:
+        gap -= min(letters.lefts[index - 1] - letters.rights[index - 2], 0)  # the letters may be set tightly
+        widest = min(widest, _LEAST_EXTRA_GAP)
+    return gap > widest * size or _steps_back(index, size, letters)
+
+
+def _is_inside_number(index: int, letters: Letters) -> bool:
+    return letters.text[index - 1 : index + 1].isdecimal()
+
+
+def _steps_back(index: int, size: float, letters: Letters) -> bool:
+    return letters.lefts[index] < letters.lefts[index - 1] - _STEP_BACK * size
 
 
 def _parts_of(word: Fragment, letters: Letters) -> list[Fragment]:
@@ -160,11 +186,69 @@ def _parts_of(word: Fragment, letters: Letters) -> list[Fragment]:
         return [word]
     size = word.style.size
     gaps = letters.gaps(word.start, word.stop)
-    letter_spacing = max(median_low(gaps), 0)
+    letter_spacing = median_low(gaps)
+    if letter_spacing < -_TIGHT * size and len(gaps) > 3 and max(word.text) < _FIRST_JOINED_SCRIPT:
+        # PDFium drops the spaces of tightly set text.
+        space = max(letter_spacing + _LEAST_EXTRA_GAP * size, _NARROWEST_TIGHT_SPACE * size)
+        spaces = [index for index, gap in enumerate(gaps, word.start + 1) if gap > space]
+        if spaces:
+            return _cut_apart(word, spaces, letters)
+    letter_spacing = max(letter_spacing, 0)
     is_square = max(word.text) >= _FIRST_SQUARE_SCRIPT
-    widest = 0.6 * size if is_square else min(letter_spacing + _WIDEST_GAP_IN_WORD * size, 0.55 * size)
+    widest = min(letter_spacing + _WIDEST_GAP_IN_WORD * size, 0.55 * size)
+    if is_square:
+        widest = _WIDEST_GAP_IN_SQUARE_SCRIPT * size
     cuts = [word.start]
     for index, gap in enumerate(gaps, word.start + 1):
-        if gap > widest or letters.lefts[index] < letters.lefts[index - 1] - 0.5 * size:
+        if gap > widest or _steps_back(index, size, letters):
             cuts.append(index)
-    return [letters.part(word, start, stop) for start, stop in pairwise([*cuts, word.stop])]
+    parts = []
+    for start, stop in pairwise([*cuts, word.stop]):
+        parts += _numbers_apart(letters.part(word, start, stop), letters)
+    return parts
+
+
+def _numbers_apart(word: Fragment, letters: Letters) -> list[Fragment]:
+    """Cut between two numbers that nearly touch, as in a tight table. Their own digits have no gaps at all."""
+    size = word.style.size
+    cuts = []
+    for index, gap in enumerate(letters.gaps(word.start, word.stop), word.start + 1):
+        if gap > _WIDEST_GAP_IN_NUMBER * size and _is_inside_number(index, letters):
+            cuts.append(index)
+        elif gap > _WIDEST_GAP_IN_NUMBER * size / 3:
+            return [word]  # its letters are spaced, or placed roughly
+    has_single_digit = any(stop - start < 2 for start, stop in pairwise([word.start, *cuts, word.stop]))
+    return [word] if has_single_digit else _cut_apart(word, cuts, letters)
+
+
+def _cut_apart(word: Fragment, cuts: list[int], letters: Letters) -> list[Fragment]:
+    """Cut before each of these letters, and make the gaps so wide that no later step closes them."""
+    parts = [letters.part(word, start, stop) for start, stop in pairwise([word.start, *cuts, word.stop])]
+    for part, following in pairwise(parts):
+        part.right = max(following.left - _CLEAR_GAP * word.style.size, part.left + 0.1)
+    return parts
+
+
+def cut_at_walls(fragments: list[Fragment], walls: list[Rule], letters: Letters) -> list[Fragment]:
+    """Cut each word where a table's wall runs between two of its letters. The walls must be in order from the left."""
+    if not walls:
+        return fragments
+    xs = [wall.at for wall in walls]
+    result = []
+    for fragment in fragments:
+        top, bottom = fragment.style.baseline - 0.6 * fragment.style.size, fragment.style.baseline
+        within = walls[bisect(xs, fragment.left + 1) : bisect(xs, fragment.right - 1)]
+        crossing = [wall.at for wall in within if wall.start < top and bottom < wall.end]
+        if not crossing or fragment.style.angle:
+            result.append(fragment)
+            continue
+        for word in words_of(fragment, letters):
+            cuts = [index for index in range(word.start + 1, word.stop) if _has_wall_before(index, crossing, letters)]
+            result += _cut_apart(word, cuts, letters)
+    return result
+
+
+def _has_wall_before(index: int, walls: list[float], letters: Letters) -> bool:
+    """A long word that only runs over a wall has no gap there."""
+    left, right = letters.rights[index - 1], letters.lefts[index]
+    return right - left > _THINNEST_WALL and any(left - 0.7 < wall < right + 0.7 for wall in walls)

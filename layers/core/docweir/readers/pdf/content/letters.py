@@ -38,6 +38,7 @@ class Fragment:
     right: float
     style: Style
     is_struck: bool = False
+    is_formula: bool = False  # its text was composed, so it does not line up with the letters
 
     def is_copy_of(self, other: "Fragment") -> bool:
         """Check for the same text in nearly the same place, as in a shadow."""
@@ -96,6 +97,21 @@ class Letters:
             return min(self.lefts[start:stop]), top, max(self.rights[start:stop]), bottom
         lefts, tops, rights, bottoms = (side[start:stop] for side in self._boxes)
         return self.to_upright.box((min(lefts), min(bottoms), max(rights), max(tops)))
+
+    def respell(self, characters: dict[int, str]) -> None:
+        """Give new characters to the letters at these indexes."""
+        text = list(self.text)
+        for index, character in characters.items():
+            text[index] = character
+        self.text = "".join(text)
+
+    def lacks_text(self, index: int) -> bool:
+        """Check whether the font gives no text for a letter. PDFium then reports the letter's code in the font."""
+        return bool(raw.FPDFText_HasUnicodeMapError(self._text_page, index) == 1)
+
+    def ink_box(self, index: int) -> Box:
+        """Return the bounds of what one letter really draws."""
+        return self.to_upright.box(self._text_page.get_charbox(index))
 
     def has_typed_space(self, before: Fragment, after: Fragment) -> bool:
         """Check that the file has a space between two fragments. PDFium also adds spaces where it sees a gap."""

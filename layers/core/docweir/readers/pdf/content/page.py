@@ -14,11 +14,15 @@ from docweir.model.blocks import Box
 from docweir.readers.pdf.content.annotations import Annotations, open_flattened
 from docweir.readers.pdf.content.corrections import find_corrections, lifted
 from docweir.readers.pdf.content.doubts import Sorted
+from docweir.readers.pdf.content.formulas import has_tall_formula, inline_formulas
+from docweir.readers.pdf.content.fragments import cut_at_walls
 from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_graphics
 from docweir.readers.pdf.content.letters import Fragment, Letters
+from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
 from docweir.readers.pdf.content.objects import PageObjects
+from docweir.readers.pdf.content.scripts import respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
-from docweir.readers.pdf.content.spelling import spell
+from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
 from docweir.readers.pdf.content.strikes import mark_struck
 from docweir.readers.pdf.content.symbols import read_symbols
 from docweir.readers.pdf.content.visibility import sort_by_visibility
@@ -60,19 +64,6 @@ class Content:
         return count / len(shown.replace(" ", "")) if count > 5 else 0
 
     @property
-    def has_lost_letters(self) -> bool:
-        """Whether a word has a glyph, such as a ligature, for which the file gives no text."""
-        if "\0" not in self.letters.text:
-            return False
-        unknown = [
-            fragment for fragment in self.text.visible if "\0" in self.letters.text[fragment.start : fragment.stop]
-        ]
-        # A fragment's text grows when its ligature is recognised, and shrinks when a glyph is dropped.
-        shortened = [fragment for fragment in unknown if len(fragment.text) < fragment.stop - fragment.start]
-        neighbours = (self.letters.text[max(each.start - 1, 0) : each.stop + 1] for each in shortened)
-        return any(any(map(str.isalpha, text)) for text in neighbours)
-
-    @property
     def hidden_text(self) -> list[tuple[str, Fragment]]:
         """The hidden fragments that say something. A shadow or an outline only repeats visible text."""
         worded = [(way, fragment) for way, fragment in self.text.hidden if any(map(str.isalnum, fragment.text))]
@@ -88,10 +79,12 @@ class Content:
 
 @contextmanager
 def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool) -> Iterator[Content]:
+    """Open the page with this number, counted from 1, and find out which of its text a reader sees."""
     native, annotations = open_flattened(document, number - 1)
     with closing(native), ExitStack() as text_pages:
         objects = PageObjects(native, has_layers)
-        letters = Letters(native, text_pages.enter_context(closing(native.get_textpage())), objects)
+        text_page = text_pages.enter_context(closing(native.get_textpage()))
+        letters = _read_letters(native, text_page, objects)
         graphics = read_graphics(objects, letters.to_upright)
         redactions = [letters.to_upright.box(box) for box in annotations.redactions]
         text = sort_by_visibility(native, letters, objects, graphics.shapes, redactions)
@@ -99,18 +92,31 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
         if corrections:
             with lifted(corrections):
                 text_page = text_pages.enter_context(closing(native.get_textpage()))
-            letters = Letters(native, text_page, objects)
+            letters = _read_letters(native, text_page, objects)
             text = sort_by_visibility(native, letters, objects, graphics.shapes, redactions)
         yield Content(number, native, annotations, objects, letters, graphics, text)
+
+
+def _read_letters(native: pypdfium2.PdfPage, text_page: pypdfium2.PdfTextPage, objects: PageObjects) -> Letters:
+    letters = Letters(native, text_page, objects)
+    respell_small_figures(letters)
+    mark_lost_letters(letters)
+    drop_repeated_syllables(letters)
+    return letters
 
 
 def to_page(content: Content) -> Page:
     """Make the page that layout works on, and report its hidden text."""
     letters, graphics = content.letters, content.graphics
     strike_outs = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
-    fragments, across = mark_struck(_fragments_to_read(content), graphics.across + strike_outs, letters)
+    down = joined_rules(graphics.down)
+    fragments = cut_at_walls(_fragments_to_read(content), down, letters)
+    fragments, across = mark_struck(fragments, graphics.across + strike_outs, letters)
     fragments = spell(fragments, letters, content.objects)
+    restore_ligatures(fragments, letters)
+    fragments, has_lost_letters = without_lost_letters(fragments, letters)
     level = [fragment for fragment in fragments if not fragment.style.angle]
+    level, across = inline_formulas(with_scripts_in_place(level), across, letters)
     page = Page(
         number=content.number,
         width=letters.width,
@@ -118,9 +124,11 @@ def to_page(content: Content) -> Page:
         runs=[],
         turned=turned_runs([fragment for fragment in fragments if fragment.style.angle], letters),
         across=joined_rules(stroke for stroke in across if stroke not in strike_outs),
-        down=joined_rules(graphics.down),
+        down=down,
         drawings=[],
         turn=content.turn,
+        has_lost_letters=has_lost_letters,
+        has_tall_formula=has_tall_formula(level, letters),
     )
     has_right_to_left = bool(RIGHT_TO_LEFT.search(letters.text))
     if has_right_to_left:

@@ -12,7 +12,10 @@ from docweir.readers.pdf.geometry import RIGHT_TO_LEFT
 
 # Scripts of South and Southeast Asia, in which one syllable is drawn as several glyphs.
 SYLLABIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")
+LOST = "\ufffd"  # stands for a glyph that has no text
 
+_BLANK = "\ufeff"  # is dropped from the text
+_THAI_SYLLABLE_TWICE = re.compile("([ก-ฮ][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]+)(?=.{1,5}?(\\1))")
 _CLUSTERED = re.compile(f"{SYLLABIC.pattern}|[\u05b0-\u05c7\u064b-\u065f]")  # and Hebrew and Arabic vowel marks
 
 # Ligatures, Arabic letter forms, mathematical italics, and radicals that stand in for Chinese characters.
@@ -82,7 +85,7 @@ def _plain_characters(fragment: Fragment, letters: Letters) -> str:
     text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
     if "\uf020" <= max(text, default="") <= "\uf0ff":
         text = text.translate(_signs_of(fragment.style.font.name))
-    return _CONTROL.sub("", text).replace("\xad", "-").replace("\ufffd", "").replace("\ufeff", "")
+    return _CONTROL.sub(LOST, text.replace("\r", "")).replace("\xad", "-").replace(_BLANK, "")
 
 
 def _signs_of(font_name: str) -> dict[int, str]:
@@ -163,6 +166,16 @@ def _complete_syllables(fragments: list[Fragment], letters: Letters, objects: Pa
         fragment.right = max(letters.rights[fragment.start : fragment.stop])
         for address in dict.fromkeys(letters.objects[fragment.start : fragment.stop]):
             _add_unreported_glyphs(fragment, objects.paint_order[address] + 1, reported, letters, objects)
+
+
+def drop_repeated_syllables(letters: Letters) -> None:
+    """PDFium reports a Thai syllable twice if its vowel sign is painted after the next letter. Blank the second."""
+    repeats: dict[int, str] = {}
+    for found in _THAI_SYLLABLE_TWICE.finditer("" if letters.text.isascii() else letters.text):
+        if letters.lefts[found.start(2)] < letters.rights[found.end(1) - 1] - 0.5:
+            repeats |= dict.fromkeys(range(*found.span(2)), _BLANK)
+    if repeats:
+        letters.respell(repeats)
 
 
 def _add_unreported_glyphs(

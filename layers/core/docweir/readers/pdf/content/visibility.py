@@ -24,6 +24,7 @@ _SMALLEST_READABLE = 1.5  # points
 def sort_by_visibility(
     page: pypdfium2.PdfPage, letters: Letters, objects: PageObjects, shapes: list[Shape], redactions: list[Box]
 ) -> Sorted:
+    """Cut the page's letters into fragments, and sort those by whether a reader sees them."""
     phrases = read_fragments(letters)
     result = Sorted()
     result.visible = _in_view(phrases, letters, result)

@@ -14,12 +14,12 @@ from docweir.readers.pdf.content.fragments import (
     words_of,
 )
 from docweir.readers.pdf.content.letters import ASCENT, DESCENT, Fragment, Letters
+from docweir.readers.pdf.content.scripts import TOUCHING, is_raised_or_lowered
 from docweir.readers.pdf.content.spelling import SYLLABIC
 from docweir.readers.pdf.content.styles import Style
-from docweir.readers.pdf.geometry import UNSPACED, Run, Word
+from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, UNSPACED, Run, Word
 
 # Gaps, as shares of the type size.
-_TOUCHING = 0.09
 _WIDEST_LETTER_SPACING = 0.8
 
 
@@ -163,6 +163,8 @@ def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
     is_level = abs(style.baseline - word.style.baseline) < 0.3 * style.size
     if not is_level or not -0.5 < gap < 0.5 or style.clip != word.last.style.clip:
         return False
+    if _may_be_drop_capital(word, fragment):
+        return False  # it belongs to the first of the lines beside it
     if fragment.start == word.last.stop:
         return gap < (0.15 if word.text[-1].isalnum() and fragment.text[0].isalnum() else 0.22)
     if letters.has_typed_space(word.last, fragment):
@@ -170,8 +172,12 @@ def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
     if SYLLABIC.match(word.text[-1]):
         return gap < 0.15
     # PDFium takes some pages for vertical writing, and then ends a line after every letter.
-    may_be_one_word = style is not word.last.style or letters.text[word.last.stop] == "\r"
-    return (may_be_one_word and gap < _TOUCHING) or _are_unspaced(word.text, fragment.text)
+    may_be_one_word = style is not word.last.style or letters.text.startswith("\r", word.last.stop)
+    return (may_be_one_word and gap < TOUCHING) or _are_unspaced(word.text, fragment.text)
+
+
+def _may_be_drop_capital(word: _Word, following: Fragment) -> bool:
+    return word.style.size > DROP_CAPITAL_SCALE * following.style.size and len(word.text) < 3
 
 
 def _are_unspaced(before: str, after: str) -> bool:
@@ -189,31 +195,38 @@ def _script_shift(fragment: Fragment, word: _Word) -> float:
     is_stacked = word.last.style is not word.style and abs(fragment.left - word.script_left) < 0.4 * size
     if not (-0.3 < gap < 0.35 or is_stacked) or scale < (0.3 if is_number else 0.48):
         return 0
+    if _may_be_drop_capital(word, fragment) and len(fragment.text) > 2 and fragment.text.isalpha():
+        return 0
     if scale < 0.9:
-        return shift if 0.14 < shift < 0.75 or -0.5 < shift < -0.07 else 0
-    is_shifted_number = is_number and scale < 1.02 and gap < _TOUCHING and fragment.text[-1].isdigit()
+        return shift if is_raised_or_lowered(shift, scale) else 0
+    is_shifted_number = is_number and scale < 1.02 and gap < TOUCHING and fragment.text[-1].isdigit()
     return shift if is_shifted_number and 0.2 < abs(shift) < 0.6 else 0
 
 
 def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: bool) -> int:
     """Add a raised or lowered passage to a word, and return the index of the first fragment after it."""
-    text = fragments[start].text
+    first = fragments[start]
+    text, size = first.text, first.style.size
     stop = start + 1
     while stop < len(fragments):
         before, fragment = fragments[stop - 1], fragments[stop]
-        size = fragments[start].style.size
         gap = (fragment.left - before.right) / size
-        is_level = abs(fragment.style.baseline - fragments[start].style.baseline) < 0.1 * size
-        if not is_level or not -0.3 < gap < 0.5 or fragment.style.size > 1.1 * size:
+        if not -0.3 < gap < 0.5 or fragment.style.size > 1.1 * size:
             break
-        text += fragment.text if gap < 0.2 else f" {fragment.text}"
+        shift = (first.style.baseline - fragment.style.baseline) / size
+        if abs(shift) < 0.1:
+            text += fragment.text if gap < 0.2 else f" {fragment.text}"
+        elif is_raised_or_lowered(shift, fragment.style.size / size):  # a power of a power
+            text += marks.raised(fragment.text) if shift > 0 else marks.lowered(fragment.text)
+        else:
+            break
         stop += 1
     text = marks.raised(text.replace("◦", "°").replace("∘", "°")) if is_raised else marks.lowered(text)
-    if fragments[start].left - word.right > 0.2 * word.style.size:
+    if first.left - word.right > 0.2 * word.style.size:
         text = f" {text}"
-    word.text += marks.struck(text) if fragments[start].is_struck else text
+    word.text += marks.struck(text) if first.is_struck else text
     word.last = fragments[stop - 1]
-    word.script_left = fragments[start].left
+    word.script_left = first.left
     word.right = max(word.right, word.last.right)
     return stop
 

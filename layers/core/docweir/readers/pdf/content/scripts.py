@@ -1,0 +1,115 @@
+"""Recognise raised and lowered text, so that 10⁵ is not read as 105."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from docweir.model import marks
+from docweir.readers.pdf.content.letters import Fragment, Letters
+
+# Distances, as shares of the type size.
+TOUCHING = 0.09
+_WIDEST_SMALL_FIGURE = 0.46
+_TALLEST_SMALL_FIGURE = 0.55
+_LEAST_RISE, _MOST_RISE = 0.14, 0.75
+_LEAST_DROP, _MOST_DROP = 0.07, 0.5
+_SMALLER = 0.9
+
+_LONGEST_SCRIPT = 12  # letters
+_NUMBER = re.compile(r"[-+−]?[0-9][0-9.,+−/-]*(?<=[0-9])")
+
+
+def respell_small_figures(letters: Letters) -> None:
+    """Rewrite the raised and lowered digits that a font has as glyphs of their own.
+
+    Typst and InDesign use those. They have the size and the baseline of the text, so only their ink tells.
+    """
+    respelt = {}
+    for number in _NUMBER.finditer(letters.text):
+        start, stop = number.span()
+        if _is_narrow(stop - 1, letters) or (stop - start > 1 and _is_narrow(start, letters)):
+            for index in range(start, stop):
+                respelt[index] = _as_drawn(index, letters)
+    if respelt:
+        letters.respell(respelt)
+
+
+def _is_narrow(index: int, letters: Letters) -> bool:
+    style = letters.style_of.get(letters.objects[index])
+    return style is not None and letters.rights[index] - letters.lefts[index] < _WIDEST_SMALL_FIGURE * style.size
+
+
+def _as_drawn(index: int, letters: Letters) -> str:
+    character, style = letters.text[index], letters.style_of.get(letters.objects[index])
+    if not style or style.angle or not style.size:
+        return character
+    _, ink_top, _, ink_bottom = letters.ink_box(index)
+    top, bottom = (style.baseline - ink_top) / style.size, (style.baseline - ink_bottom) / style.size
+    if not character.isdigit():
+        return marks.raised(character) if 0.45 < bottom < 1 else character  # an ordinary minus lies lower
+    if not 0.25 < top - bottom < _TALLEST_SMALL_FIGURE:
+        return character
+    if 0.2 < bottom < _MOST_RISE:
+        return marks.raised(character)
+    return marks.lowered(character) if bottom < -0.05 and top < 0.36 else character
+
+
+def is_raised_or_lowered(shift: float, scale: float) -> bool:
+    """Check for smaller text at the height of a power or an index. Both measures are shares of the main type size."""
+    return scale < _SMALLER and (_LEAST_RISE < shift < _MOST_RISE or _LEAST_DROP < -shift < _MOST_DROP)
+
+
+def with_scripts_in_place(fragments: list[Fragment]) -> list[Fragment]:
+    """Put raised and lowered text after the word that it touches. A browser may paint it after all the other text."""
+    strays = _strays(fragments)
+    if not strays:
+        return fragments
+    by_right_edge = defaultdict(list)
+    for fragment in fragments:
+        by_right_edge[fragment.right // 4].append(fragment)
+    scripts: dict[Fragment, list[Fragment]] = {}
+    for stray in strays:
+        first = stray[0]
+        near = by_right_edge[(first.left - 2) // 4] + by_right_edge[(first.left + 2) // 4]
+        for word in near:
+            if word.stop < first.start and _is_script_of(first, word):
+                scripts[word] = stray
+    ordered: list[Fragment] = []
+    moved: set[Fragment] = set()
+    for fragment in fragments:
+        if fragment not in moved:
+            script = [part for part in scripts.get(fragment, ()) if part not in moved]
+            ordered += fragment, *script
+            moved.update(script)
+    return ordered
+
+
+def _strays(fragments: list[Fragment]) -> list[list[Fragment]]:
+    """Return the short passages of small text that do not go on from the text before them in the file."""
+    small = _SMALLER * max([fragment.style.size for fragment in fragments], default=0)
+    strays: list[list[Fragment]] = []
+    for before, fragment in pairwise(fragments):
+        size = fragment.style.size
+        if size > small or len(fragment.text) > _LONGEST_SCRIPT:
+            continue
+        if not _goes_on_from(before, fragment):
+            strays.append([fragment])
+        elif strays and strays[-1][-1] is before and size < 1.1 * before.style.size:
+            strays[-1].append(fragment)
+    return strays
+
+
+def _goes_on_from(before: Fragment, fragment: Fragment) -> bool:
+    size = fragment.style.size
+    gap = fragment.left - before.right
+    if abs(fragment.style.baseline - before.style.baseline) > 1.5 * size or gap > size / 2:
+        return False
+    may_be_stacked = before.style.size < 1.1 * size  # an index can stand under a power
+    return gap > -size or (may_be_stacked and gap > -8 * size)
+
+
+def _is_script_of(fragment: Fragment, word: Fragment) -> bool:
+    size = word.style.size
+    shift = (word.style.baseline - fragment.style.baseline) / size
+    scale = fragment.style.size / size
+    return abs(fragment.left - word.right) < TOUCHING * size and scale > 0.45 and is_raised_or_lowered(shift, scale)

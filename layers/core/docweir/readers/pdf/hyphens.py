@@ -1,0 +1,104 @@
+"""Decide whether a hyphen at a line's end belongs to its word, as in "goods-returned", or only breaks it.
+
+Layout leaves a mark after each such hyphen. The marks are settled at the end, when all the document's words are known.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from statistics import median
+
+from docweir.readers.pdf.english import is_english, is_listed
+from docweir.readers.pdf.geometry import HYPHENS, LINE_END, Run, lines_of
+
+_NUMBER_WORDS = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
+_CONJUNCTIONS = {"and", "or", "und", "oder"}
+_ALWAYS_HYPHENATED = {"non", "self"}
+# The word list has these, but after a hyphen they are endings.
+_ENDINGS = {"ed", "er", "ers", "es", "ing", "ings", "ion", "ions", "ness", "able", "ally", "ate", "ted", "ting"}
+_ADDRESS = re.compile(r"[@_\\=]|://|www\.|\w\.[a-z]{2,4}\b|\d")  # or a file name, or a code
+_PATH = re.compile(r"/\S*/\S*-|/\S*-\S*/")  # it starts before the hyphen
+_WORD = re.compile(r"[\w-]+")
+_NOT_A_LETTER = re.compile(r"[\W\d_¹²³⁰-⁹]")
+_WIDEST_USUAL_SPACE = 0.34  # of the type size, as in TeX's fonts
+_FULL_LINE = 6  # spaces
+_LONG_WORD = 7  # letters. Hyphenation would have broken such a word.
+
+
+class Vocabulary:
+    """The words of one document."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        tokens: set[str] = set()
+        for text in texts:
+            tokens.update(text.lower().replace("‐", "-").split())
+        self._words = set(_WORD.findall(" ".join([token for token in tokens if LINE_END not in token])))
+        self._is_english = "the" in self._words
+
+    def settle(self, text: str, keeps_words_whole: bool) -> str:
+        """Return a text without its marks, and without the hyphens that only broke a word."""
+        settled, *lines = text.split(LINE_END)
+        for line in lines:
+            head = settled[:-1].rpartition(" ")[2]
+            tail = line.partition(" ")[0]
+            if tail in _CONJUNCTIONS and head.lower() + tail not in self._words:  # as in "short- and long-term"
+                settled += " "
+            elif not self._is_compound(head, tail, keeps_words_whole):
+                settled = settled[:-1]
+            settled += line
+        return settled
+
+    def _is_compound(self, head: str, tail: str, keeps_words_whole: bool) -> bool:
+        if _ADDRESS.search(head + tail.rstrip("0123456789")) or _PATH.search(f"{head}-{tail}"):
+            return True
+        first = _NOT_A_LETTER.split(head.lower())[-1]
+        second = _NOT_A_LETTER.split(tail.lower())[0]
+        if first + second in self._words:
+            return False
+        if f"{first}-{second}" in self._words or first in _NUMBER_WORDS or keeps_words_whole:
+            return True
+        if self._is_english and first in _ALWAYS_HYPHENATED and self._is_word(second):
+            return True
+        if self._is_english and is_english(first + second):
+            return False
+        if "-" in head or head.isupper():
+            return True
+        may_be_name = head.istitle() and second not in self._words and not second.endswith(("ed", "ing"))
+        if self._is_english and not may_be_name:
+            return self._is_word(first) and self._is_word(second) and second not in _ENDINGS
+        return len(second) > 3 and first in self._words and second in self._words
+
+    def _is_word(self, letters: str) -> bool:
+        return letters in self._words or is_listed(letters)
+
+
+def keeps_words_whole(runs: list[Run]) -> bool:
+    """Check for a page with hyphens at line ends that was set without hyphenation, so that all of them were typed.
+
+    Such a page has lines that end early, or are stretched, although the start of the next word would have fitted.
+    """
+    if not any(run.text[-1] in HYPHENS for run in runs):
+        return False
+    lines = [line for line in lines_of(runs) if line.text.count(" ") >= _FULL_LINE]
+    if len(lines) < 3:
+        return False
+    right_edge = max(line.right for line in lines)
+    usual_edge = median(line.right for line in lines)
+    is_justified = sum(abs(line.right - usual_edge) < 1.5 for line in lines) > len(lines) / 3
+    unbroken = 0
+    for line, below in pairwise(lines):
+        next_text = below.text.partition(" ")[0]
+        is_same_sentence = below.top - line.bottom < line.height and next_text.islower()
+        if is_same_sentence and len(next_text) >= _LONG_WORD and line.text[-1] not in HYPHENS:
+            room = _stretch(line) if is_justified else right_edge - line.right
+            next_width = below.words()[0].width
+            unbroken += 0.65 * next_width < room < next_width + line.height
+    return unbroken >= max(1, sum(line.text[-1] in HYPHENS for line in lines))
+
+
+def _stretch(line: Run) -> float:
+    """Return by how much a justified line is wider than it would be with usual spaces."""
+    gaps = [after.left - word.right for word, after in pairwise(line.words())]
+    if not gaps or line.mono or max(gaps) > 1.5 * median(gaps):  # such as a line across two columns
+        return 0
+    return (median(gaps) - _WIDEST_USUAL_SPACE * line.size) * len(gaps)
