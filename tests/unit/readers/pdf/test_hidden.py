@@ -14,6 +14,7 @@ from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName, PDFString
 from docweir.model.blocks import HardPage
 from docweir.readers.containers.scanned_pages import write_pdf
 from docweir.readers.pdf.concealment import draw_pages, pages_that_conceal
+from tests.unit.readers.pdf.by_hand import stream, write_page
 
 SHOWN = "The offer is open until Friday."
 SECRET = "Secret 184,500"
@@ -114,16 +115,32 @@ def turned_under_a_box(pdf):
     pdf.box(285, 350, 306, 445)
 
 
+def squeezed(pdf):
+    pdf.addLiteral(f"q BT /F1 10 Tf 2 Tz 50 642 Td ({SECRET}) Tj ET Q")
+
+
+def nearly_black_on_black(pdf):
+    pdf.box(*PLACE)
+    secret(pdf, "#1c1c1c")
+
+
+def picture_of_other_words_on_top(pdf):
+    secret(pdf)
+    pdf.scan(["Price on request"], top=160, bottom=210)
+
+
 WAYS_TO_HIDE = {
     "white": lambda pdf: secret(pdf, "white"),
     "nearly_white": lambda pdf: secret(pdf, "#fafafa"),
     "transparent": lambda pdf: secret(pdf, alpha=0),
     "tiny": lambda pdf: secret(pdf, size=1),
+    "two_points": lambda pdf: secret(pdf, size=2),
     "not_drawn": lambda pdf: pdf.invisible(50, 200, SECRET),
     "off_the_page": lambda pdf: pdf.text(700, 200, SECRET),
 }
 COVERS = (black_box, white_box, thick_line, boxes_that_touch, rounded_box, picture_on_top, box_in_a_form)
 OTHERS = (black_on_black, dark_picture_behind, clipped_away, turned_under_a_box)
+OTHERS += (squeezed, nearly_black_on_black, picture_of_other_words_on_top)
 ANNOTATIONS = (box_annotation, redaction_mark, hidden_typed_note)
 WAYS_TO_HIDE |= {way.__name__: way for way in COVERS + OTHERS + ANNOTATIONS}
 each_way = pytest.mark.parametrize("hide", WAYS_TO_HIDE.values(), ids=WAYS_TO_HIDE)
@@ -239,19 +256,13 @@ def test_a_correction_on_a_patch_replaces_the_text_under_it(pdf, patch, ink):
 def with_layers(path, content, form=b""):
     """Write a file with the layers /on and /off. Its form /form belongs to the layer that is off."""
     layers = b"/OCProperties << /OCGs [5 0 R 6 0 R] /D << /OFF [6 0 R] >> >>"
-    font = b"/Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
-    resources = font + b" /Properties << /on 5 0 R /off 6 0 R >> /XObject << /form 7 0 R >>"
+    resources = b"/Properties << /on 5 0 R /off 6 0 R >> /XObject << /form 7 0 R >>"
     objects = [
-        b"<< /Type /Catalog /Pages 2 0 R %s >>" % layers,
-        b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R /Resources << %s >> >>" % resources,
-        b"<< /Length %d >> stream\n%s\nendstream" % (len(content), content),
         b"<< /Type /OCG /Name (English) >>",
         b"<< /Type /OCG /Name (Draft) >>",
-        b"<< /Subtype /Form /BBox [0 0 595 842] /OC 6 0 R /Length %d >> stream\n%s\nendstream" % (len(form), form),
+        stream(form, b"/Subtype /Form /BBox [0 0 595 842] /OC 6 0 R"),
     ]
-    body = b"".join(b"%d 0 obj %s endobj\n" % pair for pair in enumerate(objects, 1))
-    pypdfium2.PdfDocument(b"%PDF-1.5\n" + body + b"trailer << /Root 1 0 R >>\n%%EOF").save(path)
+    write_page(path, content, resources=resources, catalog=layers, objects=objects)
 
 
 @pytest.mark.parametrize("hidden_part", [b"/OC /off BDC BT /F 10 Tf 50 700 Td (Secret price) Tj ET EMC", b"/form Do"])
@@ -342,3 +353,36 @@ def test_typed_words_on_a_picture_do_not_make_invisible_text_an_ocr_layer(pdf):
     pdf.text(50, 200, SHOWN)
     pdf.invisible(50, 200, SECRET)
     assert pdf.texts() == [SHOWN]
+
+
+@pytest.mark.parametrize(("ink", "is_shown"), [(b"0 0 0.5", False), (b"1 1 1", True)])
+def test_text_on_a_tiled_pattern_is_judged_by_the_patterns_colour(pdf, read, ink, is_shown):
+    entries = b"/PatternType 1 /PaintType 1 /TilingType 1 /BBox [0 0 8 8] /XStep 8 /YStep 8 /Resources << >>"
+    content = b"/Pattern cs /navy scn 40 690 200 30 re f %s rg BT /F 10 Tf 50 700 Td (Secret) Tj ET" % ink
+    navy = stream(b"0 0 0.5 rg 0 0 8 8 re f", entries)
+    write_page(pdf.path, content, resources=b"/Pattern << /navy 5 0 R >>", objects=[navy])
+    assert bool(read(pdf.path).blocks) is is_shown
+
+
+def test_tiny_text_stays_on_a_page_that_was_shrunk_as_a_whole(pdf):
+    secret(pdf, size=2)
+    assert pdf.texts() == [SECRET]
+
+
+def text_under_a_scan(pdf):
+    """Some OCR programs paint their text first and the scan over it."""
+    for row in range(9):
+        pdf.text(50, 40 + 16 * row, SHOWN, size=11)
+    pdf.scan([SHOWN] * 9)
+
+
+def test_text_under_a_whole_scan_is_an_ocr_layer(pdf):
+    text_under_a_scan(pdf)
+    extraction = pdf.read()
+    assert (extraction.hard_pages, extraction.has_omissions) == ([HardPage(1, "invisible-text")], False)
+
+
+def test_text_under_a_whole_scan_does_not_go_to_a_parser(pdf):
+    text_under_a_scan(pdf)
+    pdf.save()
+    assert pages_that_conceal(pdf.path, [1]) == {1}

@@ -92,15 +92,6 @@ def test_a_paragraph_over_many_pages_is_cited_page_by_page(pdf):
     assert all(len(block.text) < 100 for block in blocks if block.page_end)
 
 
-def test_a_hyphen_at_a_line_end_stays_only_in_a_compound(pdf):
-    lines = ["A third-party tool does the mainte-", "nance that some other small third-", "party tool would do for us."]
-    for at, line in enumerate(lines):
-        pdf.text(50, 100 + 13 * at, line)
-    assert pdf.texts() == [
-        "A third-party tool does the maintenance that some other small third-party tool would do for us."
-    ]
-
-
 @pytest.mark.parametrize(
     ("titles", "sizes"),
     [

@@ -161,3 +161,34 @@ def test_the_rest_of_a_row_on_the_next_page_keeps_its_label(pdf):
         pdf.table(100, [["Role", "Duty"], row], [50, 150, 400], ruled=True)
         pdf.showPage()
     assert rows_of(pdf) == [[["Role", "Duty"], ["Porter", "Locks the gate and"], ["Porter", "hands in the key"]]]
+
+
+TIGHT = [["Item", "2031", "2032"], ["Bolt", "1200", "3400"], ["Nut", "7800", "9100"], ["Pin", "4500", "6700"]]
+
+
+def tight_table(pdf, gap):
+    """Draw columns of figures that stand this many points apart, and return the middle of each gap."""
+    xs = [50, 74 + gap, 98 + 2 * gap, 122 + 3 * gap]
+    for at, row in enumerate(TIGHT):
+        for x, cell in zip(xs, row, strict=False):
+            pdf.text(x, 100 + 12 * at, cell, "Courier")
+    return [x - gap / 2 for x in xs]
+
+
+def test_a_wall_parts_two_numbers_that_nearly_touch(pdf):
+    pdf.setLineWidth(0.5)
+    pdf.grid(tight_table(pdf, gap=0.6), [751 - 12 * at for at in range(5)])
+    assert rows_of(pdf) == [TIGHT]
+
+
+def test_two_numbers_that_nearly_touch_stay_two_without_a_wall(pdf):
+    pdf.text(50, 100, "Bolt 1200")
+    pdf.text(50 + pdf.stringWidth("Bolt 1200") + 1, 100, "3400")
+    assert pdf.texts() == ["Bolt 1200 3400"]
+
+
+def test_columns_that_stand_as_close_as_words_make_their_page_hard(pdf):
+    for at, row in enumerate(TIGHT):
+        for x, cell in zip((50, 72, 97), row, strict=True):
+            pdf.text(x, 100 + 12 * at, cell)
+    assert [hard.reason for hard in pdf.read().hard_pages] == ["doubtful-table"]

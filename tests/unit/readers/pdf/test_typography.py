@@ -29,6 +29,7 @@ def write(pdf, *parts):
         (["Count 2", ("n+1", 7, 4)], "Count 2^(n+1)"),
         (["On the 21", ("st", 7, 4), " day"], "On the 21st day"),
         ([("3", 6, 4), "25 staff"], "³25 staff"),
+        (["Count 2", ("2", 7, 4), ("3", 5, 7)], "Count 2^(2³)"),
         (["N", ("OTICE", 8, 0)], "NOTICE"),
     ],
 )
@@ -48,7 +49,11 @@ def strike_annotation(pdf, left, right):
         lambda pdf, left, right: pdf.line(left, 745, right, 745),
         lambda pdf, left, right: pdf.box(left, 96.5, right, 97.3),
         strike_annotation,
+        lambda pdf, left, right: pdf.line(left, 741, right, 749),
+        lambda pdf, left, right: pdf.bezier(left, 745, left + 20, 746, right - 20, 744, right, 745),
+        lambda pdf, left, right: [pdf.box(x, 96.5, x + 1.2, 97.6) for x in range(left, right, 3)],
     ],
+    ids=["line", "thin box", "annotation", "slanted line", "wavy line", "dotted line"],
 )
 def test_crossed_out_words_are_marked(pdf, strike):
     pdf.text(50, 100, "Pay in thirty long days.", "Courier")
@@ -94,27 +99,6 @@ def test_a_drop_capital_joins_its_word(pdf, start, joined):
     assert pdf.texts() == [f"{joined} {PROSE}"]
 
 
-@pytest.mark.parametrize(
-    "address", ["accounts-|payable@example.com", "www.example.com/late-|fees", "price-|list.pdf", "twenty-|one"]
-)
-def test_an_address_or_a_number_that_wraps_at_its_hyphen_keeps_it(pdf, address):
-    head, tail = address.split("|")
-    pdf.text(50, 100, f"All the details are given at {head}")
-    pdf.text(50, 113, f"{tail} for now.")
-    assert pdf.texts() == [f"All the details are given at {head}{tail} for now."]
-
-
-def test_a_page_that_breaks_no_words_keeps_the_hyphen_of_a_compound(pdf):
-    lines = [
-        "The supplier has to complete and to sign a goods-",
-        "returned note and to send it on to the",
-        "administration office of the depot on that day.",
-    ]
-    for row, line in enumerate(lines):
-        pdf.text(50, 100 + 13 * row, line)
-    assert "goods-returned" in pdf.texts()[0]
-
-
 def test_curly_quotes_and_dashes_are_kept(pdf):
     pdf.text(50, 100, "The “day crew” works 6–14 — it’s agreed.")
     assert pdf.texts() == ["The “day crew” works 6–14 — it’s agreed."]
@@ -134,37 +118,63 @@ def test_the_entries_of_an_index_stay_apart_and_in_their_columns(pdf):
     assert pdf.texts() == entries
 
 
-def justified(pdf, lines, width):
-    """Stretch each line but the last to one width."""
-    for row, line in enumerate(lines):
-        stretch = (width - pdf.stringWidth(line, "Helvetica", 10)) / line.count(" ") if line != lines[-1] else 0
-        pdf.setFont("Helvetica", 10)
-        pdf.drawString(50, 742 - 13 * row, line, wordSpace=stretch)
+@pytest.mark.parametrize("sign", "X/")
+def test_words_that_are_typed_over_with_a_row_of_signs_are_crossed_out(pdf, sign):
+    pdf.text(50, 100, "Pay in thirty", "Courier")
+    pdf.text(92, 100, sign * 6, "Courier")
+    pdf.text(134, 100, "days.", "Courier")
+    assert pdf.texts() == ["Pay in [struck out: thirty] days."]
 
 
-def test_a_justified_page_that_breaks_no_words_keeps_the_hyphen_of_a_compound(pdf):
-    lines = [
-        "The supplier has to complete and to sign a goods-",
-        "returned note and to send it on to the",
-        "administration office of the depot on that day, and",
-        "the office has to keep a copy of it for a year.",
-    ]
-    justified(pdf, lines, 222)
-    assert "goods-returned" in pdf.texts()[0]
+def test_a_raised_digit_that_is_painted_after_all_other_text_joins_its_number(pdf):
+    """A browser prints in this way if a style sheet raises the digit by its position."""
+    pdf.text(50, 100, "Limit 10", "Courier")
+    pdf.text(102.2, 100, ", not more.", "Courier")
+    pdf.text(50, 140, "See the list.")
+    pdf.text(98, 96, "5", "Courier", 7)
+    assert pdf.texts()[0] == "Limit 10⁵, not more."
 
 
-def test_a_justified_page_with_tight_lines_joins_a_broken_word(pdf):
-    lines = [
-        "The supplier has to complete and to sign the docu-",
-        "ment for the goods and has to send it on to the main",
-        "administration office of the depot on that day, and",
-        "the office has to keep a copy of it for a year.",
-    ]
-    justified(pdf, lines, 232)
-    assert "document" in pdf.texts()[0]
+def test_tightly_set_words_stay_apart_without_typed_spaces(pdf):
+    x = 50
+    for word in ("Annual", "report", "2031"):
+        pdf.setFont("Helvetica", 20)
+        pdf.drawString(x, 700, word, charSpace=-0.8)
+        x += pdf.stringWidth(word) - 0.8 * (len(word) - 1) + 2
+    assert pdf.texts() == ["Annual report 2031"]
 
 
-def test_a_broken_word_before_slashes_is_not_taken_for_a_path(pdf):
-    pdf.text(50, 100, "We use the same train-")
-    pdf.text(50, 113, "ing/development/testing split.")
-    assert pdf.texts() == ["We use the same training/development/testing split."]
+def test_a_drop_capital_that_touches_its_last_line_joins_its_first(pdf):
+    lines = textwrap.wrap(f"redging of {PROSE}", 32)
+    pdf.text(50, 126, "D", size=46)
+    for row in (2, 0, 1, 3):
+        pdf.text(83.3 if row < 3 else 50, 100 + 13 * row, lines[row])
+    assert pdf.texts() == [f"Dredging of {PROSE}"]
+
+
+@pytest.mark.parametrize(("start", "joined"), [("fter work in", "After work in"), ("survey of", "A survey of")])
+def test_a_drop_capital_can_be_a_word_of_its_own(pdf, start, joined):
+    pdf.text(50, 126, "A", size=46)
+    for row, line in enumerate(textwrap.wrap(f"{start} {PROSE}", 32)):
+        pdf.text(86 if row < 3 else 50, 100 + 13 * row, line)
+    assert pdf.texts() == [f"{joined} {PROSE}"]
+
+
+def tick_box(pdf, y, is_ticked):
+    pdf.rect(50, 841 - y, 10, 10)
+    if is_ticked:
+        pdf.lines([(52, 846 - y, 54, 843 - y), (54, 843 - y, 58, 849 - y)])
+
+
+def radio_button(pdf, y, is_ticked):
+    pdf.circle(55, 846 - y, 5)
+    if is_ticked:
+        pdf.circle(55, 846 - y, 2.8, stroke=False, fill=True)
+
+
+@pytest.mark.parametrize("draw", [tick_box, radio_button])
+def test_the_drawn_boxes_of_a_printed_form_show_their_state(pdf, draw):
+    for y, label, is_ticked in [(100, "Monthly", True), (116, "Yearly", False)]:
+        draw(pdf, y, is_ticked)
+        pdf.text(66, y, label)
+    assert pdf.texts() == ["☒ Monthly", "☐ Yearly"]

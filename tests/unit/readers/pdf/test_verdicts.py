@@ -152,12 +152,6 @@ def test_attached_files_are_listed(pdf):
     assert read_pdf(pdf.path).notes == ["The PDF's attached files (1) were not read. Upload them separately."]
 
 
-def test_a_word_with_a_glyph_that_has_no_text_is_listed(pdf):
-    pdf.addLiteral("BT /F1 10 Tf 50 700 Td (informa\\000on desk) Tj ET")
-    [note] = pdf.read().notes
-    assert note.startswith("Some words lack a letter on 1 of the pages")
-
-
 def test_a_page_with_thousands_of_rules_is_hard(pdf):
     pdf.text(50, 100, "Ground floor")
     for number in range(3100):

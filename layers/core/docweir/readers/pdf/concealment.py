@@ -54,8 +54,12 @@ def _contents(file: Path | IO[bytes], numbers: Iterable[int], has_layers: bool) 
 
 def _conceals(content: Content) -> bool:
     # A copy of a page loses the file's list of layers, so every layer would show.
-    has_layers = content.objects.has_layers
-    return bool(content.text.hidden or has_layers or content.annotations.hidden_text or content.annotations.redactions)
+    if content.objects.has_layers:
+        return True
+    # Text under a scan passes for its OCR layer, but it may also be an earlier page that the scan was pasted over.
+    if any(not fragment.style.is_invisible for fragment in content.text.scanned):
+        return True
+    return bool(content.text.hidden or content.annotations.hidden_text or content.annotations.redactions)
 
 
 def _erase_hidden_text(picture: Image.Image, content: Content) -> None:

@@ -2,7 +2,8 @@
 
 import re
 
-from docweir.readers.pdf.geometry import LARGE, Page, Run
+from docweir.readers.pdf.english import is_english
+from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, LARGE, Page, Run
 
 _CAPITAL = re.compile(r"[\"“‘'«]?[^\W\d_]")
 _ONE_LETTER_WORDS = "AIOÀÉEY"
@@ -14,9 +15,11 @@ def join_drop_capitals(page: Page) -> None:
         if not _CAPITAL.fullmatch(capital.text) or not capital.text.isupper():
             continue
         beside = sorted((run for run in page.runs if _stands_beside(run, capital)), key=lambda run: run.top)
-        if len(beside) < 2 or not beside[0].text[0].isalpha() or beside[0].text.split()[0].istitle():
+        if not beside or not beside[0].text[0].isalpha() or beside[0].text.split()[0].istitle():
             continue
         first = beside[0]
+        if len(beside) == 1 and not first.text[0].islower():
+            continue
         start = capital.text + " " * _is_whole_word(capital, first, page)
         first.split_own_words()
         if first.own_words:
@@ -30,16 +33,25 @@ def join_drop_capitals(page: Page) -> None:
 
 def _stands_beside(run: Run, capital: Run) -> bool:
     is_level = capital.top < run.y < capital.bottom
-    return is_level and run.height < capital.height / 1.8 and -3 < run.left - capital.right < 1.5 * run.height
+    return (
+        is_level
+        and run.height < capital.height / DROP_CAPITAL_SCALE
+        and -3 < run.left - capital.right < 1.5 * run.height
+    )
 
 
 def _is_whole_word(capital: Run, line: Run, page: Page) -> bool:
-    """Tell "A long time" from "A" and "fter" by the other words of the page."""
+    """Tell "A long time" from "A" and "fter" by the other words of the page, or else by English."""
     if capital.text[-1] not in _ONE_LETTER_WORDS:
         return False
     words = re.findall(r"\w+", page.text().lower())
     rest = re.findall(r"\w+", line.text.lower())[0]
-    return words.count(rest) > 1 and capital.text[-1].lower() + rest not in words
+    joined = capital.text[-1].lower() + rest
+    if joined in words:
+        return False
+    if "the" in words and is_english(rest) != is_english(joined):
+        return is_english(rest)
+    return words.count(rest) > 1
 
 
 def lift_watermarks(page: Page) -> None:

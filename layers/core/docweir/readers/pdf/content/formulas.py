@@ -137,10 +137,11 @@ def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters
         return None
     text = f"{_bracketed(above, letters)}/{_bracketed(below, letters)}"
     # The gaps keep the fraction apart from the terms beside it, as in "3 1/4" and "1/2 x".
-    gap = min(0.25 * style.size, 0.49 * (bar.end - bar.start))
+    left, right = min(above[0].left, below[0].left), max(above[-1].right, below[-1].right)
+    gap = min(0.25 * style.size, 0.49 * (right - left))
     is_before_mark = stop < len(fragments) and fragments[stop].text[0] in ".,;:)]"
-    right = bar.end if is_before_mark else bar.end - gap
-    fragment = Fragment(above[0].start, below[-1].stop, text, bar.start + gap, right, style, is_formula=True)
+    right = bar.end if is_before_mark else right - gap
+    fragment = Fragment(above[0].start, below[-1].stop, text, left + gap, right, style, is_formula=True)
     fragment.is_struck = above[0].is_struck
     return _Formula(start, stop, bar, fragment)
 
@@ -211,11 +212,11 @@ def has_tall_formula(fragments: list[Fragment], letters: Letters) -> bool:
 
 def _is_power_of(bracket: Fragment, fragment: Fragment, letters: Letters) -> bool:
     """Check for small text at the top of a tall bracket."""
-    size = bracket.style.size
-    if fragment.style.size > 0.9 * size or abs(fragment.left - bracket.right) > 0.3 * size:
+    size = fragment.style.size
+    if size > 0.9 * bracket.style.size or abs(fragment.left - bracket.right) > 0.4 * size:
         return False
     _, top, _, bottom = letters.ink_box(bracket.start)
-    return bottom - top > _TALL_BRACKET * size and top < fragment.style.baseline < top + size
+    return bottom - top > 2 * _TALL_BRACKET * size and top < fragment.style.baseline < top + 1.5 * size
 
 
 def _is_limit(fragment: Fragment, sign: Fragment) -> bool:

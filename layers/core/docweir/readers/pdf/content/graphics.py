@@ -23,7 +23,7 @@ from docweir.readers.pdf.content.objects import (
     matrices,
     segment_points,
 )
-from docweir.readers.pdf.content.styles import Colour
+from docweir.readers.pdf.content.styles import PATTERN_GREY, Colour
 from docweir.readers.pdf.geometry import Rule
 
 _THICKEST_RULE = 3.2  # points
@@ -44,6 +44,7 @@ class Shape:
     is_solid: bool = False  # it is certain to fill its whole box with its colour
     is_one_piece: bool = False  # a path of one outline
     has_curves: bool = False
+    is_one_slope: bool = False  # it is nothing but one slanted line
     slopes: int = 0  # how many of its strokes are neither horizontal nor vertical
 
 
@@ -120,7 +121,7 @@ def _read_path(
     is_thick = bool(is_stroked) and stroke_width * scale > _THICKEST_RULE
     shape.is_filled = bool(fill_mode) or is_thick
     is_transparent = container.is_transparent or fill[3] < 255 or bulk.untyped("FPDFPageObj_HasTransparency")(address)
-    if fill_mode and not is_thick and not is_transparent:
+    if fill_mode and not is_thick and not is_transparent and fill[:3] != PATTERN_GREY:
         shape.colour = fill[:3]
     count = bulk.untyped("FPDFPath_CountSegments")(address)
     if not 0 < count <= _MOST_SEGMENTS:
@@ -132,6 +133,7 @@ def _read_path(
     shape.has_curves = raw.FPDF_SEGMENT_BEZIERTO in kinds
     sides = _straight_sides([matrix.point(x, y) for x, y in segment_points(segments)], kinds)
     shape.slopes = kinds.count(raw.FPDF_SEGMENT_LINETO) - len(sides) if is_stroked else 0
+    shape.is_one_slope = shape.slopes == 1 and count == 2
     shape.is_solid = shape.colour is not None and count <= 5 and len(sides) >= max(3, count - 1)
     if not is_stroked and (shape.is_solid or shape.has_curves):
         return

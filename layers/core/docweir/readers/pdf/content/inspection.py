@@ -29,6 +29,8 @@ from docweir.readers.pdf.geometry import LARGE
 
 _LEAST_CONTRAST = 16  # of 255. With less, nobody sees the text.
 _LEAST_WATERMARK_CONTRAST = 4
+_LEAST_DARK_CONTRAST = 40  # shades of black look alike, and print's black is 35 on a screen
+_DARK = 64
 _MOST_MISPLACED_WORDS = 3  # in a row, in an OCR layer
 _SEAM = 0.06  # the share of a letter's pixels that can show between two boxes that touch
 _MOST_PICTURES = 24  # of one page
@@ -128,8 +130,11 @@ class Inspection:
         style, doubt = fragment.style, self._doubts[fragment]
         middle = middle_of(fragment, self._letters)
 
+        is_dark = not share_above(self._camera.crop(self._as_shown, middle).convert("L"), _DARK)
+        least_contrast = _LEAST_DARK_CONTRAST if is_dark else _least_contrast(style)
+
         def share_shown(box: Box) -> float:
-            return share_above(self._camera.crop(effect, box), _least_contrast(style))
+            return share_above(self._camera.crop(effect, box), least_contrast)
 
         def shows_letter(index: int) -> bool:
             if self._letters.text[index].isalnum():
@@ -173,7 +178,10 @@ class Inspection:
             return
         # Typed text is switched off, so that it does not pass for the picture's writing.
         grey = self._camera.take(without=self._objects_of_visible_text()).convert("L")
+        visible_letters = sum(len(fragment.text) for fragment in self._result.visible)
         for fragments in by_picture.values():
+            if _is_pasted_over(fragments, self._doubts, visible_letters):
+                continue
             patches = {fragment: self._camera.crop(grey, self._box(fragment)) for fragment in fragments}
             if sum(map(_looks_like_writing, patches.values())) > 0.5 * len(fragments):
                 scanned.update(_on_writing(patches))
@@ -181,7 +189,15 @@ class Inspection:
         self._result.hidden = [(way, fragment) for way, fragment in self._result.hidden if fragment not in scanned]
 
 
+def _is_pasted_over(fragments: list[Fragment], doubts: dict[Fragment, Doubt], visible_letters: int) -> bool:
+    """Tell typed text with a picture pasted over it from an OCR layer under its scan, which is most of the page."""
+    is_typed = any(doubts[fragment].cover and not fragment.style.is_invisible for fragment in fragments)
+    return is_typed and sum(len(fragment.text) for fragment in fragments) <= visible_letters
+
+
 def _least_contrast(style: Style) -> int:
+    if style.colour and max(style.colour) < _DARK:
+        return _LEAST_DARK_CONTRAST
     return _LEAST_WATERMARK_CONTRAST if style.size > LARGE else _LEAST_CONTRAST
 
 

@@ -23,7 +23,7 @@ from docweir.readers.pdf.content.objects import PageObjects
 from docweir.readers.pdf.content.scripts import respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
-from docweir.readers.pdf.content.strikes import mark_struck
+from docweir.readers.pdf.content.strikes import mark_struck, odd_strokes, without_typed_strokes
 from docweir.readers.pdf.content.symbols import read_symbols
 from docweir.readers.pdf.content.visibility import sort_by_visibility
 from docweir.readers.pdf.content.words import level_runs, turned_runs, without_repeats
@@ -108,22 +108,21 @@ def _read_letters(native: pypdfium2.PdfPage, text_page: pypdfium2.PdfTextPage, o
 def to_page(content: Content) -> Page:
     """Make the page that layout works on, and report its hidden text."""
     letters, graphics = content.letters, content.graphics
-    strike_outs = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
     down = joined_rules(graphics.down)
-    fragments = cut_at_walls(_fragments_to_read(content), down, letters)
-    fragments, across = mark_struck(fragments, graphics.across + strike_outs, letters)
+    fragments, across = _with_struck_marked(_fragments_to_read(content), content)
+    fragments = cut_at_walls(fragments, down, letters)
     fragments = spell(fragments, letters, content.objects)
     restore_ligatures(fragments, letters)
     fragments, has_lost_letters = without_lost_letters(fragments, letters)
     level = [fragment for fragment in fragments if not fragment.style.angle]
-    level, across = inline_formulas(with_scripts_in_place(level), across, letters)
+    level, across = inline_formulas(with_scripts_in_place(level, letters), across, letters)
     page = Page(
         number=content.number,
         width=letters.width,
         height=letters.height,
         runs=[],
         turned=turned_runs([fragment for fragment in fragments if fragment.style.angle], letters),
-        across=joined_rules(stroke for stroke in across if stroke not in strike_outs),
+        across=joined_rules(across),
         down=down,
         drawings=[],
         turn=content.turn,
@@ -155,6 +154,16 @@ def _fragments_to_read(content: Content) -> list[Fragment]:
 
 def _length(fragments: list[Fragment]) -> int:
     return sum([len(fragment.text) - fragment.text.count(" ") for fragment in fragments])
+
+
+def _with_struck_marked(fragments: list[Fragment], content: Content) -> tuple[list[Fragment], list[Rule]]:
+    """Return the fragments with the crossed-out ones marked, and the page's level strokes that cross nothing out."""
+    letters, graphics = content.letters, content.graphics
+    fragments, typed = without_typed_strokes(fragments, letters)
+    annotated = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
+    no_rules = {*typed, *annotated, *odd_strokes(graphics.shapes)}
+    fragments, unused = mark_struck(fragments, [*graphics.across, *no_rules], letters)
+    return fragments, [stroke for stroke in unused if stroke not in no_rules]
 
 
 def _middle_line(box: Box) -> Rule:

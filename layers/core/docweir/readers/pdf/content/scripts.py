@@ -1,11 +1,14 @@
 """Recognise raised and lowered text, so that 10⁵ is not read as 105."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from docweir.model import marks
+from docweir.readers.pdf.content.fragments import single_words, words_of
 from docweir.readers.pdf.content.letters import Fragment, Letters
+from docweir.readers.pdf.content.styles import Style
 
 # Distances, as shares of the type size.
 TOUCHING = 0.09
@@ -13,7 +16,7 @@ _WIDEST_SMALL_FIGURE = 0.46
 _TALLEST_SMALL_FIGURE = 0.55
 _LEAST_RISE, _MOST_RISE = 0.14, 0.75
 _LEAST_DROP, _MOST_DROP = 0.07, 0.5
-_SMALLER = 0.9
+_SMALLEST, _SMALLER = 0.45, 0.9
 
 _LONGEST_SCRIPT = 12  # letters
 _NUMBER = re.compile(r"[-+−]?[0-9][0-9.,+−/-]*(?<=[0-9])")
@@ -59,29 +62,49 @@ def is_raised_or_lowered(shift: float, scale: float) -> bool:
     return scale < _SMALLER and (_LEAST_RISE < shift < _MOST_RISE or _LEAST_DROP < -shift < _MOST_DROP)
 
 
-def with_scripts_in_place(fragments: list[Fragment]) -> list[Fragment]:
+def with_scripts_in_place(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
     """Put raised and lowered text after the word that it touches. A browser may paint it after all the other text."""
-    strays = _strays(fragments)
-    if not strays:
+    scripts = _scripts_by_place(_strays(fragments), fragments, letters)
+    if not scripts:
         return fragments
-    by_right_edge = defaultdict(list)
-    for fragment in fragments:
-        by_right_edge[fragment.right // 4].append(fragment)
-    scripts: dict[Fragment, list[Fragment]] = {}
+    ordered: list[Fragment] = []
+    moved: set[Fragment] = set(chain.from_iterable(scripts.values()))
+    for word in single_words([fragment for fragment in fragments if fragment not in moved], letters):
+        ordered += word, *scripts.pop(word.stop, ())
+    return ordered + list(chain.from_iterable(scripts.values()))
+
+
+def _scripts_by_place(
+    strays: list[list[Fragment]], fragments: list[Fragment], letters: Letters
+) -> dict[int, list[Fragment]]:
+    """Return the strays that are raised or lowered after a word, by the index at which that word stops."""
+    lines: dict[Style, list[Fragment]] = defaultdict(list)
+    for fragment in fragments if strays else ():
+        lines[fragment.style].append(fragment)
+    styles = sorted(lines, key=lambda style: style.baseline)
+    baselines = [style.baseline for style in styles]
+    scripts: dict[int, list[Fragment]] = {}
     for stray in strays:
         first = stray[0]
-        near = by_right_edge[(first.left - 2) // 4] + by_right_edge[(first.left + 2) // 4]
-        for word in near:
-            if word.stop < first.start and _is_script_of(first, word):
-                scripts[word] = stray
-    ordered: list[Fragment] = []
-    moved: set[Fragment] = set()
-    for fragment in fragments:
-        if fragment not in moved:
-            script = [part for part in scripts.get(fragment, ()) if part not in moved]
-            ordered += fragment, *script
-            moved.update(script)
-    return ordered
+        baseline, size = first.style.baseline, first.style.size
+        for style in styles[bisect(baselines, baseline - size) : bisect(baselines, baseline + 1.5 * size)]:
+            scale = size / style.size
+            if scale > _SMALLEST and is_raised_or_lowered((style.baseline - baseline) / style.size, scale):
+                word = _word_that_touches(first, lines[style], letters)
+                if word:
+                    scripts.setdefault(word.stop, stray)
+                    break
+    return scripts
+
+
+def _word_that_touches(script: Fragment, line: list[Fragment], letters: Letters) -> Fragment | None:
+    reach = TOUCHING * line[0].style.size
+    for phrase in line:
+        if phrase.left < script.left < phrase.right + reach and phrase.stop <= script.start:
+            for word in words_of(phrase, letters):
+                if abs(script.left - word.right) < reach:
+                    return word
+    return None
 
 
 def _strays(fragments: list[Fragment]) -> list[list[Fragment]]:
@@ -106,10 +129,3 @@ def _goes_on_from(before: Fragment, fragment: Fragment) -> bool:
         return False
     may_be_stacked = before.style.size < 1.1 * size  # an index can stand under a power
     return gap > -size or (may_be_stacked and gap > -8 * size)
-
-
-def _is_script_of(fragment: Fragment, word: Fragment) -> bool:
-    size = word.style.size
-    shift = (word.style.baseline - fragment.style.baseline) / size
-    scale = fragment.style.size / size
-    return abs(fragment.left - word.right) < TOUCHING * size and scale > 0.45 and is_raised_or_lowered(shift, scale)

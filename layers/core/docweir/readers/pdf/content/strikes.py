@@ -1,14 +1,52 @@
 """Find crossed-out text. A PDF does not label it: a line is simply drawn through the letters."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable
+from itertools import pairwise
 
 from docweir.readers.pdf.content.fragments import single_words
+from docweir.readers.pdf.content.graphics import Shape, joined_rules
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.geometry import Rule
 
 _LOWEST, _HIGHEST = 0.13, 0.52  # where such a line lies above the baseline, as shares of the type size
 _LARGEST_TYPE = 80  # points
+_LARGEST_DOT, _TALLEST_WAVE, _TALLEST_SLASH = 2, 6, 40  # points
+_TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{3,}")
+
+
+def odd_strokes(shapes: list[Shape]) -> list[Rule]:
+    """Return a level line for each dotted, wavy or slanted line. Those cross text out too."""
+    dots, lines = [], []
+    for shape in shapes:
+        left, top, right, bottom = shape.box
+        width, height = right - left, bottom - top
+        middle = Rule((top + bottom) / 2, left, right)
+        is_wave = height < _TALLEST_WAVE and width > 3 * height and not shape.is_solid
+        is_slash = shape.is_one_slope and height < min(width, _TALLEST_SLASH)
+        if max(width, height) < _LARGEST_DOT:
+            dots.append(middle)
+        elif is_wave or is_slash:
+            lines.append(middle)
+    return lines + joined_rules(dots)
+
+
+def without_typed_strokes(fragments: list[Fragment], letters: Letters) -> tuple[list[Fragment], list[Rule]]:
+    """Replace each row of X or / that is typed over the word before it with a line, which crosses the same text out."""
+    if not any(signs in letters.text for signs in ("XX", "xxx", "//", "---")):
+        return fragments, []
+    kept, strokes = fragments[:1], []
+    for before, fragment in pairwise(fragments):
+        style = fragment.style
+        is_level = abs(style.baseline - before.style.baseline) < 0.1 * style.size and not style.angle
+        overlap = min(before.right, fragment.right) - max(before.left, fragment.left)
+        if is_level and overlap > 0.4 * style.size and _TYPED_STROKE.fullmatch(fragment.text):
+            end = min(fragment.right, before.right)
+            strokes.append(Rule(style.baseline - (_LOWEST + _HIGHEST) / 2 * style.size, fragment.left, end))
+        else:
+            kept.append(fragment)
+    return kept, strokes
 
 
 def mark_struck(fragments: list[Fragment], strokes: list[Rule], letters: Letters) -> tuple[list[Fragment], list[Rule]]:

@@ -21,9 +21,11 @@ _MONO_NAME = re.compile(r"(?i)courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sft
 _FORCE_BOLD = 1 << 18  # a flag of the font descriptor
 _INVISIBLE_MODES = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _FILLED_MODES = (raw.FPDF_TEXTRENDERMODE_FILL, raw.FPDF_TEXTRENDERMODE_FILL_CLIP)
+_NARROWEST = 0.1  # the width of letters, as a share of their usual width
 _UNCHANGED = Matrix()
 
 Colour = tuple[int, int, int]
+PATTERN_GREY = (191, 191, 191)  # the colour that PDFium reports for any tiled pattern
 
 
 class Font(NamedTuple):
@@ -46,6 +48,7 @@ class Style:
     bold: bool
     clip: Box | None
     layer: str
+    is_squeezed: bool  # so narrow that nobody can read it
     baseline: float = 0  # from the top of the upright page
 
 
@@ -113,8 +116,11 @@ def _new_style(
     is_faux_bold = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
     is_filled = mode in _FILLED_MODES or (is_faux_bold and max(red, green, blue) < 128)
     is_opaque = alpha == 255 and not is_transparent and not container.is_transparent
-    colour = (red, green, blue) if is_filled and is_opaque else None
-    return Style(font, size, angle, (e, f), colour, mode in _INVISIBLE_MODES, font.bold or is_faux_bold, clip, layer)
+    is_plain = is_filled and is_opaque and (red, green, blue) != PATTERN_GREY
+    colour = (red, green, blue) if is_plain else None
+    is_bold = font.bold or is_faux_bold
+    is_squeezed = math.hypot(a, b) < _NARROWEST * math.hypot(c, d)
+    return Style(font, size, angle, (e, f), colour, mode in _INVISIBLE_MODES, is_bold, clip, layer, is_squeezed)
 
 
 def _read_font(address: Address) -> Font:

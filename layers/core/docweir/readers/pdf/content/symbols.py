@@ -5,12 +5,15 @@ from collections.abc import Callable
 from PIL import Image
 
 from docweir.model.blocks import Box
+from docweir.model.marks import TICKED, UNTICKED
 from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.objects import Point, box_around
 from docweir.readers.pdf.geometry import Run
 
 _SMALLEST, _LARGEST = 2, 26  # points
 _MOST = 400  # on one page. More are the points of a chart.
+_INK_CONTRAST = 50  # of 255
+_PALE = 215  # of 255: paper, and not ink
 TICK, CROSS, DOT, OTHER_SIGN = "✓", "✗", "●", "[symbol]"
 
 
@@ -21,6 +24,7 @@ def read_symbols(
     small = [shape for shape in shapes if _is_small(shape.box)]
     if len(small) > min(_MOST, 12 * len(runs)):
         return [], [], set()
+    has_chart_line = any(shape.slopes for shape in shapes if not _is_small(shape.box))  # its points may be boxes
     sure: list[Run] = []
     unsure: list[Run] = []
     used: set[Shape] = set()
@@ -32,13 +36,18 @@ def read_symbols(
             continue
         label = min(level, key=lambda run: min(abs(run.left - place.right), abs(place.left - run.right)))
         sign = _sign(group, place, picture_of) if place.height > 0.4 * label.height else None
-        if sign not in (TICK, CROSS) and _is_bullet(place, label, level):
+        if sign and _may_be_tick_box(place, label):
+            sign = _state_of_box(picture_of((place.left, place.top, place.right, place.bottom)), sign)
+        if sign in (TICKED, UNTICKED) and 0 < label.left - place.right < label.height:
+            place.right = label.left - 0.3 * label.height  # so that it joins its label
+        elif sign not in (TICK, CROSS) and _is_bullet(place, label, level):
             sign = "•"
             place.right = max(place.right, label.left - 0.3 * label.height)
         if not sign:
             continue
         run = Run(place.left, label.top, place.right, label.bottom, sign, label.size)
-        if sign in (TICK, CROSS, "•"):
+        is_tick_box = sign in (TICKED, UNTICKED) and not has_chart_line
+        if sign in (TICK, CROSS, "•") or is_tick_box:
             sure.append(run)
             used.update(group)
         elif min(abs(label.left - place.right), abs(place.left - label.right)) > 0.8 * label.height:
@@ -83,6 +92,30 @@ def _is_bullet(dot: Run, label: Run, level: list[Run]) -> bool:
     return 0 < label.left - dot.right < 1.6 * label.height and not follows_text
 
 
+def _may_be_tick_box(place: Run, label: Run) -> bool:
+    return abs(place.width - place.height) < 1 and 0.6 <= place.height / label.height < 1.6
+
+
+def _state_of_box(picture: Image.Image, sign: str) -> str:
+    """Return the state of a tick box or a radio button. For any other drawing, return the sign that it was given."""
+    grey = picture.convert("L")
+    width, height = grey.size
+    core = grey.crop((round(0.28 * width), round(0.28 * height), round(0.72 * width), round(0.72 * height)))
+    row = grey.crop((0, height // 2, width, height // 2 + 1)).tobytes()
+    column = grey.crop((width // 2, 0, width // 2 + 1, height)).tobytes()
+    rim = max(2, width // 7)
+    has_outline = all(min(line[:rim]) < _PALE and min(line[-rim:]) < _PALE for line in (row, column))
+    if not has_outline:
+        return sign
+    if sign in (TICK, CROSS):
+        return TICKED if sign == TICK or max(row) > _PALE else sign
+    if min(core.tobytes()) > _PALE:
+        return UNTICKED
+    between_ring_and_dot = max(row[1 : width // 3 + 1], default=0)
+    has_ring_around_dot = between_ring_and_dot > max(min(row[:rim]), row[width // 2]) + _INK_CONTRAST
+    return TICKED if has_ring_around_dot else sign
+
+
 def _sign(group: list[Shape], place: Run, picture_of: Callable[[Box], Image.Image]) -> str | None:
     if all(shape.is_solid for shape in group):
         return None if min(group[-1].colour or [0]) > 200 else DOT
@@ -106,7 +139,9 @@ def _ink(picture: Image.Image) -> list[Point]:
     border = sorted(shades[:width] + shades[-width:] + shades[::width] + shades[width - 1 :: width])
     corners = sorted([shades[0], shades[width - 1], shades[-width], shades[-1], border[len(border) // 2]])
     background = corners[2]
-    return [(index % width, index // width) for index, shade in enumerate(shades) if abs(shade - background) > 50]
+    return [
+        (index % width, index // width) for index, shade in enumerate(shades) if abs(shade - background) > _INK_CONTRAST
+    ]
 
 
 def _name_of(ink: list[Point]) -> str:

@@ -19,6 +19,8 @@ from docweir.readers.pdf.content.styles import Style
 from docweir.readers.pdf.content.suspects import find_doubts, settle_shadows
 
 _SMALLEST_READABLE = 1.5  # points
+_SMALLEST_BESIDE_ORDINARY_TEXT = 2.1  # such text is read only on a page that was shrunk as a whole
+_ORDINARY_SIZE = 8
 
 
 def sort_by_visibility(
@@ -48,12 +50,13 @@ def _in_view(fragments: list[Fragment], letters: Letters, result: Sorted) -> lis
     """Return the fragments that lie on the page, inside their clip, and are large enough to read."""
     kept = []
     page_box = 0, 0, letters.width, letters.height
+    smallest = _smallest_readable(letters)
     style = None
     for fragment in fragments:
         if fragment.style is not style:
             style = fragment.style
             left, top, right, bottom = window = intersection(page_box, style.clip)
-            is_tiny = style.size < _SMALLEST_READABLE and not style.is_invisible
+            is_tiny = (style.size < smallest or style.is_squeezed) and not style.is_invisible
             is_level_with_window = not style.angle and top <= style.baseline - 0.3 * style.size <= bottom
         if is_tiny:
             result.hidden.append((TINY, fragment))
@@ -66,6 +69,11 @@ def _in_view(fragments: list[Fragment], letters: Letters, result: Sorted) -> lis
                 else:
                     result.hidden.append((OUT_OF_VIEW, part))
     return kept
+
+
+def _smallest_readable(letters: Letters) -> float:
+    ordinary = sum([stop - start for style, start, stop in letters.stretches if style.size >= _ORDINARY_SIZE])
+    return _SMALLEST_BESIDE_ORDINARY_TEXT if ordinary > len(letters.text) / 4 else _SMALLEST_READABLE
 
 
 def _inside_test(box: Box, letters: Letters, style: Style) -> Callable[[int], bool]:

@@ -177,7 +177,7 @@ def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
 
 
 def _may_be_drop_capital(word: _Word, following: Fragment) -> bool:
-    return word.style.size > DROP_CAPITAL_SCALE * following.style.size and len(word.text) < 3
+    return word.style.size > DROP_CAPITAL_SCALE * following.style.size and len(word.text) < 3 and word.text.isupper()
 
 
 def _are_unspaced(before: str, after: str) -> bool:
@@ -224,7 +224,7 @@ def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: b
     text = marks.raised(text.replace("◦", "°").replace("∘", "°")) if is_raised else marks.lowered(text)
     if first.left - word.right > 0.2 * word.style.size:
         text = f" {text}"
-    word.text += marks.struck(text) if first.is_struck else text
+    word.text += marks.struck(text) if first.is_struck or word.last.is_struck else text
     word.last = fragments[stop - 1]
     word.script_left = first.left
     word.right = max(word.right, word.last.right)

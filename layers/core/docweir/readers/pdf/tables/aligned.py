@@ -18,6 +18,8 @@ from docweir.readers.pdf.tables.cells import (
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
 from docweir.readers.pdf.tables.gutters import Column, edges_between, place
 
+_LEAST_TIGHT_ROWS = 4
+
 
 def find_aligned_tables(lines: list[Run], page: Page) -> list[Run | Table]:
     """Return one column's lines, with each stretch that makes a table replaced by that table."""
@@ -42,7 +44,26 @@ def find_aligned_tables(lines: list[Run], page: Page) -> list[Run | Table]:
             elif _are_rows_of_figures(cells[first:stop]):
                 page.has_loose_table = True
         first = stop
-    return [*found, *lines[done:]]
+    found += lines[done:]
+    if _has_tight_table([line for line in found if isinstance(line, Run)]):
+        page.has_loose_table = True
+    return found
+
+
+def _has_tight_table(lines: list[Run]) -> bool:
+    """Check for rows of figures whose columns line up but stand no further apart than words do."""
+    rows_in_line = 0
+    ends_above: list[float] = []
+    for line in lines:
+        last_words = line.text.rsplit(" ", 2)[1:] if line.text[-1] in "0123456789%)" and not line.mono else []
+        has_figures = len(last_words) == 2 and all(is_figure(word) and word[-1] != "," for word in last_words)
+        ends = [word.right for word in line.words()[-2:]] if has_figures else []
+        shifts = [abs(end - above) for end, above in zip(ends, ends_above, strict=False)]
+        rows_in_line = rows_in_line + 1 if shifts and max(shifts) < 0.3 * line.height else 1
+        if rows_in_line >= _LEAST_TIGHT_ROWS:
+            return True
+        ends_above = ends
+    return False
 
 
 def _holds_drawing(box: Run, page: Page) -> bool:
