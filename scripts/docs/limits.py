@@ -2,7 +2,7 @@
 
 from docweir.governance import apply
 from docweir.indexing import native
-from docweir.model import access, attributes, chunk_limits, contexts, filters, manifest
+from docweir.model import access, attributes, chunk_limits, contexts, filters, manifest, pictures
 from docweir.parsers import recordings
 from docweir.readers import limits as reading
 from docweir.readers import media, pdf, sidecar
@@ -13,7 +13,9 @@ _REFUSED = "refused"
 
 # What is limited, the limit, its unit, and what happens past it
 _LIMITS = [
-    ("A file", reading.MAX_BYTES, "bytes", "`too-large`"),
+    ("A video", reading.MAX_RECORDING_BYTES["video"], "bytes", "`too-large`"),
+    ("An audio file", reading.MAX_RECORDING_BYTES["audio"], "bytes", "`too-large`"),
+    ("Any other file", reading.MAX_BYTES, "bytes", "`too-large`"),
     ("A mail message or a notebook", reading.MAX_MAIL_BYTES, "bytes", "`too-large`"),
     ("A text file, or the text of any file", reading.MAX_TEXT_BYTES, "bytes", "`too-large`"),
     ("An archive or a zipped format, unpacked", reading.MAX_UNPACKED_BYTES, "bytes", "`too-large`"),
@@ -41,6 +43,7 @@ _LIMITS = [
     ("A chunk's metadata", chunk_limits.MAX_METADATA_BYTES, "bytes", "`metadata-too-large`"),
     ("A chunk's metadata keys", chunk_limits.MAX_KEYS, "", "`metadata-too-large`"),
     ("A document's chunks that get `chunk_context`", contexts.MAX_CHUNKS, "", "a note"),
+    ("A document's pictures that are indexed by their look", pictures.MAX_PICTURES, "", "a note"),
     ("A manifest", manifest.MAX_BYTES, "bytes", "`bad-manifest`"),
     ("A manifest's names", manifest.MAX_NAMES, "", "`bad-manifest`"),
     ("The policy, compressed", apply.MAX_PACKED_BYTES, "bytes", _REFUSED),
