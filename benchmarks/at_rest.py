@@ -19,7 +19,7 @@ from docweir.aws.client import client
 from docweir.costs import bill
 from docweir.model import prices
 from docweir.model.embedding import DEFAULT, MODELS
-from docweir.runtime.stack import function_ports
+from docweir.runtime.stack import function_wiring
 from tests.deployed.resolver import Resolved
 from tests.world import CONTEXT, aws_world
 
@@ -139,7 +139,7 @@ def estimated(route, count):
 
 def _month_at_rest(world, stack: Resolved, retrieval_usd, hours):
     """Run the real handlers on their schedules for some hours, and return a month's dollars by item."""
-    function_ports.cache_clear()
+    function_wiring.cache_clear()
     scheduled = list(schedules(stack))
     world.wait(60)
     for handler, _, _ in scheduled:  # the first turn still sees the uploads as changes
@@ -151,7 +151,7 @@ def _month_at_rest(world, stack: Resolved, retrieval_usd, hours):
             for handler, period, gigabytes in scheduled:
                 if elapsed % period == 0:
                     metrics |= _call(handler, gigabytes, meter)
-    function_ports.cache_clear()
+    function_wiring.cache_clear()
     usd = Counter({item: value * MONTH / (hours * 3600) for item, value in meter.usd.items()})
     usd["metrics"] = len(metrics) * prices.METRIC_MONTH
     return usd + standing_charges(stack)

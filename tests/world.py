@@ -21,6 +21,7 @@ from docweir.chunking import Chunk
 from docweir.errors import Hold
 from docweir.governance.acceptance import accept, snapshot
 from docweir.governance.apply import apply, plan
+from docweir.indexing import standby
 from docweir.indexing.confirm import confirm
 from docweir.indexing.sync import poll_ingestion_job, publish
 from docweir.model.embedding import DEFAULT, MODELS
@@ -33,6 +34,7 @@ from docweir.pipeline.gate import gate
 from docweir.pipeline.intake import intake
 from docweir.pipeline.stage import hold, stage
 from docweir.ports import Ports
+from docweir.reindex.feeding import Feeding, feed
 from docweir.runtime.stack import build_ports
 from docweir.runtime.store import Agenda, open_store
 from docweir.search.search import Query, search
@@ -82,6 +84,7 @@ class World:
         plain = Ports(**{field.name: getattr(ports, field.name) for field in fields(Ports)})
         self.ports = replace(plain, machines=self.agenda, sleep=self.wait)
         self.direct = None  # the double, on the direct route
+        self.second = None  # the double of a stack's second index
         self._executions = itertools.count()
 
     def upload(self, key, body):
@@ -103,6 +106,8 @@ class World:
         self._clock.shift(seconds)
         if self.direct:
             self.direct.catch_up()
+        if isinstance(self.second, DirectBedrock):
+            self.second.catch_up()
 
     def document(self, key):
         return self.ports.ledger.get(document_id(key))
@@ -150,7 +155,8 @@ class World:
             (stage if outcome == "auto_index" else hold)(self.ports, work)
 
     def sync_machine(self):
-        self.agenda.woken, self.agenda.execution = False, f"sync-{next(self._executions)}"
+        execution = f"sync-{next(self._executions)}"
+        self.agenda.woken, self.agenda.execution = False, execution
         try:
             sync = publish(self.ports, self.agenda.execution)
             while not sync.ended:
@@ -160,13 +166,32 @@ class World:
         finally:
             self.agenda.execution = None
         yield
-        if self.direct:
+        if self.ports.knowledge_base.direct:
             self.wait(max(RETRIEVABLE_SECONDS))  # the machine would check again until then
         confirm(self.ports, None)
+        if standby.has_work(self.ports):
+            yield from self._feed_standby(execution)
+
+    def _feed_standby(self, execution):
+        feeding = Feeding(execution=execution)
+        try:
+            while not feeding.done:
+                self.agenda.execution = execution
+                feeding = feed(self.ports, feeding)
+                self.ports = self.ports.answering()
+                self.await_jobs()
+                self.wait(10)
+                yield
+        finally:
+            self.agenda.execution = None
 
     def await_jobs(self):
-        while any(each.is_busy() for each in (self.ports.knowledge_base, *(self.ports.native or {}).values())):
-            time.sleep(0.005)
+        both = [self.ports]
+        if self.second:
+            both.append(self.ports.slots.connect(self.ports, self.ports.indexes.standby_slot))
+        for ports in both:
+            while any(each.is_busy() for each in (ports.knowledge_base, *(ports.native or {}).values())):
+                time.sleep(0.005)
 
     def read(self):
         while self.agenda.documents:
@@ -245,7 +270,8 @@ def aws_world(route="chunker", embedding=DEFAULT):
             bedrock.supplemental = "supplemental"
             s3.create_bucket(Bucket=bedrock.supplemental)
         bda, textract, model = Bda(s3), Textract(s3), Converse()
-        os.environ |= exits.enter_context(Server(bedrock, bda, textract, model, batch := Batch(s3, model))).environment
+        server = exits.enter_context(Server(bedrock, bda, textract, model, batch := Batch(s3, model)))
+        os.environ |= server.environment
         stack["VECTOR_INDEX_ARN"] = os.environ["VECTOR_INDEX_ARN"] = bedrock.index_arn
         client.cache_clear()
         exits.callback(client.cache_clear)
@@ -257,7 +283,7 @@ def aws_world(route="chunker", embedding=DEFAULT):
         )
         world.s3, world.bedrock, world.index = s3, bedrock, bedrock.index
         world.bda, world.textract, world.model, world.stack = bda, textract, model, stack
-        world.batch = batch
+        world.batch, world.server = batch, server
         world.direct = None if route == "chunker" else bedrock
         world.ports.ledger.upgrade(lambda: True)  # as the first tick of a new stack does
         yield world

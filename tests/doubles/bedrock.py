@@ -160,6 +160,11 @@ class Bedrock:
 
     # The API
 
+    def is_named_in(self, request):
+        """Return whether the request is for this knowledge base, where a server has two."""
+        is_ours = request.get("knowledgeBaseId") == self.source.knowledge_base_id
+        return is_ours or request.get("indexArn") == self.index_arn
+
     def resource(self, request):
         if "indexArn" in request:
             return request["indexArn"]

@@ -54,12 +54,13 @@ class Server:
         self._http = make_server(host, port, self._application, threaded=True)
         self.url = f"http://{host}:{self._http.port}"
 
-    def add(self, double):
+    def add(self, double, only=lambda request: True):
+        """`only` says which requests are for this double. The others go to an earlier one."""
         self.services.update(double.services)
         for service in double.services:
             model = _model(service)
             offered = [name for name in model.operation_names if hasattr(double, xform_name(name))]
-            self._routes[:0] = [(model.operation_model(name), double) for name in offered]  # the newest wins
+            self._routes[:0] = [(model.operation_model(name), double, only) for name in offered]  # the newest wins
 
     @property
     def environment(self):
@@ -78,10 +79,11 @@ class Server:
     def _application(self, environ, start_response):
         request = Request(environ)
         signature = _SIGNATURE.search(request.headers.get("Authorization", ""))
-        for operation, double in self._routes if signature else ():
+        for operation, double, only in self._routes if signature else ():
             if (from_path := _match(operation, request, signature["service"])) is not None:
                 members = json.loads(request.get_data() or "{}") | from_path
-                return self._answer(operation, double, members, signature["caller"])(environ, start_response)
+                if only(members):
+                    return self._answer(operation, double, members, signature["caller"])(environ, start_response)
         unknown = Response("No double offers this operation.", 400, {"x-amzn-ErrorType": "UnknownOperationException"})
         return (self.fallback or unknown)(environ, start_response)
 

@@ -141,7 +141,10 @@ def laptop(_random):
 
 @contextmanager
 def laptop_with_threads(_random):
-    with local_world() as world, mock.patch("docweir.runtime.store._embedder", return_value=WordEmbedder()):
+    with (
+        local_world() as world,
+        mock.patch("docweir.runtime.local_slots._remembered_embedder", return_value=WordEmbedder()),
+    ):
         yield Laptop(world)
 
 

@@ -7,10 +7,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from docweir.api import Client, chunk_file, chunk_markdown
+    from docweir.api import Client, Reindex, chunk_file, chunk_markdown
     from docweir.chunking import Chunk
     from docweir.errors import DocweirError, Hold, Misconfigured, Retry, UsageError
     from docweir.model.chunk_settings import ChunkSettings
+    from docweir.reindex.planning import ReindexPlan
+    from docweir.reindex.status import ReindexStatus
     from docweir.search.answer import Answer
     from docweir.search.fetch import DocumentText
     from docweir.search.hit import Hit
@@ -27,6 +29,9 @@ __all__ = [
     "Hit",
     "Hold",
     "Misconfigured",
+    "Reindex",
+    "ReindexPlan",
+    "ReindexStatus",
     "Retry",
     "UsageError",
     "chunk_file",
@@ -34,7 +39,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Client", "chunk_file", "chunk_markdown"), "api"),
+    **dict.fromkeys(("Client", "Reindex", "chunk_file", "chunk_markdown"), "api"),
     **dict.fromkeys(("DocweirError", "Hold", "Misconfigured", "Retry", "UsageError"), "errors"),
     "Answer": "search.answer",
     "Chunk": "chunking",
@@ -42,6 +47,8 @@ _HOMES = {
     "DocumentInfo": "search.listing",
     "DocumentText": "search.fetch",
     "Hit": "search.hit",
+    "ReindexPlan": "reindex.planning",
+    "ReindexStatus": "reindex.status",
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from docweir.model.chunk_settings import ChunkSettings
     from docweir.model.filters import Filter
     from docweir.ports import Ports
+    from docweir.reindex.planning import ReindexPlan
+    from docweir.reindex.status import ReindexStatus
     from docweir.search.answer import Answer
     from docweir.search.fetch import DocumentText
     from docweir.search.hit import Hit
@@ -95,14 +97,20 @@ class Client:
     def __init__(self, store: str | Path | None = None, *, stack: str | None = None) -> None:
         if store and stack:
             raise ValueError("Give a store or a stack, not both.")
-        self._ports = open_ports(Path(store or DEFAULT_STORE), stack)
+        self._opened = open_ports(Path(store or DEFAULT_STORE), stack)
 
     @classmethod
     def from_ports(cls, ports: Ports) -> Client:
         """Return a client for ports that are already open. docweir's own commands and functions use it."""
         client = cls.__new__(cls)
-        client._ports = ports
+        client._opened = ports
         return client
+
+    @property
+    def _ports(self) -> Ports:
+        """The ports of the index that answers now. Search may have switched since the last call."""
+        self._opened = self._opened.answering()
+        return self._opened
 
     def search(
         self,
@@ -209,6 +217,65 @@ class Client:
 
         fields = _given(prefix=prefix, tenant=tenant, audiences=audiences, after=after, limit=limit)
         return list_documents(self._ports, ListRequest.model_validate(fields))
+
+
+class Reindex:
+    """Moves a local store or a stack to a new index, while the old one goes on answering.
+
+    On a stack each call returns at once, and `status` shows the progress. On a local store it returns when the work is
+    done. Each raises UsageError if it does not fit the present state.
+    """
+
+    def __init__(self, store: str | Path | None = None, *, stack: str | None = None) -> None:
+        if store and stack:
+            raise ValueError("Give a store or a stack, not both.")
+        self._store = Path(store or DEFAULT_STORE)
+        self._stack = stack
+        self._ports = open_ports(self._store, stack)
+
+    def plan(self, model: str | None = None) -> ReindexPlan:
+        """Return the size and the cost of what `start` would build. It changes nothing."""
+        from docweir.reindex.planning import plan
+
+        return plan(self._ports, model)
+
+    def start(self, model: str | None = None) -> ReindexStatus:
+        """Build a new index. Search switches when every document is confirmed there and the golden cases pass.
+
+        `model` is the new embedding model of a local store. A stack's new index comes from its parameters.
+        """
+        from docweir.reindex.commands import start
+
+        return self._run(lambda ports: start(ports, model))
+
+    def status(self) -> ReindexStatus:
+        """Return which index answers, and how far the other one has come."""
+        from docweir.reindex.status import status
+
+        return status(self._ports)
+
+    def switch(self, *, skip_golden_cases: bool = False) -> ReindexStatus:
+        """Let the other index answer: go back to the old one, or try the new one's golden cases again."""
+        from docweir.reindex.commands import switch
+
+        return self._run(lambda ports: switch(ports, skip_golden_cases=skip_golden_cases))
+
+    def drop(self) -> ReindexStatus:
+        """Empty the index that does not answer: the old one, or a new one that you give up."""
+        from docweir.reindex.commands import drop
+
+        return self._run(drop)
+
+    def _run(self, command: Callable[[Ports], None]) -> ReindexStatus:
+        if self._stack:
+            command(self._ports)
+        else:
+            from docweir.runtime import loop
+
+            with loop.exclusive(self._store) as store:
+                command(store)
+                loop.run(store, loop.Progress())
+        return self.status()
 
 
 def _query(text: str, **arguments: object) -> Query:

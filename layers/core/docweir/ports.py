@@ -6,9 +6,9 @@ The packages `aws` and `local` implement them. Adapters raise Retry or Misconfig
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self, TypeVar
 
 from docweir.errors import DocweirError
 from docweir.model.attributes import Question
@@ -16,6 +16,7 @@ from docweir.model.blocks import Extraction, Metadata
 from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel, InputLimit
 from docweir.model.files import File
 from docweir.model.filters import Filter
+from docweir.model.indexes import Indexes, IndexInfo, Slot
 from docweir.model.native import NATIVE_PREFIX, NativeSource
 from docweir.model.parser_specs import Parser
 from docweir.model.parsing import ParseJob, Plan
@@ -111,6 +112,12 @@ class Ledger(Protocol):
 
     def save_policy(self, policy: PolicyVersion) -> bool:
         """Store the policy if its version is the next one, or else return False. Earlier versions are kept."""
+
+    def indexes(self) -> Indexes:
+        """Return which index answers, and what the other one is for. The read is strongly consistent."""
+
+    def save_indexes(self, indexes: Indexes) -> bool:
+        """Store that state, or return False if someone else has changed it, as `save` does."""
 
     def spend(self, run: str, charge_id: str, usd: float, cap: float) -> bool:
         """Add a charge to the run's total atomically, or return False if that would pass the cap.
@@ -225,6 +232,25 @@ class KnowledgeBase(Protocol):
 
     def retrieve_by_keywords(self, keywords: Sequence[str], where: Filter, limit: int) -> list[Passage]:
         """Return chunks that have some of these words or phrases. A store with no keyword search returns none."""
+
+
+AnyPorts = TypeVar("AnyPorts", bound="Ports")
+
+
+class IndexSlots(Protocol):
+    """The two places for an index that a stack or a local store has."""
+
+    def connect(self, ports: AnyPorts, slot: Slot) -> AnyPorts:
+        """Return the same ports, but with this slot's index and its published objects."""
+
+    def describe(self, slot: Slot) -> IndexInfo:
+        """Return what the slot has now."""
+
+    def propose(self, slot: Slot, model: str | None) -> IndexInfo:
+        """Return what `prepare` would put into the empty slot. Raises UsageError if it can have no such index."""
+
+    def prepare(self, slot: Slot, model: str | None) -> None:
+        """Make the empty slot ready for documents. Only a local store takes its `model` here."""
 
 
 class Machines(Protocol):
@@ -367,12 +393,14 @@ class Ports:
     knowledge_base: KnowledgeBase
     machines: Machines
     admission: Admission
+    slots: IndexSlots
+    indexes: Indexes = field(default_factory=Indexes)  # as they were when these ports were connected
     parsers: Parsers | None = None
     model: Model | None = None
     batches: Batches | None = None
     pace: Pace = Pace()
     bda_quotas: BdaQuotas = REGIONS["us-east-1"].bda_quotas  # for estimates of time
-    embedding: EmbeddingModel = MODELS[DEFAULT]  # of the index that answers searches
+    embedding: EmbeddingModel = MODELS[DEFAULT]  # of the index that these ports lead to
     input_limit: InputLimit | None = None  # of an embedding model that takes less than our longest chunk
     keeps_pictures: bool = False  # whether an index finds pictures by their look
     sampled_a_day: int = SAMPLED_A_DAY  # unchanged documents that reconcile checks by retrieval
@@ -389,6 +417,24 @@ class Ports:
     delete_figure: Callable[[str], None] = lambda _: None
     rerank: Callable[[str, Sequence[str]], list[float]] | None = None
     rerank_adds: bool = False  # a small model's score is added to the ranking's, where a large one's replaces it
+
+    def answering(self) -> Self:
+        """Return the ports of the index that answers now. Search may have switched since these were made."""
+        indexes = self.ledger.indexes()
+        return self if indexes.epoch == self.indexes.epoch else self.under(indexes)
+
+    def under(self, indexes: Indexes) -> Self:
+        """Return the ports of the index that answers in this state."""
+        return self.slots.connect(replace(self, indexes=indexes), indexes.answering)
+
+    @property
+    def data_sources(self) -> list[str]:
+        """The ids of the index's data sources, the main one first."""
+        return [source.data_source for source in (self.knowledge_base, *(self.native or {}).values())]
+
+    def was_published_to(self, document: Document, data_source: str | None) -> bool:
+        """Return whether the data source was given the document, by a sync or while its index was the standby."""
+        return document.index.data_source in (data_source, *self.indexes.copied_from.get(data_source or "", ()))
 
     def source(self, key: str) -> KnowledgeBase | None:
         """Return the data source that reads the object with this key, or None if the stack no longer has it."""

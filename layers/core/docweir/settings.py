@@ -4,7 +4,7 @@ A function reads them from its environment, and a command from the stack's outpu
 """
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Literal, Self
 
 from pydantic import AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field, PositiveInt, ValidationError
@@ -12,10 +12,25 @@ from pydantic.alias_generators import to_pascal
 
 from docweir.errors import Misconfigured
 from docweir.model import embedding
+from docweir.model.indexes import Slot
 from docweir.model.regions import BdaQuotas, Region, region_named
 
 _QUOTA = rf"({'|'.join(field.name for field in fields(BdaQuotas))})=[1-9][0-9]*"
 BDA_QUOTAS_PATTERN = rf"^({_QUOTA}(,{_QUOTA})*)?$"
+NO_SECOND_INDEX = "none"
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    """The settings that each of a stack's two indexes has for itself."""
+
+    knowledge_base_id: str
+    data_source_id: str
+    native_data_sources: str
+    embedding_model: str
+    vector_store: str
+    index_route: str
+    vector_index_arn: str
 
 
 def _variable_or_output(name: str) -> AliasChoices:
@@ -50,6 +65,14 @@ class StackSettings(BaseModel):
     vector_store: str = "s3vectors"
     index_route: Literal["chunker", "direct"] = "chunker"
     vector_index_arn: str = ""  # only for the stack's own S3 Vectors index
+    # The same for the second index, if the stack has one.
+    second_knowledge_base_id: str = ""
+    second_data_source_id: str = ""
+    second_native_data_sources: str = ""
+    second_embedding_model: str = Field(default=embedding.DEFAULT, pattern=embedding.NAME_PATTERN)
+    second_vector_store: str = NO_SECOND_INDEX
+    second_index_route: Literal["chunker", "direct"] = "chunker"
+    second_vector_index_arn: str = ""
 
     parser: Literal["auto", "bda", "textract", "model"] = "auto"
     model_id: str = ""
@@ -78,10 +101,13 @@ class StackSettings(BaseModel):
     def region(self) -> Region:
         return region_named(self.aws_region)
 
-    @property
-    def sync_window(self) -> int:
-        """The seconds for which changes are gathered. A job may start only every ten, but direct calls need no job."""
-        return 1 if self.index_route == "direct" else self.sync_seconds
+    def index(self, slot: Slot) -> IndexSettings:
+        prefix = "second_" if slot == "second" else ""
+        return IndexSettings(*(getattr(self, prefix + field.name) for field in fields(IndexSettings)))
+
+    def sync_window(self, answering: Slot) -> int:
+        """Return how long changes are gathered. A job may start only every ten seconds, but direct calls need none."""
+        return 1 if self.index(answering).index_route == "direct" else self.sync_seconds
 
     @property
     def default_parser(self) -> Literal["bda", "textract", "model"]:

@@ -108,7 +108,7 @@ def test_a_missing_stack_or_variable_is_named_without_quoting_the_environment(aw
     with pytest.raises(UsageError, match="No stack named absent"):
         wiring.stack_ports("absent")
     monkeypatch.delenv("LEDGER_TABLE")
-    wiring.function_ports.cache_clear()
+    wiring.function_wiring.cache_clear()
     with pytest.raises(Misconfigured, match=r"lacks a valid LEDGER_TABLE\.$"):
         wiring.function_ports()
 

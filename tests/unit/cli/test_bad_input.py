@@ -19,7 +19,7 @@ FORGED = "live        forged.md"
 @pytest.fixture(autouse=True)
 def _store(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("docweir.runtime.store._embedder", lambda *_: WordEmbedder())
+    monkeypatch.setattr("docweir.runtime.local_slots._remembered_embedder", lambda *_: WordEmbedder())
     Path("in").mkdir()
     Path("in/a.md").write_text("Otters swim.")
     invoke("ingest", "in")

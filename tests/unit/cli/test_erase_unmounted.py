@@ -14,7 +14,7 @@ def test_a_file_on_a_share_that_is_not_mounted_is_not_reported_as_erased(tmp_pat
     share.mkdir()
     for name in ("a.md", "b.md"):
         (share / name).write_text(f"The text of {name}.")
-    with mock.patch("docweir.runtime.store._embedder", return_value=WordEmbedder()):
+    with mock.patch("docweir.runtime.local_slots._remembered_embedder", return_value=WordEmbedder()):
         assert CliRunner().invoke(main, ["ingest", "share"]).exit_code == 0
         share.rename(tmp_path / "unmounted")
         share.mkdir()

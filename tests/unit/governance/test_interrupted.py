@@ -54,7 +54,9 @@ def run(world, arguments, writes_before_kill=None):
             patches.enter_context(mock.patch("docweir.runtime.stack.stack_ports", return_value=world.ports))
         else:
             arguments = [*arguments, "--store", str(world.ports.ledger._database.path.parent)]
-            patches.enter_context(mock.patch("docweir.runtime.store._embedder", return_value=WordEmbedder()))
+            patches.enter_context(
+                mock.patch("docweir.runtime.local_slots._remembered_embedder", return_value=WordEmbedder())
+            )
         ledger, machines = type(world.ports.ledger), type(world.agenda)
         for owner, name in (
             (ledger, "save"),

@@ -24,7 +24,7 @@ from docweir.pipeline import pictures
 from docweir.readers.limits import damaged
 from docweir.recovery.reconcile import reconcile
 from docweir.review.decisions import approve, correct, reading_of
-from docweir.runtime.stack import function_ports
+from docweir.runtime.stack import function_wiring
 from docweir.search.query import build_query
 from docweir.search.search import search
 from functions.search.app import handler
@@ -341,9 +341,9 @@ def test_the_command_says_what_is_wrong(command, tmp_path, body, options, messag
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
 def test_the_function_takes_an_image_as_base64(nova, kind):
     put(nova, report("red", "blue"))
-    function_ports.cache_clear()
+    function_wiring.cache_clear()
     reply = handler({"image": base64.b64encode(photo("blue", kind)).decode()} | STAFF, CONTEXT)
-    function_ports.cache_clear()
+    function_wiring.cache_clear()
     assert reply["hits"][0]["metadata"]["page_start"] == 2
 
 

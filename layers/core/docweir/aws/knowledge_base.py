@@ -49,6 +49,7 @@ class BedrockKnowledgeBase:
     is_hybrid: bool = False  # whether Retrieve can search by keyword too, as on OpenSearch
     vector_index_arn: str = ""  # the S3 Vectors index, if the stack may query it directly
     key_format: str = f"{PUBLISHED_PREFIX}{{}}.md"
+    root: str = ""  # in front of the index's keys in the bucket
 
     data_source_key: ClassVar[str] = "x-amz-bedrock-kb-data-source-id"  # Bedrock adds it to each chunk's metadata
 
@@ -113,7 +114,7 @@ class BedrockKnowledgeBase:
         return Job(ended=True, failures=failures, transient=transient, statistics=statistics, unnamed_failures=unnamed)
 
     def statuses(self, document_ids: Sequence[str]) -> dict[str, Status]:
-        ids_by_uri = {f"s3://{self.bucket}/{self.key_format.format(name)}": name for name in document_ids}
+        ids_by_uri = {f"s3://{self.bucket}/{self.root}{self.key_format.format(name)}": name for name in document_ids}
         statuses = dict.fromkeys(document_ids, Status("NOT_FOUND"))  # an ignored document is not listed at all
         for uris in batches(list(ids_by_uri), STATUSES_PER_CALL):
             identifiers = [{"dataSourceType": "S3", "s3": {"uri": uri}} for uri in uris]

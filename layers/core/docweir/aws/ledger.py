@@ -15,14 +15,16 @@ from docweir.aws.ledger_listing import Listing, listing_attributes
 from docweir.aws.table import Item, Table, attribute_is, item_key, succeeds
 from docweir.errors import Misconfigured, Retry
 from docweir.model.filters import batches
+from docweir.model.indexes import Indexes
 from docweir.model.policy import NO_POLICY, PolicyVersion
 from docweir.model.record import Document, Lane, load_document
 from docweir.ports import OnDamaged
 
 LANES_INDEX = "lanes"
-# Neither of these can be a document's id.
+# None of these can be a document's id.
 LOCK = "lock"
 POLICY = "policy"
+INDEXES = "indexes"
 BATCH_GET_ITEMS = 100
 BATCH_GET_ATTEMPTS = 6
 # DynamoDB has no infinity.
@@ -144,6 +146,19 @@ class DynamoLedger:
         newest = {"TableName": self.table, "Item": item_key(POLICY) | item, **_follows("version", policy.version)}
         kept = {"TableName": self.table, "Item": item_key(f"{POLICY}#{policy.version}") | item}
         return succeeds("transact_write_items", TransactItems=[{"Put": newest}, {"Put": kept}])
+
+    # Which index answers
+
+    def indexes(self) -> Indexes:
+        body = self._attribute(INDEXES, "body").get("S", "{}")
+        try:
+            return Indexes.model_validate_json(body)
+        except ValidationError as error:
+            raise Misconfigured("The ledger's indexes cannot be read. Did a newer docweir write them?") from error
+
+    def save_indexes(self, indexes: Indexes) -> bool:
+        item = item_key(INDEXES) | {"writes": {"N": str(indexes.writes)}, "body": {"S": indexes.model_dump_json()}}
+        return succeeds("put_item", TableName=self.table, Item=item, **_follows("writes", indexes.writes))
 
     # What backfill runs have spent
 

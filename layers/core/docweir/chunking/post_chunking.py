@@ -24,6 +24,7 @@ from docweir.errors import Hold, Misconfigured, Retry
 from docweir.model import embedding, placeholder
 from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.holds import HoldCode
+from docweir.model.indexes import SECOND_ROOT
 from docweir.model.measurements import FileNotChunked
 from docweir.model.native import CHUNK_COUNT, NATIVE_PREFIX, PAGE_KEY
 from docweir.model.record.keys import document_id_in, is_picture_key
@@ -87,15 +88,29 @@ class Options(BaseModel):
     mode: Literal["chunk", "enrich"] = Field("chunk", alias="CHUNK_MODE")
     settings: Json[ChunkSettings] = Field(ChunkSettings(), alias="CHUNK_SETTINGS")
     embedding_model: str = Field(embedding.DEFAULT, alias="EMBEDDING_MODEL", pattern=embedding.NAME_PATTERN)
+    second_model: str = Field(embedding.DEFAULT, alias="SECOND_EMBEDDING_MODEL", pattern=embedding.NAME_PATTERN)
 
     def is_published(self, uri: str) -> bool:
         """Return whether the file is in the folder where docweir publishes its own Markdown."""
-        return bool(self.published_uri) and uri.startswith(self.published_uri)
+        return bool(self.published_uri) and self._in_first_index(uri).startswith(self.published_uri)
 
     def is_native(self, uri: str) -> bool:
         """Return whether the file is an original that docweir published for Bedrock's own parser and chunker."""
-        bucket = self.published_uri.removesuffix("/").rpartition("/")[0]
-        return bool(bucket) and uri.startswith(f"{bucket}/{NATIVE_PREFIX}")
+        return bool(self._bucket) and self._in_first_index(uri).startswith(f"{self._bucket}/{NATIVE_PREFIX}")
+
+    def input_limit(self, uri: str) -> embedding.InputLimit | None:
+        """Return the limit of the model that will embed this file."""
+        is_for_second = self._in_first_index(uri) != uri
+        return embedding.MODELS[self.second_model if is_for_second else self.embedding_model].input_limit
+
+    @property
+    def _bucket(self) -> str:
+        return self.published_uri.removesuffix("/").rpartition("/")[0]
+
+    def _in_first_index(self, uri: str) -> str:
+        """Return where a file of a stack's second index would be in its first. Any other URI is returned as it is."""
+        second = f"{self._bucket}/{SECOND_ROOT}"
+        return f"{self._bucket}/{uri.removeprefix(second)}" if uri.startswith(second) else uri
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
@@ -165,7 +180,7 @@ def _chunks(file: File, contents: list[_Content], options: Options) -> Iterable[
         return chunk_published("".join(content.content_body or "" for content in contents))
     location = file.uri or json.dumps(file.original_file_location, sort_keys=True)
     source = foreign.Source(location, file.file_metadata or {}, [_piece(content) for content in contents])
-    limit = embedding.MODELS[options.embedding_model].input_limit
+    limit = options.input_limit(file.uri)
     if options.is_native(file.uri):
         chunks = list(foreign.enrich(source, ChunkSettings(), limit))
         return _with_ids_and_count(chunks, source.metadata.get("revision"))

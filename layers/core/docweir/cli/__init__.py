@@ -16,7 +16,7 @@ from docweir.errors import DocweirError
 
 COMMANDS = (
     *("apply", "backfill", "blueprint", "check", "chunk", "erase", "estimate", "extract"),
-    *("ingest", "mcp", "published", "retry", "review", "rollback", "search", "status", "teardown"),
+    *("ingest", "mcp", "published", "reindex", "retry", "review", "rollback", "search", "status", "teardown"),
 )
 
 

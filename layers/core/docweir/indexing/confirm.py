@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from docweir.errors import Misconfigured
-from docweir.indexing import suspects
+from docweir.indexing import standby, suspects
 from docweir.indexing.lanes import STEP_SECONDS, Pending, threads_for, waiting
 from docweir.indexing.proof import Evidence, gather_evidence
 from docweir.indexing.receipts import receipt_for
@@ -132,6 +132,8 @@ class _Confirmation:
             refuse(self.ports, document.id, change, result)
         elif change.is_deletion and self.filter_fault:
             self._wait_for_operator(document, change)
+        elif change.is_deletion and standby.lacks(self.ports, document.id, change):
+            self._wait(document, change, standby.WAITS_FOR_STANDBY)  # the receipt covers both indexes
         else:
             self._accept(document, change, result, status)
         return True
@@ -172,8 +174,12 @@ class _Confirmation:
     def _wait_for_operator(self, document: Document, change: Change) -> None:
         """Leave the change in its lane, where the first check after the index is fixed will confirm it."""
         self.is_blocked = True
-        if self.filter_fault and change.delay != self.filter_fault:
-            update_change(self.ports, document.id, change, ProofBlocked(self.filter_fault))
+        if self.filter_fault:
+            self._wait(document, change, self.filter_fault)
+
+    def _wait(self, document: Document, change: Change, why: str) -> None:
+        if change.delay != why:
+            update_change(self.ports, document.id, change, ProofBlocked(why))
 
 
 def _is_worth_retrieving(document: Document, change: Change, status: Status) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from docweir.indexing import suspects
+from docweir.indexing import standby, suspects
 from docweir.indexing.lanes import BULK_JOB_SECONDS, STEP_SECONDS, Pending, threads_for, waiting
 from docweir.indexing.refusal import postponing_a_crash, refuse
 from docweir.indexing.targets import Targets
@@ -158,6 +158,7 @@ def _write(ports: Ports, targets: Targets, pending: Pending) -> tuple[Change, in
     if size is None:
         return None
 
+    standby.pass_on(ports, document.id, change)
     # The new target's job goes first, so that a document which moves is out of the index for a short time only.
     unsynced = list(dict.fromkeys(targets.for_key(key).prefix for key in new_keys + old_keys))
     # A backfill's change is due later, so that the lane's ordinary changes can be listed without it.

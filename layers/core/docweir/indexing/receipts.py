@@ -1,5 +1,6 @@
 """Writes the receipt of a deletion: how it was checked, what was removed, and which copies remain."""
 
+from docweir.indexing import standby
 from docweir.indexing.targets import Targets
 from docweir.model.record import INBOX_VERSIONS, Change, Receipt, Remainder
 from docweir.ports import Ports, Status
@@ -18,6 +19,9 @@ def receipt_for(
 
     published_copies = dict.fromkeys(targets.for_key(key).removed() for key in change.places)
     removed = ["its chunks", *published_copies, f"stored objects: {purged_objects}"]
+    if standby.exists(ports):  # confirmation has waited for its proof
+        check += " A retrieval from the standby index showed the same."
+        removed.append("its chunks and published copy in the standby index")
     remains = []
     for what, days in ports.retained_copies:
         remains.append(Remainder(what=what, until=days and now + days * DAY_SECONDS))

@@ -37,12 +37,13 @@ class Sync(BaseModel):
 
 def publish(ports: Ports, execution: str) -> Sync:
     """Take the lock, write the pending changes, and start an ingestion job for them."""
-    if not _lock(ports, execution):
+    if not lock(ports, execution):
         return Sync(execution=execution, ended=True, locked_out=True)
+    ports = ports.answering()  # search switches under the lock, and may have done so just before we got it
     sync = _publish_and_start_job(ports, execution) if needs_a_job(ports) else None
     if sync:
         return sync
-    _unlock(ports, execution)
+    unlock(ports, execution)
     return Sync(execution=execution, ended=True)
 
 
@@ -86,7 +87,7 @@ def poll_ingestion_job(ports: Ports, sync: Sync) -> Sync:
 
     for group in in_groups(waiting(ports, "job"), THREADS):
         each(partial(_record_result, ports, targets, sync, job), group, threads_for(ports, group[0].change.urgency))
-    _unlock(ports, sync.execution)
+    unlock(ports, sync.execution)
     return ended
 
 
@@ -125,7 +126,7 @@ def needs_a_job(ports: Ports) -> bool:
     return is_pending(ports, NEEDS_JOB) or suspects.need_a_control(ports) or Targets(ports).main.has_unfinished_work()
 
 
-def _lock(ports: Ports, execution: str) -> bool:
+def lock(ports: Ports, execution: str) -> bool:
     """Take the sync lock, unless an execution that is still running has it."""
     holder = ports.ledger.lock_holder()
     if holder == execution:
@@ -135,7 +136,8 @@ def _lock(ports: Ports, execution: str) -> bool:
     return ports.ledger.move_lock(holder, execution)
 
 
-def _unlock(ports: Ports, execution: str) -> None:
+def unlock(ports: Ports, execution: str) -> None:
+    """Give the sync lock up."""
     ports.ledger.move_lock(execution, None)
     # Work that arrived meanwhile found the lock taken, so it relies on this look.
     if needs_a_job(ports):

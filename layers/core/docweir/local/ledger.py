@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from docweir.errors import Misconfigured
 from docweir.local.database import Database, under
+from docweir.model.indexes import Indexes
 from docweir.model.policy import NO_POLICY, PolicyVersion
 from docweir.model.record import Document, Lane, load_document
 from docweir.ports import OnDamaged
@@ -100,6 +101,21 @@ class SqliteLedger:
             return PolicyVersion.model_validate_json(body)
         except ValueError as error:
             raise self._unreadable() from error
+
+    # Which index answers
+
+    def indexes(self) -> Indexes:
+        try:
+            return Indexes.model_validate_json(self._database.setting("indexes") or "{}")
+        except ValueError as error:
+            raise self._unreadable() from error
+
+    def save_indexes(self, indexes: Indexes) -> bool:
+        with self._database.transaction():
+            if self.indexes().writes != indexes.writes - 1:
+                return False
+            self._database.set("indexes", indexes.model_dump_json())
+        return True
 
     # What backfill runs have spent
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from docweir.backfill import runs
+from docweir.indexing import standby
 from docweir.indexing.lanes import BULK_JOB_SECONDS, NEEDS_JOB, is_pending, waiting
 from docweir.model.holds import HoldCode
 from docweir.model.record import STALL_SECONDS, Document, IndexPhase, ProcessingPhase
@@ -86,13 +87,12 @@ def restart_for_new_parsers(ports: Ports, failures: Failures | None = None) -> l
 
 def _republish_to_new_data_source(ports: Ports, failures: Failures) -> None:
     """Queue every document again if the stack has a new data source, which starts empty."""
-    sources = [ports.knowledge_base, *(ports.native or {}).values()]
-    names = ",".join(source.data_source for source in sources).encode()
+    names = ",".join(ports.data_sources).encode()
     if ports.objects.get(DATA_SOURCE_KEY) == names:
         return
 
     def republish_if_elsewhere(document: Document) -> RepublishRequested | None:
-        has_moved = document.index.data_source != ports.data_source_for(document)
+        has_moved = not ports.was_published_to(document, ports.data_source_for(document))
         if document.wanted and has_moved and document.index.phase != IndexPhase.QUEUED:
             return RepublishRequested(document.wanted, "bulk")
         return None
@@ -127,7 +127,7 @@ def _requeue_postponed(ports: Ports, failures: Failures) -> int:
 def _wake_sync_if_needed(ports: Ports) -> None:
     is_needed = True  # if a record cannot be read, others may still wait behind it
     try:
-        is_needed = is_pending(ports, (*NEEDS_JOB, "confirm"))
+        is_needed = is_pending(ports, (*NEEDS_JOB, "confirm")) or standby.has_work(ports)
     finally:
         if is_needed:
             ports.machines.wake_sync()

@@ -47,7 +47,7 @@ class StoreUploader:
 @contextmanager
 def scratch_index(ports: Ports, policy: Policy, keys: Iterable[str], progress: loop.Progress) -> Iterator[Store]:
     """Yield a temporary store that has these documents under this policy. Nothing is written through `ports`."""
-    model = ports.database.setting("model") if isinstance(ports, Store) else None
+    model = ports.slots.describe(ports.indexes.answering).model if isinstance(ports, Store) else None
     with tempfile.TemporaryDirectory() as folder:
         scratch = replace(open_store(Path(folder), model=model), inbox=cast(FolderInbox, ports.inbox), model=None)
         try:

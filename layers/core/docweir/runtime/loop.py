@@ -16,6 +16,7 @@ from typing import cast
 from filelock import FileLock, Timeout
 
 from docweir.errors import Hold, Misconfigured, Retry
+from docweir.indexing import standby
 from docweir.indexing.confirm import confirm
 from docweir.indexing.lanes import NEEDS_JOB
 from docweir.indexing.sync import poll_ingestion_job, publish
@@ -32,6 +33,8 @@ from docweir.pipeline.intake import mirror
 from docweir.pipeline.stage import hold, stage
 from docweir.ports import Ports
 from docweir.recovery.stalled import recover_stalled, restart_for_new_parsers
+from docweir.reindex.feeding import Feeding, feed
+from docweir.reindex.progress import load_progress
 from docweir.runtime.store import Store, make_directory, open_store
 
 MAX_PASSES = 3  # over a folder whose files change while they are read
@@ -136,8 +139,8 @@ def run(store: Store, progress: Progress) -> list[str]:
     to_index = {work.id for work in works}
     for lane in NEEDS_JOB:
         to_index.update(store.ledger.pending(lane, float("inf")))
-    progress.expect(len(works), len(to_index))
-    store.knowledge_base.on_indexed = progress.indexed
+    progress.expect(len(works), len(to_index) + _watch_new_index(store, progress))
+    store.answering().knowledge_base.on_indexed = progress.indexed
 
     outcome = _process_and_index(store, works, progress)
     problems = outcome.problems
@@ -147,8 +150,17 @@ def run(store: Store, progress: Progress) -> list[str]:
         problems |= outcome.problems
     if outcome.crashed:
         problems.add(f"Every file fails with {outcome.last_crash}, so none was held. Check the installation.")
-    store.database.scrub()
+    store.slots.scrub()
     return sorted(problems)
+
+
+def _watch_new_index(store: Store, progress: Progress) -> int:
+    """If a new index is being built, have it report its progress. Return how many documents it has yet to get."""
+    indexes = store.ledger.indexes()
+    if not indexes.standby or indexes.standby.phase != "building":
+        return 0
+    store.slots.knowledge_base(indexes.standby_slot).on_indexed = progress.indexed
+    return max(indexes.standby.documents - load_progress(store, indexes).confirmed, 0)
 
 
 @dataclass
@@ -228,7 +240,11 @@ def _sync(store: Store) -> None:
     while machines.woken:
         machines.woken = False
         machines.execution = uuid.uuid4().hex
+        store = store.answering()
         sync = publish(store, machines.execution)
         while not sync.ended:
             sync = poll_ingestion_job(store, sync)
         confirm(store, None)  # the local index has no lag to wait for
+        feeding = Feeding(execution=machines.execution, waits_for_proof=False, done=not standby.has_work(store))
+        while not feeding.done:
+            feeding = feed(store, feeding)

@@ -1,6 +1,7 @@
 """Connects the ports to a deployed stack. The functions and the `--stack` commands both get their ports here."""
 
 import os
+from dataclasses import replace
 from functools import cache, partial
 
 from botocore.exceptions import ClientError
@@ -8,7 +9,6 @@ from botocore.exceptions import ClientError
 from docweir.aws.batches import BedrockBatches
 from docweir.aws.blueprints import Blueprints
 from docweir.aws.client import client
-from docweir.aws.direct import knowledge_base_class
 from docweir.aws.knowledge_base import delete_figure, rerank
 from docweir.aws.ledger import DynamoLedger
 from docweir.aws.machines import StepFunctions
@@ -19,14 +19,15 @@ from docweir.aws.slots import Slots
 from docweir.backfill.admission import BackfillAdmission
 from docweir.deployment.attachment import RetainedCopies, attached_at
 from docweir.errors import UsageError
-from docweir.model.embedding import MODELS
+from docweir.model.indexes import Slot
 from docweir.model.parser_specs import Parser
 from docweir.model.record import INBOX_VERSIONS
 from docweir.parsers.stack import page_model
 from docweir.parsers.stack.bda import Bda
 from docweir.parsers.stack.engines import StackParsers
 from docweir.parsers.stack.textract import Textract, TextractExpenses
-from docweir.ports import SAMPLED_A_DAY, SAMPLED_A_DAY_IF_MANAGED, Engine, Pace, Ports
+from docweir.ports import Engine, Pace, Ports
+from docweir.runtime.stack_slots import StackSlots
 from docweir.settings import StackSettings
 from docweir.storage.threads import THREADS
 
@@ -44,10 +45,16 @@ RETAINED_COPIES = (
 MIN_FILES_IN_FLIGHT = 25
 
 
-@cache
 def function_ports() -> Ports:
-    """Return the ports of the stack that this function belongs to."""
-    return build_ports(function_settings())
+    """Return the ports of the stack that this function belongs to, with the index that answers now."""
+    return _answering(*function_wiring())
+
+
+@cache
+def function_wiring() -> tuple[StackSettings, Ports]:
+    """Return what stays the same for all of a function's invocations."""
+    settings = function_settings()
+    return settings, build_ports(settings)
 
 
 def function_settings() -> StackSettings:
@@ -63,49 +70,47 @@ def stack_ports(name: str) -> Ports:
         raise UsageError(f"No stack named {name} was found. Check the name, the Region and the profile.") from error
     values = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])}
     values["AwsRegion"] = cloudformation.meta.region_name
-    return build_ports(StackSettings.read(values, f"Stack {name} is not a finished docweir stack: it"))
+    settings = StackSettings.read(values, f"Stack {name} is not a finished docweir stack: it")
+    return _answering(settings, build_ports(settings))
+
+
+def _answering(settings: StackSettings, ports: Ports) -> Ports:
+    ports = ports.answering()
+    return replace(ports, machines=_machines(settings, ports.indexes.answering))
+
+
+def _machines(settings: StackSettings, answering: Slot) -> StepFunctions:
+    window = settings.sync_window(answering)
+    return StepFunctions(settings.document_machine, settings.sync_machine, window, settings.backfill_machine)
 
 
 def build_ports(settings: StackSettings) -> Ports:
+    """Return the ports with the first index."""
     inbox = S3Inbox(settings.inbox_bucket, settings.inbox_prefix)
     objects = S3Objects(settings.work_bucket)
-    knowledge_base = knowledge_base_class(settings.index_route, settings.vector_store).of(
-        settings.knowledge_base_id,
-        settings.data_source_id,
-        settings.work_bucket,
-        settings.native_data_sources,
-        settings.vector_store,
-        settings.vector_index_arn,
-    )
-    machines = StepFunctions(
-        settings.document_machine, settings.sync_machine, settings.sync_window, settings.backfill_machine
-    )
+    slots = StackSlots(settings)
     batches = BedrockBatches(objects, settings.stack_name, settings.model_id, settings.batch_role, settings.kms_key_arn)
-    embedding = MODELS[settings.embedding_model]
-    return Ports(
+    ports = Ports(
         inbox=inbox,
         objects=objects,
         ledger=DynamoLedger(settings.ledger_table),
-        knowledge_base=knowledge_base,
-        native=knowledge_base.native(),
+        knowledge_base=slots.knowledge_base("first"),
+        slots=slots,
         delete_figure=delete_figure,
         rerank=rerank,
-        machines=machines,
+        machines=_machines(settings, "first"),
         model=BedrockModel(settings.model_id) if settings.model_id else None,
         parsers=build_parsers(settings) if settings.textract_topic else None,
         notify=partial(notify, settings.held_topic) if settings.held_topic else Ports.notify,
         batches=batches if settings.batch_role else None,
         pace=_backfill_pace(settings),
         bda_quotas=settings.quotas if settings.bda_project else Ports.bda_quotas,
-        embedding=embedding,
-        input_limit=embedding.input_limit,
-        keeps_pictures=embedding.takes_images,
-        sampled_a_day=SAMPLED_A_DAY_IF_MANAGED if settings.vector_store == "managed" else SAMPLED_A_DAY,
         admission=_admission(settings),
         bulk_threads=THREADS,
         announce=partial(announce, settings.backfill_topic) if settings.backfill_topic else Ports.announce,
         retained_copies=RetainedCopies(inbox, RETAINED_COPIES) if settings.inbox_attachment else RETAINED_COPIES,
     )
+    return slots.connect(ports, "first")
 
 
 def build_parsers(settings: StackSettings) -> StackParsers:

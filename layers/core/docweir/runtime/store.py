@@ -17,14 +17,13 @@ from docweir.local.database import Database
 from docweir.local.inbox import FolderInbox
 from docweir.local.knowledge_base import LocalKnowledgeBase
 from docweir.local.ledger import SqliteLedger
-from docweir.local.objects import SqliteObjects
 from docweir.model.record import Work
 from docweir.parsers.laptop.engines import LocalParsers
 from docweir.ports import Model, Ports
+from docweir.runtime.local_slots import LocalSlots
 
 if TYPE_CHECKING:
-    from docweir.local.embedder import Embedder, OnnxEmbedder
-    from docweir.local.index import Chunk, Index
+    from docweir.local.embedder import Embedder
     from docweir.local.reranker import CrossEncoder
 
 DATABASE = "docweir.sqlite"
@@ -61,6 +60,7 @@ class Store(Ports):
     inbox: FolderInbox
     knowledge_base: LocalKnowledgeBase
     machines: Agenda
+    slots: LocalSlots
     database: Database
 
 
@@ -72,22 +72,23 @@ def open_store(
     embedder: Embedder | None = None,
     now: Callable[[], float] = time.time,
 ) -> Store:
-    """Return the store in this directory. Its embedding `model` can change only until something is indexed."""
+    """Return the store in this directory. `model` is for a store that has indexed nothing yet."""
     if create:
         make_directory(directory)
     elif not os.path.isfile(directory / DATABASE):  # noqa: PTH113  it never raises
         raise UsageError(f"There is no store in {directory}. Run `docweir ingest FOLDER`, or pass --store.")
     database = Database(directory / DATABASE)
     ledger = SqliteLedger(database)
-    objects = SqliteObjects(database)
+    slots = LocalSlots(database, embedder)
     if model and not embedder:
-        _embedder(database, model)  # the store remembers the model now, or refuses it
-    open_index = partial(_open_index, database, embedder)
-    return Store(
+        slots.choose_model(ledger.indexes().answering, model)
+    objects = slots.objects("first")
+    store = Store(
         inbox=FolderInbox(database, lambda: ledger.policy().policy),
         objects=objects,
         ledger=ledger,
-        knowledge_base=LocalKnowledgeBase(database, objects, open_index, _chunk),
+        knowledge_base=slots.knowledge_base("first"),
+        slots=slots,
         machines=Agenda(),
         admission=BackfillAdmission(),
         database=database,
@@ -98,6 +99,7 @@ def open_store(
         now=now,
         snapshot=partial(database.transaction, write=False),
     )
+    return store.answering()
 
 
 def make_directory(directory: Path) -> None:
@@ -111,15 +113,6 @@ def make_directory(directory: Path) -> None:
         raise Misconfigured(f"Cannot make a store in {directory}: {error.strerror}.") from error
 
 
-def _open_index(database: Database, embedder: Embedder | None) -> Index:
-    from docweir.local.index import Index
-
-    if embedder:
-        return Index(database, embedder)
-    own_model = _embedder(database, None)
-    return Index(database, own_model, own_model.embed_query)
-
-
 def _rerank(model: str | None, query: str, texts: Sequence[str]) -> list[float]:
     return _reranker(model)(query, texts)
 
@@ -131,12 +124,6 @@ def _reranker(model: str | None) -> CrossEncoder:
     return CrossEncoder(model or DEFAULT_RERANKER)
 
 
-def _chunk(published: str) -> Sequence[Chunk]:
-    from docweir.chunking import chunk_published  # a search does without it
-
-    return chunk_published(published)
-
-
 def _model() -> Model | None:
     """Return the Bedrock model that fills in attributes and writes answers, if one is set."""
     model_id = os.environ.get("DOCWEIR_MODEL")
@@ -145,23 +132,3 @@ def _model() -> Model | None:
     from docweir.aws.model import BedrockModel  # boto3 is slow to import
 
     return BedrockModel(model_id)
-
-
-def _embedder(database: Database, model: str | None) -> OnnxEmbedder:
-    """Return the embedder for this model, or for the one that the store remembers."""
-    from docweir.local.embedder import DEFAULT_MODEL, OnnxEmbedder
-
-    remembered = database.setting("model") or DEFAULT_MODEL
-    if model and Path(model).is_dir():
-        model = str(Path(model).resolve())
-    if not model or model == remembered:
-        # Release 0.2.0 gave no model its prefixes, and new vectors must match the stored ones.
-        return OnnxEmbedder(remembered, use_prefixes=bool(database.setting("model_prefixes")))
-    if database.value("SELECT id FROM vectors LIMIT 1"):
-        raise UsageError(f"This store's vectors come from {remembered}. Use another --store for {model}.")
-    embedder = OnnxEmbedder(model)
-    embedder.load()  # a mistyped name must not be remembered
-    with database.transaction():
-        database.set("model", model)
-        database.set("model_prefixes", True)
-    return embedder

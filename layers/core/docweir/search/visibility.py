@@ -91,7 +91,7 @@ def _is_vetted(ports: Ports, document: Document, revision: Revision) -> bool:
         return False
     is_published = bool(change and change.published_at)
     source = ports.source(original.published_key(document.id))
-    if not is_published and document.index.data_source != (source and source.data_source):
+    if not is_published and not ports.was_published_to(document, source.data_source if source else None):
         return False  # a new data source reads every file that it finds, also those that we have not sent yet
     if not change:
         return True
