@@ -114,8 +114,9 @@ class Client:
 
     def search(
         self,
-        query: str,
+        query: str = "",
         *,
+        image: str | Path | bytes | None = None,
         tenant: str | None = None,
         audiences: Sequence[str] | None = None,
         where: Filter | None = None,
@@ -126,6 +127,7 @@ class Client:
     ) -> list[Hit]:
         """Return the passages that this caller may see, best first. Check `relevant` before you rely on one.
 
+        `image` is a picture's path or bytes, in place of the query. The stack's embedding model must take images.
         `expand` returns whole sections. `rerank` has a reranking model order the best candidates again.
         `candidates="vectors"` uses no keyword search, like a knowledge base that has none.
         Raises ValueError for arguments past Bedrock's limits.
@@ -134,6 +136,7 @@ class Client:
 
         asked = _query(
             query,
+            image,
             tenant=tenant,
             audiences=audiences,
             where=where,
@@ -278,10 +281,10 @@ class Reindex:
         return self.status()
 
 
-def _query(text: str, **arguments: object) -> Query:
-    from docweir.search.query import Query
+def _query(text: str, image: str | Path | bytes | None = None, **arguments: object) -> Query:
+    from docweir.search.query import build_query
 
-    return Query.model_validate({"text": text} | _given(**arguments))
+    return build_query(text, image, **_given(**arguments))
 
 
 def _given(**arguments: object) -> dict[str, object]:

@@ -25,8 +25,6 @@ from docweir.readers.limits import damaged
 from docweir.recovery.reconcile import reconcile
 from docweir.review.decisions import approve, correct, reading_of
 from docweir.runtime.stack import function_wiring
-from docweir.search.query import build_query
-from docweir.search.search import search
 from functions.search.app import handler
 from tests.media import picture
 from tests.pictures import ONLY_PICTURES, photo, report
@@ -55,7 +53,7 @@ def put(world, body, key=KEY):
 def like(world, colour, **options):
     """Return the pictures that a search by image finds, best first."""
     asked = STAFF | {"where": ONLY_PICTURES, "limit": 20} | options
-    return search(world.ports, build_query("", photo(colour), **asked))
+    return Client.from_ports(world.ports).search(image=photo(colour), **asked)
 
 
 def colour_of(world, hit):
