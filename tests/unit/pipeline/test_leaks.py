@@ -237,6 +237,12 @@ def test_a_sidecar_that_repeats_the_policy_is_accepted(secret):
     assert secret.document(KEY).state == "live"
 
 
+def test_a_sidecar_whose_name_has_capitals_is_held_and_not_indexed(secret):
+    misnamed = f"{KEY}.METADATA.json"
+    put(secret, misnamed, sidecar(year=2026))
+    assert (secret.document(misnamed).held.code, found(secret, "hr")) == ("near-miss", {KEY: SECRET})
+
+
 def test_a_broken_sidecar_leaves_the_text_live(secret):
     put(secret, SIDECAR, "{")
     assert (secret.document(KEY).held.code, found(secret, "hr")) == ("bad-sidecar", {KEY: SECRET})

@@ -11,7 +11,7 @@ from docweir.model.chunk_settings import ChunkSettings
 from docweir.model.embedding import InputLimit
 from docweir.model.holds import HoldCode
 from docweir.model.policy import Collection, Policy, PolicyVersion
-from docweir.model.record import Content, Document, Pin, Revision, digest
+from docweir.model.record import SIDECAR_SUFFIX, Content, Document, Pin, Revision, digest
 from docweir.model.record.keys import SOURCE_URL
 from docweir.model.record.size import check_revision
 from docweir.model.visibility import disagreement, file_access, label_named
@@ -24,6 +24,9 @@ def covering(policy: Policy, document: Document, now: float) -> Collection:
     collection = policy.collection(document.key)
     if not collection:
         raise _why_uncovered(policy, document.key)
+    if document.key.lower().endswith(SIDECAR_SUFFIX):
+        reason = f'It looks like a sidecar, but its name does not end in "{SIDECAR_SUFFIX}" in lower case.'
+        raise Hold(HoldCode.NEAR_MISS, reason, "Rename it. Until then, nothing in it applies to its file.")
     if collection.has_expired(document.ingested_at, now):
         reason = f"Its retention of {collection.retention}, counted from first ingestion, is over."
         raise Hold(HoldCode.EXPIRED, reason, "Delete the file, or lengthen the collection's retention.")
