@@ -86,9 +86,9 @@ def estimate_file(
     """
     estimate = Estimate(key)
     document = Document(id=document_id(key), key=key)
-    default = revisions.covering(NO_POLICY.policy, document, 0)
-    collection = default.model_copy(update={"parser": under}) if isinstance(under, str) else under
     try:
+        default = revisions.covering(NO_POLICY.policy, document, 0)
+        collection = default.model_copy(update={"parser": under}) if isinstance(under, str) else under
         estimate.file_bytes = size_of(file)
         attributes = _read_sidecar(sidecar, collection)
         extraction = _read_file(estimate, file, collection)
