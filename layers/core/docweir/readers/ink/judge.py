@@ -47,7 +47,7 @@ class StripJudge:
             return False
         if _is_bar(strip):
             return self._is_cover(strip)
-        if strip.unevenness < _FLAT:
+        if strip.unevenness < _FLAT and strip.detail < _SHARP:
             return False
         if strip.detail >= _SHARP and strip.darkness >= _FADED * self.sheet.print_darkness:
             return self.has_boxes and self._is_skipped_writing(strip)
@@ -58,7 +58,7 @@ class StripJudge:
     def is_rest_of_covered_line(self, strip: Strip) -> bool:
         """Judge a thin strip. The tops or feet of letters are many marks, and less regular than dots or dashes."""
         inked = sum(end - start for start, end in strip.marks)
-        if len(strip.marks) < max(8, strip.length / LINE / 1.2) or inked > 0.85 * strip.length:
+        if len(strip.marks) < max(8, strip.length / (2 * LINE)) or inked > 0.85 * strip.length:
             return False
         distances = [after[0] - before[0] for before, after in pairwise(strip.marks)]
         first, middle, last = quantiles(distances)
@@ -72,7 +72,11 @@ class StripJudge:
     def _is_faded_or_blurred_writing(self, strip: Strip) -> bool:
         if self._is_long_line_of_text(strip):
             return True
-        if strip.length < max(2 * LINE, 2 * strip.thickness) or not self._lies_on_paper(strip):
+        if strip.length < max(2 * LINE, 2 * strip.thickness):
+            return False
+        if self._is_blurred_word(strip):
+            return True
+        if not self._lies_on_paper(strip):
             return False
         if strip.length < _LONG and strip.surroundings > 0.3 * strip.density:
             return False  # a darker spot of a pattern or a stain
@@ -85,14 +89,22 @@ class StripJudge:
         is_apart = strip.neighbours < 0.4 * strip.density
         return is_apart and strip.length >= 3 * max(LINE, strip.thickness) and self._is_near_text(strip)
 
+    def _is_blurred_word(self, strip: Strip) -> bool:
+        """Check for a very soft strip, as high as a word, on a page whose other words were read."""
+        is_very_soft = strip.hardness < 0.6 * _SOFT and strip.unevenness > _EVEN
+        is_apart = strip.neighbours < 0.4 * strip.density
+        if not (self.has_boxes and self.sheet.words and is_very_soft and is_apart):
+            return False
+        return strip.thickness <= _SIGNATURE_HEIGHT and (bool(self._words_beside(strip)) or self._lies_on_paper(strip))
+
     def _is_smeared_writing(self, strip: Strip) -> bool:
         """Judge a strip that has edges but no strokes: a line that is smeared or pixelated, or else a drawing."""
         is_filled = strip.darkness < 2.2 * strip.density  # a chart's lines are dark, with paper between them
         is_apart = strip.neighbours < 0.6 * strip.density
         if not is_filled or not is_apart or strip.length < 6 * max(LINE, strip.thickness):
             return False
-        if not self.has_boxes and strip.thickness <= LINE / 2:
-            return False  # underlined small print, which the guess at the legible words missed
+        if strip.thickness <= LINE / 2 and (not self.has_boxes or strip.neighbours > 0.4 * strip.density):
+            return False  # an underline, or the rim of a shaded cell
         if self._is_long_line_of_text(strip):
             return True
         return self._lies_on_paper(strip) and (self._is_in_text(strip) or self._is_line_by_itself(strip))
@@ -118,10 +130,12 @@ class StripJudge:
         if bar.density < 0.8 * bar.darkness:
             return False  # a frame, or a curve
         beside = self._words_beside(bar)
-        if not beside:
-            return bar.length >= 4 * LINE and self._starts_a_line(bar) and self._lies_on_paper(bar)
-        if self._is_in_margin(bar):
-            return False  # the ornament beside a header or a footer
+        if not beside and self._starts_a_line(bar):
+            return bar.length >= 4 * LINE and self._lies_on_paper(bar)
+        if not beside and (bar.length < _LONG or bar.thickness < LINE or not self._is_near_text(bar)):
+            return False
+        if bar.length >= _LONG and self._is_in_margin(bar):
+            return False  # the ornament of a header or a footer
         if bar.length < 4 * LINE and not any(word[0] < bar.area[0] for word in beside):
             return False  # the key of a chart has a short bar before each label
         if any(self._shade_around(word) > 0.7 * bar.density for word in beside):

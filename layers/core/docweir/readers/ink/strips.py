@@ -51,8 +51,8 @@ def thick_strips(sheet: Sheet) -> Iterator[Strip]:
 
 def thin_strips(sheet: Sheet) -> Iterator[Strip]:
     """Yield the long and dark strips that are lower than letters: rules, and what shows of a covered line."""
-    depth = min(255, max(_DEPTHS[2], round(0.3 * sheet.print_density)))
-    for strip in _strips_in(shapes.at_least(_joined(sheet, LINE), depth), sheet, 6 * LINE):
+    depth = min(255, max(_DEPTHS[1], round(0.15 * sheet.print_density)))
+    for strip in _strips_in(shapes.at_least(_joined(sheet, 2 * LINE), depth), sheet, 6 * LINE):
         if strip.thickness <= LINE / 2:
             yield strip
 
