@@ -4,6 +4,7 @@ import io
 from copy import deepcopy
 from unittest import mock
 
+from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from docweir.model.blocks import Block, Extraction, Field, PageScore, Part, Word
@@ -42,3 +43,16 @@ def plant(world, key=KEY, reading=READING, body=None):
     with mock.patch("docweir.readers.read", return_value=deepcopy(reading)):
         world.drain()
     return world.document(key)
+
+
+def film(seconds=90):
+    """Return an MP4 that Chromium can play, with one frame a second."""
+    import av
+
+    with av.open(body := io.BytesIO(), "w", "mp4") as container:
+        stream = container.add_stream("h264", 1, width=320, height=240)
+        for second in range(seconds):
+            frame = Image.new("RGB", (320, 240), (20, 60, 90 + second))
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
+    return body.getvalue()

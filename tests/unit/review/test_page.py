@@ -1,17 +1,18 @@
 """The review page in headless Chromium, with slow loads and fast input."""
 
 import io
-import shutil
 import wave
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from filelock import FileLock
 
 from docweir.errors import Hold
-from docweir.model.blocks import Block, Extraction, Field, PageScore, Part, Word
+from docweir.model.blocks import Block, Extraction, Field, Harm, PageScore, Part, Word
 from docweir.pipeline.stage import hold
-from tests.unit.review.scans import KEY, READING, pdf, plant
+from tests.browser import chromium, new_page, sees, shows
+from tests.unit.review.scans import KEY, READING, film, pdf, plant
 from tests.world import WORLDS
 
 pytestmark = pytest.mark.browser
@@ -28,31 +29,14 @@ def world(request):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture
 def page(browser, server):
-    with browser.new_context() as context:
-        context.set_default_timeout(120_000)
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error.message))
-        yield page
-        assert [error for error in errors if "has changed" not in error] == []
-
-
-def sees(page, selector, text=""):
-    page.locator(selector).filter(has_text=text).first.wait_for()
-
-
-def shows(page, key=""):
-    """Wait until the page takes input for this file."""
-    sees(page, "body[data-state=shown] h1", key)
+    with new_page(browser) as made:
+        yield made
 
 
 def opened(page, server):
@@ -213,10 +197,12 @@ def plant_all(world, *keys, reading=ONE_PAGE):
         plant(world, key, reading)
 
 
-@pytest.mark.parametrize("button", ["#approve", "#reject"])
-def test_a_double_click_decides_one_file(world, server, page, button):
+@pytest.mark.parametrize(("button", "next_button"), [("#approve",) * 2, ("#reject",) * 2, ("#correct", "#approve")])
+def test_a_double_click_decides_one_file(world, server, page, button, next_button):
     plant_all(world, A, B)
     opened(page, server)
+    if button == "#correct":
+        page.locator("textarea").fill("Edited")
     page.locator(button).hover()
     # The second click comes from the page itself, the moment that the next file's picture is there.
     page.evaluate(
@@ -226,7 +212,7 @@ def test_a_double_click_decides_one_file(world, server, page, button):
                 setTimeout(() => document.querySelector(button).click(), 100);
             }
         }).observe(document.body, {childList: true, subtree: true})""",
-        button,
+        next_button,
     )
     page.locator(button).click()
     shows(page, B)
@@ -289,7 +275,15 @@ def test_search_returns_a_correction_as_it_was_typed(world, server, page):
     assert [text for text in typed if text not in found] == []
 
 
-def test_saving_warns_of_doubts_that_were_not_seen(world, server, page):
+def test_plain_text_is_shown_without_backslashes(world, server, page):
+    text = "2*3*4 in __init__.py, <a few words> and [more]"
+    plant(world, A, replace(ONE_PAGE, blocks=[Block("paragraph", text, page=1)]))
+    opened(page, server)
+    assert page.locator("textarea").input_value() == text
+
+
+@pytest.mark.parametrize("keys", [["a"], ["e", "x", "Control+Enter"]], ids=["approve", "correct"])
+def test_saving_warns_of_doubts_that_were_not_seen(world, server, page, keys):
     blocks = [Block("paragraph", f"Page {number} has a w0rd.", page=number) for number in range(1, 6)]
     scores = [PageScore(number, 4, [Word("w0rd.", 0.3)] if number in (2, 4, 5) else []) for number in range(1, 6)]
     plant(world, A, Extraction(blocks, pages=5, parser="bda", scores=scores))
@@ -297,9 +291,12 @@ def test_saving_warns_of_doubts_that_were_not_seen(world, server, page):
     assert [text[:6] for text in page.locator("#doubts button").all_inner_texts()] == ["Page 2", "Page 4", "Page 5"]
     with page.expect_event("dialog") as asked:
         page.once("dialog", lambda dialog: dialog.dismiss())
-        page.keyboard.press("a")
+        for key in keys:
+            page.keyboard.press(key)
     assert "page 4, 5" in asked.value.message
     sees(page, "#texts", "page 4")
+    page.keyboard.press("ArrowRight")
+    sees(page, "#texts", "page 5")
     assert decisions(world, A) == [None]
 
 
@@ -330,6 +327,22 @@ def test_unread_writing_gets_a_caret_where_it_is_missing(world, server, page, to
     lines = page.locator("textarea").input_value().split("\n")
     assert lines[line] == "Missing"
     assert [each for each in lines if each not in ("", "Missing")] == [block.text for block in ONE_PAGE.blocks]
+
+
+def test_a_lost_line_is_one_mark(world, server, page):
+    pieces = [Word("", 0, (left, 0.4, right, 0.42)) for left, right in pairwise([0.1, 0.3, 0.5, 0.7])]
+    plant(world, A, replace(ONE_PAGE, scores=[PageScore(1, 11, pieces, lost_lines=1)]))
+    opened(page, server)
+    assert page.locator("#weak button").all_inner_texts() == ["unread writing"]
+
+
+def test_each_mark_of_a_model_selects_its_own_place(world, server, page):
+    blocks = [Block("paragraph", "Pay [illegible] by [illegible].", page=1)]
+    scores = [PageScore(1, 4, [Word("[illegible]", 0)] * 2, lost_lines=2)]
+    plant(world, A, replace(ONE_PAGE, blocks=blocks, scores=scores))
+    opened(page, server)
+    page.keyboard.type("wwMay")
+    assert page.locator("textarea").input_value() == "Pay [illegible] by May."
 
 
 def test_discarding_edits_asks_first(world, server, page):
@@ -389,6 +402,43 @@ def test_a_file_that_needs_a_repair_shows_its_path_and_the_command(world, server
     sees(page, "#repair code", f"docweir ingest {world.ports.inbox.address(A).removesuffix('/a.pdf')} --store")
 
 
+def test_garbled_text_shows_its_path_and_the_command(world, server, page):
+    garbled = Extraction([Block("paragraph", "The cafÃ© in MÃ¼nchen serves crÃ¨me brÃ»lÃ©e.")])
+    plant(world, "in/a.txt", garbled, b"text")
+    opened(page, server)
+    sees(page, "#picture code", world.ports.inbox.address("in/a.txt"))
+    sees(page, "#picture code", "docweir ingest")
+
+
+def test_a_flagged_video_is_blurred_and_cannot_be_approved_until_it_is_shown(world, server, page):
+    harms = [Harm(["Violence", "Weapons"], 0.93, 75)]
+    reading = Extraction(
+        [Block("paragraph", "A parade.", start_seconds=0)], modality="video", parser="bda", harms=harms
+    )
+    plant(world, "in/a.mp4", reading, film())
+    opened(page, server)
+    sees(page, "#reason", "Violence > Weapons (0.93, at 1:15)")
+    player = page.locator("video")
+    assert player.evaluate("video => [video.currentTime, video.paused]") == [75, True]
+    assert "blur" in player.evaluate("video => getComputedStyle(video).filter")
+    page.keyboard.type("av")
+    assert player.evaluate("video => getComputedStyle(video).filter") == "none"
+    assert decisions(world, "in/a.mp4") == [None]
+    page.keyboard.press("a")
+    sees(page, "#status", "It is live.")
+
+
+def test_a_player_gets_a_recording_in_parts(world, server, page, monkeypatch):
+    monkeypatch.setattr("docweir.review.originals.PART_BYTES", 100_000)
+    plant_recording(world)
+    sizes = []
+    page.on("response", lambda reply: "recording?" in reply.url and sizes.append(reply.headers["content-length"]))
+    opened(page, server)
+    page.get_by_role("button", name="Wreck").click()
+    page.wait_for_function("() => document.querySelector('audio').currentTime > 60.6")
+    assert max(map(int, sizes)) == 100_000
+
+
 def test_a_scan_with_nothing_readable_cannot_be_approved(world, server, page):
     plant(world, A, replace(ONE_PAGE, blocks=[], scores=[PageScore(1, 4, [Word("", 0, (0, 0, 1, 0.1))] * 4)]))
     opened(page, server)
@@ -416,8 +466,10 @@ def test_the_word_its_picture_and_the_key_help_are_in_view_together(world, serve
     page.keyboard.type("ww")
     footer = page.locator("main > footer").bounding_box()
     header = page.locator("#about").bounding_box()
-    for selector in ("mark:has-text('bvyer')", ".box.chosen"):
-        box = page.locator(selector).bounding_box()
-        assert header["y"] + header["height"] <= box["y"] <= footer["y"] - box["height"], selector
+    for typed in ("", "buyer" + "\n" * 25 + "End"):
+        page.keyboard.type(typed)  # the mark grows with the text, so its lower edge is at the caret
+        for selector in ("mark >> nth=-1", ".box.chosen"):
+            box = page.locator(selector).bounding_box()
+            assert header["y"] + header["height"] < box["y"] + box["height"] <= footer["y"] + 1, selector
     keys = page.locator("#keys").bounding_box()
     assert keys["y"] + keys["height"] <= size[1] + 1

@@ -34,7 +34,7 @@ def doubtful_pages(editor: CorrectionEditor) -> list[int]:
     extraction = editor.extraction
     pages: set[int | None] = set(extraction.unread_pages)
     for score in extraction.scores:
-        has_unread_writing = any(not word.text for word in score.weak)
+        has_unread_writing = score.lost_lines or any(not word.text for word in score.weak)
         if has_unread_writing or editor.gate.is_doubtful(score.score):
             pages.add(score.page)
 
@@ -54,6 +54,7 @@ class WordFinder:
 
     def __init__(self, entries: list[Entry]) -> None:
         self._spans_by_page: dict[int | None, list[_Span]] = {}
+        self._given: set[Position] = set()
         for number, entry in enumerate(entries):
             if entry.field:
                 continue
@@ -68,11 +69,23 @@ class WordFinder:
         if word.text:
             pattern = re.compile(rf"(?<![A-Za-z0-9]){re.escape(word.text)}(?![A-Za-z0-9])")
             having_it = [span for span in spans if word.text in span.text and pattern.search(span.text)]
+            if having_it and not word.box and word.start_seconds is None:
+                return self._next_occurrence(pattern, having_it)
             if having_it:
                 span = min(having_it, key=lambda span: _distance(span.block, word))
                 start = _nearest(span, word, [found.start() for found in pattern.finditer(span.text)])
                 return Position(span.entry, start, start + len(word.text))
         return _gap_for(word, spans)
+
+    def _next_occurrence(self, pattern: re.Pattern[str], spans: list[_Span]) -> Position | None:
+        """Return the first match that no earlier word has got. A model's marks have no place but their order."""
+        for span in spans:
+            for found in pattern.finditer(span.text):
+                position = Position(span.entry, span.offset + found.start(), span.offset + found.end())
+                if position not in self._given:
+                    self._given.add(position)
+                    return position
+        return None
 
 
 def _spans(number: int, entry: Entry) -> list[_Span]:

@@ -15,6 +15,13 @@ from docweir.readers.pictures import draw
 from docweir.readers.scans import pages_file
 
 LONGEST_SIDE = 2000  # pixels
+PART_BYTES = 4 * 1024 * 1024  # the most of a recording that one request puts in memory
+
+
+def recording_type(key: str) -> str:
+    """Return a recording's media type. It is never one that a browser would run."""
+    media_type = mimetypes.guess_type(key)[0] or ""
+    return media_type if media_type.startswith(("audio/", "video/")) else "video/mp4"
 
 
 class Originals:
@@ -39,13 +46,16 @@ class Originals:
         picture.save(jpeg, "JPEG", quality=90)
         return jpeg.getvalue()
 
-    def recording(self, document: Document) -> tuple[bytes, str]:
-        """Return a recording's bytes and media type. The type is never one that a browser would run."""
-        media_type = mimetypes.guess_type(document.key)[0] or ""
-        if not media_type.startswith(("audio/", "video/")):
-            media_type = "video/mp4"
+    def recording(self, document: Document, start: int, end: int | None) -> tuple[bytes, int]:
+        """Return a recording's bytes from `start`, at most up to `end`, and its whole size."""
         with self._lock:
-            return self._fetch(document).read(), media_type
+            file = self._fetch(document)
+            size = file.seek(0, io.SEEK_END)
+            end = min(size, start + PART_BYTES, size if end is None else end)
+            if start >= end:
+                raise UsageError(f"The recording has {size:,} bytes, and the range is outside them.")
+            file.seek(start)
+            return file.read(end - start), size
 
     def forget(self) -> None:
         """Empty the copy."""

@@ -1,8 +1,10 @@
 """The review page's web server. It listens only on loopback, and answers only below a secret path."""
 
 import json
+import re
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -11,21 +13,21 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from docweir.errors import DocweirError, Hold
+from docweir.errors import DocweirError, Hold, UsageError
+from docweir.model.record import Document
 from docweir.readers.limits import MAX_TEXT_BYTES
 from docweir.review.decisions import held
-from docweir.review.originals import Originals
+from docweir.review.originals import Originals, recording_type
 from docweir.review.service import Decision, ReviewService
 from docweir.review.views import queue_row
 
-Reply = tuple[bytes, str]  # the body and its media type
-
+_RANGE = re.compile(r"bytes=(\d{1,15})-(\d{0,15})")
 _STATIC_FILES = {file.name: file for file in (files(__package__) / "static").iterdir()}
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; "
-        "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "media-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'"
     ),
     "Cache-Control": "no-store",
@@ -35,12 +37,20 @@ _HEADERS = {
 }
 
 
+@dataclass(frozen=True)
+class Reply:
+    body: bytes
+    media_type: str
+    content_range: str | None = None  # if the body is only a part of a recording
+
+
 class _FileRequest(BaseModel):
     """Names the held file that the page shows."""
 
     key: str
     generation: int | None = None
     page: int = 1
+    wait: bool = False  # for a file that a stack is about to hold again
     texts: dict[int, str] = {}
 
 
@@ -63,12 +73,12 @@ class ReviewServer(ThreadingHTTPServer):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
-    def get(self, name: str, query: dict[str, str]) -> Reply | None:
+    def get(self, name: str, query: dict[str, str], byte_range: str = "") -> Reply | None:
         """Answer a GET request. None means that there is no such page."""
         static_file = _STATIC_FILES.get(name or "index.html")
         if static_file:
             media_type = _MEDIA_TYPES[PurePosixPath(static_file.name).suffix]
-            return static_file.read_bytes(), f"{media_type}; charset=utf-8"
+            return Reply(static_file.read_bytes(), f"{media_type}; charset=utf-8")
         if name == "queue":
             rows = [queue_row(document) for document in self.service.queue()]
             return _json({"target": self.target, "reviewer": self.reviewer, "queue": rows})
@@ -76,12 +86,24 @@ class ReviewServer(ThreadingHTTPServer):
             return None
 
         request = _FileRequest.model_validate(query)
+        if request.wait:
+            self.service.wait_until_judged(request.key)
         document = held(self.service.ports, request.key, request.generation)
         if name == "page":
-            return self.originals.page(document, request.page), "image/jpeg"
+            return Reply(self.originals.page(document, request.page), "image/jpeg")
         if name == "recording":
-            return self.originals.recording(document)
+            return self._part_of_recording(document, byte_range)
         return _json(self.service.view(document))
+
+    def _part_of_recording(self, document: Document, byte_range: str) -> Reply:
+        """Answer a player's request. It may get less than it asked for, and then asks for the rest."""
+        asked = _RANGE.fullmatch(byte_range)
+        if not asked:
+            raise UsageError("A recording is served only in parts. Send a header such as `Range: bytes=0-`.")
+        start = int(asked[1])
+        end = int(asked[2]) + 1 if asked[2] else None
+        body, size = self.originals.recording(document, start, end)
+        return Reply(body, recording_type(document.key), f"bytes {start}-{start + len(body) - 1}/{size}")
 
     def post(self, name: str, body: bytes) -> Reply | None:
         """Answer a POST request. None means that there is no such page."""
@@ -98,7 +120,7 @@ class ReviewServer(ThreadingHTTPServer):
 
 
 def _json(value: object) -> Reply:
-    return json.dumps(value).encode(), "application/json"
+    return Reply(json.dumps(value).encode(), "application/json")
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -118,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             if self.command == "POST":
                 reply = self.server.post(name, self.rfile.read(int(length)))
             else:
-                reply = self.server.get(name, dict(parse_qsl(address.query)))
+                reply = self.server.get(name, dict(parse_qsl(address.query)), self.headers.get("Range", ""))
         except ValidationError as error:
             first = error.errors()[0]
             return self._refuse(HTTPStatus.BAD_REQUEST, " ".join([*map(str, first["loc"]), first["msg"]]))
@@ -126,7 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(HTTPStatus.CONFLICT, error.reason if isinstance(error, Hold) else str(error))
         if not reply:
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
-        return self._send(HTTPStatus.OK, *reply)
+        return self._send(HTTPStatus.PARTIAL_CONTENT if reply.content_range else HTTPStatus.OK, reply)
 
     do_POST = do_GET
 
@@ -139,15 +161,18 @@ class _Handler(BaseHTTPRequestHandler):
         return origin == f"http://{host}" or (origin is None and self.command == "GET")
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
-        self._send(status, message.encode(errors="replace"), "text/plain; charset=utf-8")
+        self._send(status, Reply(message.encode(errors="replace"), "text/plain; charset=utf-8"))
 
-    def _send(self, status: HTTPStatus, body: bytes, kind: str) -> None:
+    def _send(self, status: HTTPStatus, reply: Reply) -> None:
+        headers = _HEADERS | {"Content-Type": reply.media_type, "Content-Length": str(len(reply.body))}
+        if reply.content_range:
+            headers |= {"Content-Range": reply.content_range, "Accept-Ranges": "bytes"}
         with suppress(ConnectionError):  # the reviewer has moved on
             self.send_response(status)
-            for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(reply.body)
 
     def log_message(self, format: str, *args: object) -> None:
         """Log nothing, because every path contains the secret."""

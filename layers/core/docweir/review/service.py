@@ -1,6 +1,7 @@
 """What the review page and the review commands can see and do."""
 
 import shlex
+import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,13 +13,15 @@ from docweir.errors import Hold, UsageError
 from docweir.model.blocks import Extraction
 from docweir.model.gate import GateSettings
 from docweir.model.holds import HoldCode
-from docweir.model.record import Document
+from docweir.model.record import Document, document_id
 from docweir.ports import Ports
 from docweir.review import decisions, views
 from docweir.review.editor import CorrectionEditor
 from docweir.review.views import Json
 
 Step = Callable[[Ports], Document]
+
+_WAIT_SECONDS = 30
 
 
 class Decision(BaseModel):
@@ -46,6 +49,15 @@ class ReviewService:
 
         held = [document for document in self.ports.ledger.documents(prefix) if _is_worth_a_look(document)]
         return sorted(held, key=order)
+
+    def wait_until_judged(self, key: str) -> None:
+        """Wait while the file is on its way to the gate. On a stack it is, just after a rejection or an undo."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while time.monotonic() < deadline:
+            document = self.ports.ledger.get(document_id(key))
+            if not document or not document.is_in_progress:
+                return
+            time.sleep(0.25)
 
     def editor(self, document: Document) -> CorrectionEditor | None:
         """Return an editor for the document's text, if a correction can lift its hold."""

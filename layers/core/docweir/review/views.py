@@ -1,8 +1,9 @@
 """A held document as JSON, for the review page and for `--json`. No I/O."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+from docweir.model.blocks import Word
 from docweir.model.record import Document
 from docweir.review import decisions
 from docweir.review.doubts import WordFinder, doubtful_pages
@@ -51,7 +52,21 @@ def _weak_words(editor: CorrectionEditor) -> list[Json]:
     finder = WordFinder(editor.entries)
     words = []
     for score in editor.extraction.scores:
-        for word in score.weak:
+        for word in _with_lines_joined(score.weak):
             position = finder.find(word, score.page)
             words.append(asdict(word) | {"page": score.page, "position": asdict(position) if position else None})
     return words
+
+
+def _with_lines_joined(words: list[Word]) -> list[Word]:
+    """Join the pieces of each unread line. The gate counts it in words, but a reviewer types it once."""
+    joined: list[Word] = []
+    for word in words:
+        last = joined[-1] if joined else None
+        if last and last.box and word.box and not last.text and not word.text:
+            left, top, right, bottom = last.box
+            if (right, top, bottom) == (word.box[0], word.box[1], word.box[3]):
+                joined[-1] = replace(last, box=(left, top, word.box[2], bottom))
+                continue
+        joined.append(word)
+    return joined

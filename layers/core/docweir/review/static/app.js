@@ -22,7 +22,7 @@ const queue = new Queue((row) => mayLeave() && load(row));
 const notes = new Map(); // by key, so that a note is still there when the reviewer comes back
 let state = "loading";
 let view = null;
-let lastDecided = null; // the key that Undo takes back
+let lastDecided = null; // the file that Undo brings back
 let quietUntil = 0;
 let isOnChosenWord = false; // W has selected a word and nothing is typed yet, so another W moves on
 
@@ -38,10 +38,10 @@ function enter(next) {
 
 function offeredActions() {
   if (!view) return [];
-  if (view.isEdited) return ["correct", "discard"];
+  if (view.isEdited) return view.isBlurred ? ["discard"] : ["correct", "discard"];
   const file = view.file;
   const offered = [];
-  if (file.can.includes("approve") && !file.problem) offered.push("approve");
+  if (file.can.includes("approve") && !file.problem && !view.isBlurred) offered.push("approve");
   if (file.can.includes("reject") && file.code !== "rejected") offered.push("reject");
   return offered;
 }
@@ -49,6 +49,7 @@ function offeredActions() {
 function drawButtons() {
   const offered = offeredActions();
   for (const id of ["approve", "reject", "correct", "discard"]) byId(id).hidden = !offered.includes(id);
+  byId("approval").textContent = view?.file.code === "spend-cap" ? "Approve the cost" : "Approve";
   byId("undo").hidden = !lastDecided;
   byId("note").hidden = !view?.file.can.includes("correct");
   byId("nothing").hidden = state !== "finished";
@@ -63,6 +64,14 @@ async function waitForQuiet() {
   }
 }
 
+async function fetchFile(row) {
+  try {
+    return await request("document", { key: row.key, wait: Boolean(row.isReturning) });
+  } catch (error) {
+    return { ...row, can: [], entries: [], repair: `${error.message} Refresh the queue.`, isNotLoaded: true };
+  }
+}
+
 // Shows a row's file. With no row, the review is finished.
 async function load(row) {
   view?.close();
@@ -72,8 +81,7 @@ async function load(row) {
   if (byId("status").className === "error") showStatus(""); // the error was about the last file
   queue.draw(row?.key);
   if (row) {
-    const notLoaded = (error) => ({ ...row, can: [], entries: [], repair: `${error.message} Refresh the queue.` });
-    view = new FileView(await request("document", { key: row.key }).catch(notLoaded), drawButtons);
+    view = new FileView(await fetchFile(row), drawButtons);
     byId("note").value = notes.get(row.key) ?? "";
     drawButtons();
     await view.show();
@@ -112,6 +120,7 @@ function acceptsUnseenDoubts() {
   const pages = view.unseenDoubts;
   if (pages.length === 0) return true;
   if (confirm(`You have not seen the doubts on page ${pages.join(", ")}. Index the file anyway?`)) return true;
+  stopEditing();
   view.turnTo(pages[0]);
   return false;
 }
@@ -120,22 +129,25 @@ async function decide(action) {
   if (!offeredActions().includes(action)) return;
   if (action !== "reject" && !acceptsUnseenDoubts()) return;
   const { key, generation, can } = view.file;
+  const before = queue.find(key);
   const row = await send({ key, generation, action, note: byId("note").value, texts: view.edits });
   if (!row) return;
+  queue.update(row, action === "reject" ? { ...before, code: "rejected" } : null);
   notes.delete(key);
-  lastDecided = can.includes("correct") ? key : null; // an approved cost is spent, and cannot be taken back
-  showStatus(`${PAST_TENSE[action]} ${key}. It is ${row.state}.`);
+  lastDecided = can.includes("correct") ? before : null; // an approved cost is spent, and cannot be taken back
+  const outcome = action === "reject" ? "" : ` It is ${row.state === "processing" ? "on its way" : row.state}.`;
+  showStatus(`${PAST_TENSE[action]} ${key}.${outcome}`);
   await load(queue.nextToDecide(key));
 }
 
 async function undo() {
   if (!lastDecided || !mayLeave()) return;
-  const key = lastDecided;
+  const key = lastDecided.key;
   const row = await send({ key, generation: null, action: "undo" });
   if (!row) return;
+  queue.update(row, lastDecided);
   lastDecided = null;
-  const isBack = row.state === "held";
-  showStatus(`Took back the decision on ${key}.${isBack ? "" : " Refresh in a moment to review it again."}`);
+  showStatus(`Took back the decision on ${key}.`);
   await load(queue.find(key) ?? queue.nextToDecide());
 }
 
@@ -144,9 +156,7 @@ async function send(decision) {
   enter("deciding");
   showStatus("Working…");
   try {
-    const row = await request("decide", {}, decision);
-    queue.update(row);
-    return row;
+    return await request("decide", {}, decision);
   } catch (error) {
     await waitForQuiet();
     fail(error);
@@ -159,7 +169,7 @@ function chooseNextWord() {
   isOnChosenWord = view.nextWeakWord();
 }
 
-const withText = (action) => () => view.file.entries.length > 0 && action();
+const withText = (action) => () => view.hasReading && action();
 const save = () => decide("correct");
 const stopEditing = () => document.activeElement.blur();
 
@@ -176,6 +186,7 @@ const KEYS = {
     arrowright: withText(() => view.page < view.file.pages && view.turnTo(view.page + 1)),
     e: withText(() => byId("texts").querySelector("textarea")?.focus()),
     w: withText(chooseNextWord),
+    v: () => view.reveal(),
     z: zoom,
   },
 };
@@ -230,6 +241,7 @@ byId("discard").onclick = () => confirm("Discard your edits on every page?") && 
 byId("refresh").onclick = () => mayLeave() && refresh();
 byId("note").oninput = () => notes.set(view.file.key, byId("note").value);
 byId("zoom").onclick = zoom;
+byId("reveal").onclick = () => view.reveal();
 byId("previous").onclick = () => view.turnTo(view.page - 1);
 byId("next").onclick = () => view.turnTo(view.page + 1);
 byId("page").onchange = () => view.turnTo(Number(byId("page").value));

@@ -1,10 +1,11 @@
 // One held file: why it is held, its text and fields page by page, and the chunks that it would give.
 
 import { byId, clock, make, request } from "./dom.js";
-import { clearOriginal, isRecording, makeBox, playFrom, scrollToChosenBox, showOriginal } from "./original.js";
+import { clearOriginal, isRecording, makeBox, playFrom, scrollToChosenBox, setBlurred, showOriginal } from "./original.js";
 import { TextBox } from "./text-box.js";
 
 const PREVIEW_DELAY_MS = 300;
+const COST_ADVICE = "An approval pays this cost, and cannot be undone. To allow such files, raise `spend_cap` in the policy.";
 
 export class FileView {
   page = 1;
@@ -19,6 +20,17 @@ export class FileView {
   constructor(file, onChange) {
     this.file = file;
     this.onChange = onChange;
+    this.isBlurred = file.categories?.length > 0 && file.modality !== "audio" && this.hasReading;
+  }
+
+  get hasReading() {
+    return Boolean(this.file.modality) && this.file.can.includes("correct");
+  }
+
+  reveal() {
+    this.isBlurred = false;
+    setBlurred(false);
+    this.onChange();
   }
 
   // The changed texts, by the entry's number.
@@ -38,16 +50,15 @@ export class FileView {
   // Draws the file. It resolves when the original can be seen too.
   async show() {
     const file = this.file;
-    const hasText = file.entries.length > 0;
     byId("key").textContent = file.key;
     byId("reason").textContent = file.reason;
     this.#drawFacts();
     byId("about").hidden = false;
-    byId("reading").hidden = !hasText;
-    byId("repair").hidden = hasText;
-    if (hasText) return this.turnTo(this.#weakestPage());
-    const title = file.can.length > 0 ? "It waits for approval" : "A review cannot lift this hold";
-    byId("repair").replaceChildren(make("h2", {}, title), ...this.#repairSteps());
+    byId("reading").hidden = !this.hasReading;
+    byId("repair").hidden = this.hasReading;
+    setBlurred(this.isBlurred);
+    if (this.hasReading) return this.turnTo(this.#weakestPage());
+    byId("repair").replaceChildren(make("h2", {}, this.#repairTitle()), ...this.#repairSteps());
   }
 
   close() {
@@ -103,12 +114,18 @@ export class FileView {
     return !this.file.pages || !first || (first <= this.page && this.page <= (last ?? first));
   }
 
+  #repairTitle() {
+    if (this.file.isNotLoaded) return "The file cannot be shown";
+    return this.file.can.length > 0 ? "It waits for approval" : "A review cannot lift this hold";
+  }
+
   #repairSteps() {
     const file = this.file;
-    const steps = [make("p", {}, file.repair)];
+    const isCost = file.code === "spend-cap";
+    const steps = [make("p", {}, ...withCode(isCost ? COST_ADVICE : file.repair))];
     if (!file.original) return steps;
     steps.push(make("p", {}, "The file is ", make("code", {}, file.original)));
-    steps.push(make("p", {}, "When you have a better copy, run ", make("code", {}, file.upload_command)));
+    if (!isCost) steps.push(make("p", {}, "When you have a better copy, run ", make("code", {}, file.upload_command)));
     return steps;
   }
 
@@ -173,7 +190,7 @@ export class FileView {
     const chips = [];
     for (const word of this.file.weak.filter((each) => this.#isOnPage(each.page))) {
       const onclick = () => this.#choose(word);
-      const score = word.text ? word.confidence.toFixed(2) : "";
+      const score = word.confidence ? word.confidence.toFixed(2) : "";
       const time = word.start_seconds == null ? "" : ` at ${clock(word.start_seconds)}`;
       if (word.box) this.#boxes.set(word, makeBox(word.box, "weak", `${word.text} ${score}`, onclick));
       chips.push(make("button", { onclick }, word.text || "unread writing", make("small", {}, score + time)));
@@ -220,6 +237,11 @@ export class FileView {
       this.onChange();
     }, PREVIEW_DELAY_MS);
   }
+}
+
+// Returns the pieces of a message, with each command between backticks set as code.
+function withCode(message) {
+  return message.split("`").map((piece, index) => (index % 2 ? make("code", {}, piece) : piece));
 }
 
 function citation(metadata) {

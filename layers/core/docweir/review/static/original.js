@@ -5,7 +5,6 @@ import { byId, make, request } from "./dom.js";
 const LEAD_IN_SECONDS = 0.5;
 
 let latestLoad = 0;
-let blobAddress;
 
 export const isRecording = (file) => ["audio", "video"].includes(file.modality);
 
@@ -16,32 +15,50 @@ export async function showOriginal(file, page, boxes, instead) {
   if (!isRecording(file) && !file.pages && file.modality !== "image") return pane.replaceChildren(...instead());
 
   pane.replaceChildren(make("small", {}, "Loading…"));
-  let blob;
+  const query = { key: file.key, generation: file.generation, page };
+  let content;
   try {
-    blob = await request(isRecording(file) ? "recording" : "page", { key: file.key, generation: file.generation, page });
+    content = isRecording(file) ? [await loadPlayer(file, query)] : [await loadPicture(query), ...boxes];
   } catch (error) {
-    if (load === latestLoad) pane.replaceChildren(make("p", {}, error.message), ...instead());
-    return;
+    content = [make("p", {}, error.message), ...instead()];
   }
   if (load !== latestLoad) return;
-
-  URL.revokeObjectURL(blobAddress);
-  const src = (blobAddress = URL.createObjectURL(blob));
-  if (isRecording(file)) {
-    const onerror = () => pane.replaceChildren(make("p", {}, "This browser cannot play the file."), ...instead());
-    return pane.replaceChildren(make(file.modality, { id: "player", src, controls: true, onerror }));
-  }
-  const picture = make("img", { src, alt: `Page ${page}` });
-  await picture.decode().catch(() => {});
-  if (load !== latestLoad) return;
-  pane.replaceChildren(picture, ...boxes);
+  pane.replaceChildren(...content);
   scrollToChosenBox();
+}
+
+async function loadPicture(query) {
+  const src = URL.createObjectURL(await request("page", query));
+  const picture = make("img", { src, alt: `Page ${query.page}` });
+  await picture.decode().finally(() => URL.revokeObjectURL(src));
+  return picture;
+}
+
+// The player fetches only the parts that it plays, so a large video is never loaded whole.
+// It waits, paused, at the second that the hold names.
+function loadPlayer(file, query) {
+  const second = /^second (\d+)$/.exec(file.weakest)?.[1] ?? 0;
+  const src = `recording?${new URLSearchParams(query)}#t=${second}`;
+  return new Promise((resolve, reject) => {
+    const player = make(file.modality, { id: "player", controls: true, preload: "metadata", src });
+    player.onloadedmetadata = () => resolve(player);
+    player.onerror = () => reject(new Error("This browser cannot play the file. Open it in a media player."));
+  });
 }
 
 export function clearOriginal() {
   latestLoad++;
+  const player = byId("player");
+  player?.removeAttribute("src");
+  player?.load(); // this ends its requests
   byId("picture").replaceChildren();
   byId("picture").className = "";
+}
+
+// A picture that moderation flagged stays blurred until the reviewer asks to see it.
+export function setBlurred(isBlurred) {
+  byId("picture").classList.toggle("blurred", isBlurred);
+  byId("reveal").hidden = !isBlurred;
 }
 
 export function makeBox(sides, className, title, onclick) {

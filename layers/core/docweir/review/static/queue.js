@@ -24,9 +24,11 @@ export class Queue {
   }
 
   // Replaces a file's row after a decision. A file that is no longer held leaves the list.
-  update(row) {
-    const others = this.#rows.filter((other) => other.key !== row.key);
-    const rows = row.state === "held" ? [...others, row] : others;
+  // A stack takes a moment to hold a file again, and until then the row that is `expected` stands in for it.
+  update(row, expected) {
+    const rows = this.#rows.filter((other) => other.key !== row.key);
+    if (row.state === "held") rows.push(row);
+    else if (row.state === "processing" && expected) rows.push({ ...expected, isReturning: true });
     this.set(rows.sort((one, other) => (one.key < other.key ? -1 : 1)));
   }
 
