@@ -60,10 +60,13 @@ def test_the_handbook_answers_from_every_format(handbook, question, file, answer
     assert (hit["key"], answer in hit["text"]) == (f"handbook/{file}", True)
 
 
-def test_a_passage_cites_file_section_and_page_and_the_target_is_named(handbook):
+def test_a_passage_cites_file_section_and_page(handbook):
     result = invoke("search", "hotel in Tokyo", "--limit", 1)
     assert "travel-and-expenses.pdf | Travel and expenses > Hotel and meal limits | page 2" in result.stdout
-    assert result.stderr == f"Store: {handbook}\n"
+
+
+def test_a_search_names_its_store(handbook):
+    assert invoke("search", "hotel in Tokyo", "--limit", 1).stderr == f"Store: {handbook}\n"
 
 
 def test_a_recording_is_cited_by_time_and_speaker():
@@ -101,15 +104,26 @@ def test_a_mistake_leaves_no_store_behind(tmp_path, arguments):
     assert not list(tmp_path.iterdir())
 
 
-def test_status_gives_totals_a_prefix_and_a_lineage(handbook):
+def test_status_gives_totals(handbook):
     assert "6 live" in invoke("status").stdout
-    assert [(line["key"], line["state"]) for line in lines("status", "handbook/it/")] == [
-        ("handbook/it/security.html", "live")
-    ]
+
+
+def test_status_of_a_prefix_lists_its_files(handbook):
+    [line] = lines("status", "handbook/it/")
+    assert (line["key"], line["state"]) == ("handbook/it/security.html", "live")
+
+
+def test_status_of_a_file_gives_its_lineage(handbook):
     lineage = invoke("status", "handbook/people/leave.md").stdout
     assert all(fact in lineage for fact in ("tenant default, audience private", "topic = leave", "was retrieved"))
-    assert 'status "handbook/people/"' in invoke("status", "handbook/people", status=1).stderr
-    assert "Did you mean handbook/people/leave.md?" in invoke("status", "leave.md", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [("handbook/people", 'status "handbook/people/"'), ("leave.md", "Did you mean handbook/people/leave.md?")],
+)
+def test_status_of_an_unknown_key_suggests_what_was_meant(handbook, typed, hint):
+    assert hint in invoke("status", typed, status=1).stderr
 
 
 def test_a_held_file_is_reported_and_fails_only_a_strict_run(folder):

@@ -21,26 +21,55 @@ def upload(world, key, *texts):
         world.drain()
 
 
-def test_list_show_and_approve_record_who_decided(world, target, cli):
+def test_the_list_puts_files_to_decide_before_files_to_repair(world, cli):
     plant(world)
     upload(world, "in/a.txt", "")
     assert [(row["key"], bool(row["can"])) for row in cli.json("review", "list")] == [(KEY, True), ("in/a.txt", False)]
+
+
+def test_show_prints_the_text_with_its_weak_words(world, cli):
+    plant(world)
     shown = cli("review", "show", KEY).stdout
     assert "th1rty  (confidence 0.41, page 2, box 0.250" in shown and "Pay within th1rty days." in shown
+
+
+def test_a_file_that_needs_a_repair_cannot_be_approved(world, cli):
+    upload(world, "in/a.txt", "")
     assert "Upload it again" in cli("review", "approve", "in/a.txt", status=1).stderr
+
+
+def test_an_approval_of_another_generation_is_refused(world, cli):
+    plant(world)
     assert "has changed" in cli("review", "approve", KEY, "--generation", 7, status=1).stderr
+
+
+def test_an_approval_records_who_decided(world, target, cli):
+    plant(world)
     assert len(cli("review", "approve", KEY, "--note", "Fine.").stderr.splitlines()) == 1  # the target, named once
     by = world.document(KEY).live.verdict.review.by
     assert by.startswith("arn:aws:") if target.stack else by == getpass.getuser()
     assert f"approved by {by}" in cli("status", KEY).stdout
 
 
+def test_show_does_not_save_over_a_file(world, cli, tmp_path):
+    plant(world)
+    file = tmp_path / "fix.md"
+    file.write_text("My edits")
+    assert "exists" in cli("review", "show", KEY, "--save", file, status=1).stderr
+    assert file.read_text() == "My edits"
+
+
+def test_a_correction_that_changes_nothing_is_refused(world, cli, tmp_path):
+    plant(world)
+    cli("review", "show", KEY, "--save", tmp_path / "fix.md")
+    assert "changes nothing" in cli("review", "correct", KEY, tmp_path / "fix.md", status=1).stderr
+
+
 def test_a_correction_from_a_file_keeps_its_pages(world, cli, tmp_path):
     world.apply(collection(field_metadata={"total": "total"}))
     plant(world)
-    cli("review", "show", KEY, "--save", file := tmp_path / "fix.md")
-    assert "exists" in cli("review", "show", KEY, "--save", file, status=1).stderr
-    assert "changes nothing" in cli("review", "correct", KEY, file, status=1).stderr
+    file = tmp_path / "fix.md"
+    cli("review", "show", KEY, "--save", file)
     file.write_text(file.read_text().replace("th1rty", "thirty (dreißig)").replace("120.5", "128"), "utf-16")
     preview = cli.json("review", "correct", KEY, file, "--dry-run")
     assert world.document(KEY).held
@@ -54,7 +83,8 @@ def test_a_correction_from_a_file_keeps_its_pages(world, cli, tmp_path):
 def test_a_file_edited_for_another_version_or_document_is_refused(world, cli, tmp_path):
     plant(world)
     plant(world, "in/other.pdf")
-    cli("review", "show", KEY, "--save", file := tmp_path / "fix.md")
+    file = tmp_path / "fix.md"
+    cli("review", "show", KEY, "--save", file)
     plant(world, body=pdf("second scan"))
     assert "has changed" in cli("review", "correct", KEY, file, status=1).stderr
     assert "not made for in/other.pdf" in cli("review", "correct", "in/other.pdf", file, status=1).stderr
@@ -91,31 +121,49 @@ def test_erase_does_nothing_unconfirmed(world, cli, answer):
     assert world.ports.inbox.current("in/a.txt") and world.texts()
 
 
-def test_erase_removes_the_original_and_gives_a_receipt(world, target, cli):
-    upload(world, "in/a.txt", "Secret.", "More secret.")
+def test_erase_does_nothing_if_one_key_is_unknown(world, cli):
+    upload(world, "in/a.txt", "Secret.")
     upload(world, "in/b.txt", "Public.")
     assert "Did you mean in/b.txt" in cli("erase", "in/a.txt", "b.txt", "--yes", status=1).stderr
     assert world.ports.inbox.current("in/a.txt")
+
+
+def test_erase_removes_the_original_and_gives_a_receipt(world, target, cli):
+    upload(world, "in/a.txt", "Secret.", "More secret.")
     printed = cli("erase", "in/a.txt", answer="y\n").stdout
     assert ("NOT_FOUND" in printed) == (not target.stack)  # a stack has none yet
     assert (world.ports.inbox.current("in/a.txt"), "ecret" in str(world.texts())) == (None, False)
     [line] = cli.json("status", "in/a.txt")
     assert f"versions in the inbox: {2 if target.stack else 1}" in line["receipt"]["removed"]
+
+
+def test_a_second_erase_gives_a_new_receipt(world, cli):
+    upload(world, "in/a.txt", "Secret.")
+    cli("erase", "in/a.txt", "--yes")
+    [first] = cli.json("status", "in/a.txt")
     [again] = cli.json("erase", "in/a.txt", "--yes")
-    assert again["receipt"] != line["receipt"]
+    assert again["receipt"] != first["receipt"]
 
 
-def test_rollback_shows_its_plan_pins_and_releases(world, cli):
+def test_a_dry_run_of_a_rollback_only_shows_its_plan(world, cli):
     upload(world, "in/a.txt", "First.", "Second.")
     before = world.document("in/a.txt")
-    assert (
-        f"returns to version {before.previous.content.source_version}"
-        in cli("rollback", "in/a.txt", "--dry-run").stdout
-    )
+    plan = cli("rollback", "in/a.txt", "--dry-run").stdout
+    assert f"returns to version {before.previous.content.source_version}" in plan
     assert world.document("in/a.txt") == before
+
+
+def test_a_rollback_pins_the_previous_revision(world, cli):
+    upload(world, "in/a.txt", "First.", "Second.")
+    previous = world.document("in/a.txt").previous
     cli("rollback", "in/a.txt")
     assert "First." in world.texts()[0] and "Pinned" in cli("status", "in/a.txt").stdout
-    assert cli.json("status", "in/a.txt")[0]["pin"]["revision"] == before.previous.id
+    assert cli.json("status", "in/a.txt")[0]["pin"]["revision"] == previous.id
+
+
+def test_a_release_ends_a_rollback(world, cli):
+    upload(world, "in/a.txt", "First.", "Second.")
+    cli("rollback", "in/a.txt")
     cli("rollback", "in/a.txt", "--release")
     assert "Second." in world.texts()[0]
     assert "no rollback" in cli("rollback", "in/a.txt", "--release", status=1).stderr
@@ -135,18 +183,22 @@ def test_a_collections_rollback_takes_files_down_only_when_allowed(world, cli):
     assert len(world.texts(**STAFF)) == 2
 
 
-def test_status_groups_holds_and_shows_fields(world, cli):
+def test_status_groups_holds_by_cause(world, cli):
     world.apply(collection(gate={"required_fields": ["total"]}))
     plant(world)
     plant(world, "in/b.pdf")
     upload(world, "in/a.txt", "")
     table = [line.split() for line in cli("status").stdout.splitlines()]
     assert ["2", "weak-field", "invoice", "total"] in table and ["1", "empty", "-", "-"] in table
+
+
+def test_status_shows_a_files_fields(world, cli):
+    plant(world)
     assert "total = 120.5  (confidence 0.60, page 1, box 0.600 0.700 0.800 0.750)" in cli("status", KEY).stdout
     assert cli.json("status", KEY)[0]["parts"][0]["fields"][0]["box"] == [0.6, 0.7, 0.8, 0.75]
 
 
-def test_a_chunk_id_leads_to_its_own_revision(world, cli, monkeypatch):
+def test_a_chunk_id_leads_to_its_own_revision(world, cli):
     world.apply(collection())
     upload(world, "in/a.txt", "First.", "Second.")
     document = world.document("in/a.txt")
@@ -154,7 +206,12 @@ def test_a_chunk_id_leads_to_its_own_revision(world, cli, monkeypatch):
     assert (old["lineage"]["source_version"], old["lineage"]["job"]) == (document.previous.content.source_version, None)
     assert "No chunk has" in cli("status", f"{document.live.id}-1", status=1).stderr
 
-    monkeypatch.delattr(type(world.ports.ledger), "documents")  # a live chunk needs no scan
+
+def test_a_live_chunks_lineage_needs_no_scan_of_the_ledger(world, cli, monkeypatch):
+    world.apply(collection())
+    upload(world, "in/a.txt", "First.")
+    document = world.document("in/a.txt")
+    monkeypatch.delattr(type(world.ports.ledger), "documents")
     [line] = cli.json("status", f"{document.live.id}-0")
     facts = line["lineage"]
     assert (line["key"], facts["owner"], facts["policy_version"]) == ("in/a.txt", "owner@example.com", 1)

@@ -23,15 +23,21 @@ def indexed(world, **caller):
     return " ".join(world.texts(**caller))
 
 
-def test_a_weak_reading_stays_in_quarantine_until_it_is_approved(world, caplog):
-    caplog.set_level(logging.INFO, "docweir.pipeline.gate")
+def test_a_weak_reading_stays_in_quarantine(world):
     held = plant(world)
     assert (held.held.code, held.held.weakest, indexed(world)) == ("weak-words", "page 2", "")
     assert [key.split("/")[0] for key in stored_keys(world.ports)] == ["quarantine"]
+
+
+def test_the_gate_logs_its_decision(world, caplog):
+    caplog.set_level(logging.INFO, "docweir.pipeline.gate")
+    plant(world)
     [line] = [record for record in caplog.records if record.msg == "Gate decision"]
     assert (line.outcome, line.document_type, line.weakest) == ("review", "invoice", "page 2")
 
-    review.approve(world.ports, KEY, "ada", held.generation, "Legible.")
+
+def test_an_approval_takes_a_reading_out_of_quarantine(world):
+    review.approve(world.ports, KEY, "ada", plant(world).generation, "Legible.")
     assert "th1rty" in indexed(world)
     verdict = world.document(KEY).live.verdict
     assert (verdict.outcome, verdict.review.by, verdict.review.note) == ("review", "ada", "Legible.")

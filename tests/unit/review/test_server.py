@@ -30,28 +30,63 @@ def ask(server, name, body=None, token=None, **headers):
     return reply.status, reply.read()
 
 
+def own_origin(server):
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+def test_the_server_listens_only_on_loopback(server):
+    assert server.server_address[0] == "127.0.0.1"
+
+
 def test_only_the_page_itself_can_read_or_decide(world, server):
     plant(world)
-    own = f"http://127.0.0.1:{server.server_port}"
+    own = own_origin(server)
     rebound = f"other.example:{server.server_port}"
-    assert server.server_address[0] == "127.0.0.1"
     for wrong in ({"token": "guess"}, {"Host": rebound}, {"Origin": "http://other.example"}, {"Origin": "null"}):
         assert ask(server, "queue", **wrong)[0] == 403
         assert ask(server, "decide", APPROVAL, **{"Origin": own} | wrong)[0] == 403
     assert ask(server, "decide", APPROVAL)[0] == 403
-    assert ask(server, "decide", "{", Origin=own)[0] == 400
-    assert ask(server, "decide", APPROVAL, Origin=own, **{"Content-Length": str(10**9)})[0] == 413
-    assert ask(server, "../server.py")[0] == 404
     assert world.document(KEY).held
     assert ask(server, "decide", APPROVAL, Origin=own)[0] == 200
+
+
+def test_a_decision_that_is_not_json_is_refused(server):
+    assert ask(server, "decide", "{", Origin=own_origin(server))[0] == 400
+
+
+def test_a_decision_that_is_too_large_is_refused_before_it_is_read(server):
+    assert ask(server, "decide", APPROVAL, Origin=own_origin(server), **{"Content-Length": str(10**9)})[0] == 413
+
+
+@pytest.mark.parametrize(("name", "body"), [("../server.py", None), ("queue", "{}")])
+def test_other_pages_do_not_exist(server, name, body):
+    assert ask(server, name, body, Origin=own_origin(server))[0] == 404
+
+
+def test_a_live_file_is_not_served(world, server):
+    plant(world)
+    ask(server, "decide", APPROVAL, Origin=own_origin(server))
     assert world.document(KEY).state == "live"
-    assert ask(server, "page?" + urlencode({"key": KEY}))[0] == 409  # it serves held files alone
+    assert ask(server, "page?" + urlencode({"key": KEY}))[0] == 409
+
+
+def test_a_range_of_a_file_is_served_with_its_last_byte(world, server):
+    body = pdf()
+    plant(world, body=body)
+    assert ask(server, "recording?" + urlencode({"key": KEY}), Range="bytes=2-5") == (206, body[2:6])
+
+
+@pytest.mark.parametrize("byte_range", ["", "bytes=9-2", "bytes=999999999-"])
+def test_a_missing_or_impossible_range_is_refused(world, server, byte_range):
+    plant(world)
+    assert ask(server, "recording?" + urlencode({"key": KEY}), Range=byte_range)[0] == 409
 
 
 def test_a_photo_is_shown_upright_after_a_larger_file(world, server):
     exif = Image.Exif()
     exif[0x0112] = 6  # taken on its side
-    Image.new("RGB", (40, 20)).save(photo := io.BytesIO(), "JPEG", exif=exif)
+    photo = io.BytesIO()
+    Image.new("RGB", (40, 20)).save(photo, "JPEG", exif=exif)
     plant(world)
     plant(world, "in/photo.jpg", body=photo.getvalue())
     replies = [ask(server, "page?" + urlencode({"key": key})) for key in (KEY, "in/photo.jpg")]
