@@ -36,6 +36,9 @@ class MarkdownTarget(IndexTarget):
         """Write a document's Markdown. Any other copy of its text belongs in `folder`, which a deletion purges."""
         self.ports.objects.put(published_key(document_id), markdown.pack(text))
 
+    def published_keys(self, document_id: str, revision: Revision) -> tuple[str, ...]:
+        return published_key(document_id), *pictures.published_keys(self.ports, document_id, revision)
+
     def withdraw(self, document_id: str, key: str) -> None:
         pictures.withdraw(self, document_id)
         self.ports.objects.delete(key)

@@ -45,6 +45,10 @@ class NativeTarget(IndexTarget):
             metrics.report(PagesRead(route=f"native-{self.source}", pages=pages, usd=usd), document=document_id)
         return len(body)
 
+    def published_keys(self, document_id: str, revision: Revision) -> tuple[str, ...]:
+        key = _original_of(revision).published_key(document_id)
+        return key, key + SIDECAR_SUFFIX
+
     def withdraw(self, document_id: str, key: str) -> None:
         self._delete_figures_and_sidecar(document_id, key)
         self.ports.objects.delete(key)

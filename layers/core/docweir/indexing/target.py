@@ -27,6 +27,10 @@ class IndexTarget(ABC):
         """Write the revision in place of any earlier one. Return its bytes, or None if its stored content is gone."""
 
     @abstractmethod
+    def published_keys(self, document_id: str, revision: Revision) -> tuple[str, ...]:
+        """Return the keys of the objects that `publish` writes for the revision, which reconcile expects to find."""
+
+    @abstractmethod
     def withdraw(self, document_id: str, key: str) -> None:
         """Take the document's copy out. It is no error if there is none."""
 

@@ -6,9 +6,11 @@ from docweir.indexing.direct_target import DirectTarget
 from docweir.indexing.markdown_target import MarkdownTarget
 from docweir.indexing.native_target import NativeTarget
 from docweir.indexing.target import IndexTarget
-from docweir.model.native import prefix_of
+from docweir.model.native import NATIVE_PREFIX, prefix_of
 from docweir.model.record import PUBLISHED_PREFIX, Change, Revision, key_in_index
 from docweir.ports import Ports
+
+ROOTS = (PUBLISHED_PREFIX, NATIVE_PREFIX)  # every target, deployed or not, has its keys under one of these
 
 
 class Targets:

@@ -13,12 +13,11 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from docweir.errors import DocweirError, UsageError
-from docweir.indexing import pictures
 from docweir.indexing.proof import retrieved_as
+from docweir.indexing.targets import ROOTS, Targets
 from docweir.model.filters import batches
 from docweir.model.mass_deletion import is_mass_deletion
-from docweir.model.native import NATIVE_PREFIX
-from docweir.model.record import PUBLISHED_NAME, PUBLISHED_PREFIX, SIDECAR_SUFFIX, Document, key_in_index
+from docweir.model.record import PUBLISHED_NAME, SIDECAR_SUFFIX, Document
 from docweir.model.record.events.inbox import FileDeleted
 from docweir.model.record.events.index import RepublishRequested
 from docweir.model.record.keys import CONTROL_ID, is_picture_key, pictures_prefix
@@ -82,8 +81,8 @@ class _Seen(NamedTuple):
     folders: tuple[str, ...]  # the stored data that it needs
 
     @classmethod
-    def of(cls, ports: Ports, document: Document) -> "_Seen":
-        published = None if document.change else _published_keys(ports, document)
+    def of(cls, targets: Targets, document: Document) -> "_Seen":
+        published = None if document.change else _published_keys(targets, document)
         changed_at = document.history[-1].at if document.history else 0
         return cls(document.writes, document.generation, changed_at, published, needed_folders(document))
 
@@ -128,6 +127,7 @@ def reconcile(ports: Ports, deadline: float = math.inf, *, allow_mass_deletion: 
 class _Pass:
     def __init__(self, ports: Ports, deadline: float, allow_mass_deletion: bool, checks: Checks) -> None:
         self._ports = ports
+        self._targets = Targets(ports)
         self._checks = checks
         self._deadline = deadline
         self._allow_mass_deletion = allow_mass_deletion
@@ -163,7 +163,7 @@ class _Pass:
         excluded = set()
         recorded = 0
         for document in ports.ledger.documents(on_damaged=self._failures.add):
-            self._seen[document.id] = _Seen.of(ports, document)
+            self._seen[document.id] = _Seen.of(self._targets, document)
             unrecorded.discard(document.key)
             recorded += document.source is not None
             try:
@@ -213,10 +213,10 @@ class _Pass:
         before = self._seen.get(document.id)
         if not before or before.generation != document.generation:
             self._report.lost_events.append(key)
-        self._seen[document.id] = _Seen.of(self._ports, document)
+        self._seen[document.id] = _Seen.of(self._targets, document)
 
     def _list_published(self) -> None:
-        for prefix in (PUBLISHED_PREFIX, NATIVE_PREFIX):
+        for prefix in ROOTS:
             if not self._has_time():
                 return
             for key in self._ports.objects.keys(prefix):
@@ -309,10 +309,7 @@ class _Pass:
         return len(keys)
 
 
-def _published_keys(ports: Ports, document: Document) -> tuple[str, ...]:
+def _published_keys(targets: Targets, document: Document) -> tuple[str, ...]:
     if not document.live:
         return ()
-    place = key_in_index(document.id, document.live)
-    if document.live.content.original:
-        return place, place + SIDECAR_SUFFIX
-    return place, *pictures.published_keys(ports, document.id, document.live)
+    return targets.for_revision(document.id, document.live).published_keys(document.id, document.live)
