@@ -25,6 +25,7 @@ from tests.doubles.batch import Batch
 from tests.doubles.bda import PROJECT, Bda
 from tests.doubles.bedrock import Bedrock
 from tests.doubles.converse import Converse
+from tests.doubles.direct import DirectBedrock
 from tests.doubles.server import Server
 from tests.doubles.textract import Textract
 from tests.doubles.transformation import DataSource, chunker_on_lambda
@@ -174,6 +175,8 @@ class Stack:
 
     def _bedrock(self):
         data_source = self.properties("DataSource")
+        if self.parameters.get("IndexRoute") == "direct":
+            return self._direct_bedrock(data_source)
         bucket = data_source["DataSourceConfiguration"]["S3Configuration"]
         ingestion = data_source["VectorIngestionConfiguration"]
         assert ingestion["ChunkingConfiguration"] == {"ChunkingStrategy": "NONE"}, (
@@ -189,6 +192,16 @@ class Stack:
         role = self.ids.get("KnowledgeBaseRole") or self.parameters["ExistingKnowledgeBase"].partition(":")[2]
         arn = transformation["TransformationFunction"]["TransformationLambdaConfiguration"]["LambdaArn"]
         return Bedrock(source, self.client("s3", role), chunker_on_lambda(self.client("lambda", role), arn))
+
+    def _direct_bedrock(self, data_source):
+        """A custom data source reads no bucket and calls no chunker."""
+        is_managed = self.outputs["VectorStore"] == "managed"
+        kind = "MANAGED_KNOWLEDGE_BASE_CONNECTOR" if is_managed else "CUSTOM"
+        assert data_source["DataSourceConfiguration"]["Type"] == kind
+        assert data_source["VectorIngestionConfiguration"] == {"ChunkingConfiguration": {"ChunkingStrategy": "NONE"}}
+        ids = {"knowledge_base_id": data_source["KnowledgeBaseId"], "id": self.outputs["DataSourceId"]}
+        model = MODELS[self.parameters.get("EmbeddingModel", DEFAULT)].model_id
+        return DirectBedrock(DataSource(self.ids["WorkBucket"], "none", model=model, **ids), s3=None, chunker=None)
 
     # What a user does
 
