@@ -10,33 +10,40 @@ import docweir
 from scripts.docs.tables import table
 
 _FIELD = re.compile(r"^    (?P<name>\w+): (?P<type>[^=#\n]+)(?:=[^#\n]*)?(?:# (?P<comment>.*))?$", re.MULTILINE)
+_SERVICES = ("Client", "Reindex")
 _METHODS_FOR_DOCWEIR_ITSELF = {"from_ports"}
 
 
 def reference() -> str:
-    public = {name: getattr(docweir, name) for name in docweir.__all__}
-    del public["ChunkSettings"]  # its fields are listed with the policy's keys
-    client = public.pop("Client")
-
-    sections = [f"### Client\n\n`{_signature('Client', client.__init__)}`\n\n{inspect.getdoc(client)}"]
-    for name, method in vars(client).items():
-        if not name.startswith("_") and name not in _METHODS_FOR_DOCWEIR_ITSELF:
-            sections.append(_function(f"Client.{name}", method))
-
-    results, errors = [], []
-    for name, value in public.items():
+    calls, results, errors = [], [], []
+    for name in docweir.__all__:
+        value = getattr(docweir, name)
+        if name == "ChunkSettings":
+            continue  # its fields are listed with the policy's keys
         if inspect.isfunction(value):
-            sections.append(_function(name, value))
+            calls.append(_function(name, value))
+        elif name in _SERVICES:
+            calls.append(_service(name, value))
         elif issubclass(value, Exception):
             errors.append((f"`{name}`", inspect.getdoc(value) or ""))
         else:
             results.append(_result(name, value))
-    return "\n\n".join([*sections, *results, "### Errors", table(("Error", "Meaning"), errors)])
+    all_results = "\n\n\n".join(results)
+    sections = [*calls, "### Results", f"```py\n{all_results}\n```", "### Errors", table(("Error", "Meaning"), errors)]
+    return "\n\n".join(sections)
 
 
-def _function(name: str, function: Any) -> str:
+def _service(name: str, service: Any) -> str:
+    sections = [f"### {name}\n\n```py\n{_signature(name, service.__init__)}\n```\n\n{inspect.getdoc(service)}"]
+    for method_name, method in vars(service).items():
+        if not method_name.startswith("_") and method_name not in _METHODS_FOR_DOCWEIR_ITSELF:
+            sections.append(_function(f"{name}.{method_name}", method, heading="####"))
+    return "\n\n".join(sections)
+
+
+def _function(name: str, function: Any, heading: str = "###") -> str:
     signature = textwrap.fill(_signature(name, function), 110, subsequent_indent="    ")
-    return f"### {name}\n\n```py\n{signature}\n```\n\n{inspect.getdoc(function)}"
+    return f"{heading} {name}\n\n```py\n{signature}\n```\n\n{inspect.getdoc(function)}"
 
 
 def _signature(name: str, function: Any) -> str:
@@ -52,6 +59,11 @@ def _signature(name: str, function: Any) -> str:
 
 
 def _result(name: str, result_type: type) -> str:
-    fields = _FIELD.finditer(inspect.getsource(result_type))
-    rows = [(f"`{field['name']}`", f"`{field['type'].strip()}`", field["comment"] or "") for field in fields]
-    return f"### {name}\n\n{table(('Field', 'Type', 'Notes'), rows)}"
+    """Return the class with only its fields and their comments."""
+    lines = [f"class {name}:"]
+    for field in _FIELD.finditer(inspect.getsource(result_type)):
+        comment = f"  # {field['comment']}" if field["comment"] else ""
+        lines.append(f"    {field['name']}: {field['type'].strip()}{comment}")
+    if len(lines) == 1:
+        raise ValueError(f"{name} has no fields. If it has methods for users, add it to _SERVICES.")
+    return "\n".join(lines)

@@ -3,13 +3,16 @@
 import json
 import shlex
 import shutil
+from pathlib import Path
 
 import click
 import pytest
 import yaml
+from huggingface_hub import hf_hub_download
 
 from docweir.cli import main
 from docweir.governance.golden import Golden
+from docweir.local.embedder import DEFAULT_MODEL
 from docweir.model import filters
 from docweir.model.policy import Collection, Policy
 from docweir.model.record import document_id
@@ -37,7 +40,10 @@ def handbook(run):
 
 
 @pytest.mark.parametrize("page", [page for page in GUIDES if local_commands(page) and page != NEEDS_A_HELD_SCAN])
-def test_the_local_commands_run_in_their_order(page, run, handbook):
+def test_the_local_commands_run_in_their_order(page, run, handbook, tmp_path):
+    # The placeholder for another model becomes a folder, so that nothing is downloaded.
+    tokenizer = Path(hf_hub_download(DEFAULT_MODEL, "tokenizer.json", local_files_only=True))
+    (tmp_path / "MODEL").symlink_to(tokenizer.parent)
     for command in local_commands(page):
         if "| jq " in command and not shutil.which("jq"):
             pytest.skip("the example needs jq")

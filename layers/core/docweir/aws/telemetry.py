@@ -137,7 +137,10 @@ def _without_input(error: Exception) -> Exception:
 
 
 def _annotate_trace(ids: dict[str, Any], started: float) -> None:
-    """One datagram to Lambda's X-Ray daemon. The X-Ray SDK, and so Powertools' Tracer, loses support in 2027."""
+    """Send one datagram to Lambda's X-Ray daemon.
+
+    The X-Ray SDK, and so Powertools' Tracer, loses support in 2027. OpenTelemetry would slow every cold start.
+    """
     header = dict(part.partition("=")[::2] for part in os.environ.get("_X_AMZN_TRACE_ID", "").split(";"))
     host, _, port = os.environ.get("AWS_XRAY_DAEMON_ADDRESS", "").rpartition(":")
     if not host or header.get("Sampled") != "1":

@@ -2,7 +2,8 @@
 
 It is a pure function of the question and of the candidates that the caller may see. All of its statistics come from
 those candidates, so a score tells nothing about any other document.
-docs/explanation/figures.md says how the weights were chosen.
+docs/explanation/figures.md says how the weights were chosen. These signals were tried, and gained nothing: a preference
+for the best document, a neighbour's score, and the wording of a heading.
 """
 
 import math
