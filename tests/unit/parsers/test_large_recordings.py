@@ -1,6 +1,7 @@
 """Recordings of over 500 MB, which stay in S3. Huge files are sparse here, so they take no room on disk."""
 
 import struct
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from docweir.aws import large_object, s3
 from docweir.aws.client import client
 from docweir.aws.large_object import LargeObject
 from docweir.errors import Hold
+from docweir.governance.rollback import roll_back_document
 from docweir.local import inbox
 from docweir.model.blocks import Block, Extraction
 from docweir.parsers.laptop import media as laptop
 from docweir.pipeline.extract import extract
 from docweir.readers import limits, media
+from docweir.review.originals import Originals
 from docweir.storage.readings import stored_keys
 from tests.media import audio, padded_video, pdf, video
 
@@ -154,6 +157,24 @@ def test_a_video_that_is_erased_before_or_during_the_copy_leaves_no_job_and_no_p
     assert extract(aws.ports, document.work) is None
     assert aws.bda.jobs == []
     assert "Uploads" not in aws.s3.list_multipart_uploads(Bucket="work")
+
+
+def test_a_reviewer_plays_a_large_video_by_range(aws, large_video):
+    aws.bda.harms = [{"category": "Violence", "confidence": 0.99}]
+    aws.upload(KEY, large_video)
+    aws.read()
+    with closing(Originals(aws.ports.inbox)) as originals:
+        assert originals.recording(aws.document(KEY), 4, 900) == (large_video[4:900], len(large_video))
+
+
+def test_a_rollback_of_a_large_video_outlasts_an_upload_of_the_same_bytes(aws, large_video):
+    for body in (video(), large_video):
+        aws.upload(KEY, body)
+        aws.drain()
+    roll_back_document(aws.ports, KEY, "tester")
+    aws.upload(KEY, large_video)
+    aws.drain()
+    assert aws.document(KEY).pin
 
 
 def transcribe_with(monkeypatch, on_read):
