@@ -6,6 +6,7 @@ LibreOffice's `soffice` on PATH.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from benchmarks.measure import row, table
 from benchmarks.reading_inputs import CONVERTED, FILES
 
 USUAL = 500  # paragraphs, rows, cues or members
-ROUNDS = 3  # the quickest counts
+ROUNDS = 4  # the quickest counts
 # A new interpreter runs this. It prints the time to the end of a first reading, which pays for the imports, and the
 # time of a later reading of each file. Readers run in that process, so that their CPU time is counted.
 _TIMER = """
@@ -50,7 +51,10 @@ def make_file(folder: Path, extension: str, count: int) -> Path:
 
 def time_once(python: str, paths: list[Path]) -> list[float]:
     """Return the three times, or [] if this installation cannot read the format."""
-    result = subprocess.run([python, "-P", "-c", _TIMER, *paths], capture_output=True, text=True, check=False)
+    # Both installations keep their compiled modules, as an installed package does.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(paths[0].parent / "compiled")}
+    command = [python, "-P", "-c", _TIMER, *map(str, paths)]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if result.returncode and python == sys.executable:
         raise SystemExit(f"{paths[0].name} could not be read:\n{result.stderr}")
     return [] if result.returncode else [float(line) for line in result.stdout.split()]

@@ -14,6 +14,8 @@ _HOPELESS = 5 * MAX_NESTING
 _TAG = re.compile(
     r"<!--(?:-?>|.*?(?:--!?>|\Z))"
     r"|<(?:[!?]|/(?![a-z]))[^>]*+"
+    # Most elements are like <b>this</b>. They leave the depth as it was, so they are passed over whole.
+    r"""|<(?P<leaf>span|b|i|em|strong|sup|sub|code)(?: (?:[^<>"']++|(?<==)"[^"<>]*+")*+)?>[^<]*+</(?P=leaf)>"""
     r"""|<(/?)([a-z][^\s/>]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+""",
     re.DOTALL,
 )
@@ -57,13 +59,14 @@ def check_depth(html: str) -> None:
     if html.count("<") <= _HOPELESS:
         return
     html = html.lower()
+    has_drawings = "<svg" in html or "<math" in html
     elements = _OpenElements()
     tag = _TAG.search(html)
     while tag:
         position = tag.end()
-        is_end, name = tag.groups()
+        _, is_end, name = tag.groups()
         name = "h1" if name in _HEADINGS else name  # the end tag of one level closes any other
-        is_drawing = elements.is_open("svg") or elements.is_open("math")
+        is_drawing = has_drawings and (elements.is_open("svg") or elements.is_open("math"))
         if not name or name in _VOID:
             pass
         elif is_end:

@@ -54,10 +54,15 @@ class Record:
 
     def child(self, *path: int) -> "Record":
         """Return the first descendant along a path of kinds. A missing record has an empty body."""
-        for record in self._records():
-            if record.kind == path[0]:
-                return record.child(*path[1:]) if path[1:] else record
-        return _MISSING
+        found = self
+        for kind in path:
+            for record in found._records():
+                if record.kind == kind:
+                    found = record
+                    break
+            else:
+                return _MISSING
+        return found
 
     def _records(self) -> list["Record"]:
         if self._inner is None:

@@ -6,10 +6,8 @@ from xml.etree.ElementTree import Element
 
 from docweir.model import hidden
 from docweir.model.blocks import Block
-from docweir.readers.office.charts import chart_blocks
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex, lightened
 from docweir.readers.office.equations import equation_text
-from docweir.readers.office.metafiles import metafile_text
 from docweir.readers.office.package import Package, chosen, is_true, value
 from docweir.readers.office.runs import Look, Run, Shift, write_runs
 from docweir.readers.tables import lay_out, table_blocks
@@ -145,6 +143,8 @@ class Drawings:
 
     def object_preview(self, picture: str, program: str) -> list[Block]:
         """Read an embedded object from the part that holds its picture."""
+        from docweir.readers.office.metafiles import metafile_text  # few files need it
+
         hidden.mark_unread()  # the object can be a whole workbook, of which its picture shows a few cells
         # The picture of an equation scatters its signs, which would give wrong numbers.
         is_readable = picture in self.package and not program.startswith("Equation")
@@ -174,6 +174,8 @@ class Drawings:
         return table_blocks(lay_out(rows))
 
     def _chart(self, part: str) -> list[Block]:
+        from docweir.readers.office.charts import chart_blocks  # it loads Excel's number formats, which few files need
+
         if not part:
             return []
         chart = self.package.xml(part)

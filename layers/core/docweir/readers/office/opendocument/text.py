@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from docweir.model import hidden
+from docweir.model.blocks import Block
 from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN
 from docweir.readers.office.drawings import figure
-from docweir.readers.office.opendocument.objects import object_blocks
 from docweir.readers.office.opendocument.styles import OUTLINE, Properties, Styles, fill_of, points
 from docweir.readers.office.package import Package, is_true
 from docweir.readers.office.runs import PLAIN, Look, Run
@@ -170,9 +170,14 @@ class Text:
         content = Aside("drawing", list(self._drawing(shape)), look.is_hidden, graphic.fill)
         return [content] if look.is_hidden or is_hidden_shape(shape) else [content, graphic]
 
+    def _object(self, frame: Element) -> list[Block]:
+        from docweir.readers.office.opendocument.objects import object_blocks  # few files need it
+
+        return object_blocks(self._package, frame)
+
     def _inline_object(self, frame: Element, look: Look) -> list[Item]:
         """Keep a formula in its sentence. Anything larger follows the paragraph."""
-        blocks = object_blocks(self._package, frame)
+        blocks = self._object(frame)
         if len(blocks) == 1 and blocks[0].kind == "paragraph":
             return [Run(f" {blocks[0].text} ", Look(is_hidden=look.is_hidden))]  # or 2 and 1/2 would read as 21/2
         return [Aside("drawing", list(blocks), look.is_hidden)]
@@ -201,7 +206,7 @@ class Text:
 
     def shape_content(self, shape: Element, look: Look) -> Iterator[Node]:
         if shape.find("object") is not None or shape.find("object-ole") is not None:
-            yield from object_blocks(self._package, shape)
+            yield from self._object(shape)
             return
         if shape.find("image") is not None and shape.find("table") is None:  # a table comes with a picture of itself
             self._package.unread["picture"] += 1

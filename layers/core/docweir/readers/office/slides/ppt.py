@@ -6,7 +6,7 @@ Codes are those of Microsoft's [MS-PPT] and [MS-ODRAW].
 import struct
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
@@ -114,7 +114,7 @@ class _File:
         master_id, notes_id, flags = struct.unpack_from("<12xIIH", entry.record.child(_SLIDE_DETAILS).body)
         shows_master, follows_colours, follows_background = flags & 1, flags & 2, flags & 4
         master = self.lists[_MASTERS].get(master_id)
-        text = replace(self._text, scheme=_scheme(master if master and follows_colours else entry))
+        text = TextReader(self._text.fonts, self._text.links, _scheme(master if master and follows_colours else entry))
         tags = [tag.child(_TAG_DATA) for tag in entry.record.child(_TAGS).children(_TAG)]
         # It is hard to tell which shapes move, so one animation counts for all of them.
         is_animated = any(len(tag.child(_ANIMATIONS).body) > _NO_ANIMATIONS for tag in tags)

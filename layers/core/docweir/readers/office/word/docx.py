@@ -37,7 +37,6 @@ from docweir.readers.office.word.content import (
     is_wholly_hidden,
     margins_of,
 )
-from docweir.readers.office.word.docx_shapes import graphic_of
 from docweir.readers.office.word.docx_tables import TableFills
 from docweir.readers.office.word.fields import Fields, link_of, tick_box
 from docweir.readers.office.word.numbering import Numbering
@@ -210,12 +209,17 @@ class _Story:
             elif tag in _NOTES:
                 items += self._note(_NOTES[tag], child.get("id"), look)
             elif tag in ("drawing", "pict", "object"):
-                graphic = graphic_of(child, Drawings(self.file.package, self.part, theme=self.file.theme))
-                items += [] if look.is_hidden else [graphic]
-                items.append(Aside("drawing", list(self._drawing(child)), look.is_hidden, graphic.fill))
+                items += self._graphic(child, look)
             else:
                 items += self._run(chosen(child) if tag == "AlternateContent" else child, look)
         return items
+
+    def _graphic(self, drawing: Element, look: Look) -> list[Item]:
+        from docweir.readers.office.word.docx_shapes import graphic_of  # it loads the reader of CSS
+
+        graphic = graphic_of(drawing, Drawings(self.file.package, self.part, theme=self.file.theme))
+        content = Aside("drawing", list(self._drawing(drawing)), look.is_hidden, graphic.fill)
+        return [content] if look.is_hidden else [graphic, content]
 
     def _field_mark(self, mark: Element, look: Look) -> list[Run]:
         kind = mark.get("fldCharType")
