@@ -64,6 +64,9 @@ class Ink(NamedTuple):
 
     def styled(self, style: Style) -> "Ink":
         """Return the ink inside an element with this style."""
+        return _styled(self, tuple(style.items()))
+
+    def _restyled(self, style: Style) -> "Ink":
         ink = self
         if style.get("visibility", "inherit") != "inherit":
             ink = ink._replace(is_invisible=style["visibility"] in ("hidden", "collapse"))
@@ -81,6 +84,11 @@ class Ink(NamedTuple):
         if "text" in (style.get("background-clip"), style.get("-webkit-background-clip")):
             return ink._replace(is_transparent=False, background=None)  # the background fills the letters
         return ink._replace(background=_background(style, ink))
+
+
+@lru_cache(maxsize=4096)
+def _styled(ink: Ink, declarations: tuple[tuple[str, str], ...]) -> Ink:
+    return ink._restyled(dict(declarations))
 
 
 @lru_cache(maxsize=4096)
@@ -105,8 +113,12 @@ def is_for_print(media: str) -> bool:
 
 def hides_element(style: Style) -> bool:
     """Return whether a style hides its element with all that is inside it."""
-    if _CAN_HIDE.isdisjoint(style):
-        return False
+    return not _CAN_HIDE.isdisjoint(style) and _hides(tuple(style.items()))
+
+
+@lru_cache(maxsize=4096)  # a page gives the same few styles to most of its elements
+def _hides(declarations: tuple[tuple[str, str], ...]) -> bool:
+    style = dict(declarations)
     if style.get("display") == "none" or style.get("mso-hide") == "all" or style.get("content-visibility") == "hidden":
         return True
     is_animated = "animation" in style or "animation-name" in style or "transition" in style  # it will fade in

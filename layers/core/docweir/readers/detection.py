@@ -42,6 +42,13 @@ _LANGUAGES = (  # each language, which is also an extension, and then its other 
 )
 # Zipped formats whose members are a program's own data, not documents.
 _NOT_ARCHIVES = {"jar", "war", "apk", "whl", "pages", "numbers", "key", "sketch", "pbix", "npz", "pt"}
+# Office's single XML files, by their first element. Read as source code, they would show what their authors hid.
+_OFFICE_XML = {
+    rb"<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet": "a spreadsheet in Excel 2003's XML",
+    rb"<w:wordDocument\s": "a document in Word 2003's XML",
+    rb"<pkg:package\s": "an Office document that was saved as one XML file",
+}
+_FLAT_OPENDOCUMENT = re.compile(rb"<office:document\s[^>]*office:mimetype=")
 
 _HTML = re.compile(r"(?is)\s*(?:<[?!](?!doctype)[^>]*>\s*)*<(?:(?:!doctype html|html|head|body)\b|table\b.*<t[dh]\b)")
 _MAIL_HEADER = re.compile(r"^(from|to|subject|date|mime-version|received|message-id|content-type):", re.I | re.M)
@@ -74,6 +81,12 @@ def detect(path: Path, name: str) -> str:
     extension = _extension(name)
     if extension == "pdf" and b"%PDF-" in head[:1024]:  # viewers allow that much before it
         return "pdf"
+    if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<?xml"):
+        for namespace, what in _OFFICE_XML.items():
+            if re.search(namespace, head):
+                raise limits.unsupported(what)
+        if _FLAT_OPENDOCUMENT.search(head):
+            return "flat-odf"
     named = _KINDS.get(extension)
     if named and named not in ("binary", "table", "json"):
         return named
@@ -84,7 +97,7 @@ def detect(path: Path, name: str) -> str:
         return "json" if (looks_like, named) == ("table", "json") else looks_like
     if named != "binary":
         return named or "plain"
-    if "urn:schemas-microsoft-com:office:spreadsheet" in start:
+    if "urn:schemas-microsoft-com:office:spreadsheet" in start:  # without the line that starts XML
         raise limits.unsupported("a spreadsheet in Excel 2003's XML")
     if len(head) < _SCRAP_BYTES or re.search(rb"[\0-\x08\x0e-\x1a]", head):
         raise limits.damaged(f"The file's content is not the {extension.upper()} that its name promises.")

@@ -32,6 +32,7 @@ _FILE_READERS = {
     "zip": "office:read_zip",
     "ole": "office:read_ole",
     "rtf": "office:read_rtf_file",
+    "flat-odf": "office:read_flat_opendocument",
     "media": "media:read_media",
     "html": "html:read_html_file",
 }

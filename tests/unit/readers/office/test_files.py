@@ -85,3 +85,21 @@ def test_a_formula_does_not_join_the_number_before_it(read):
 def test_an_opendocument_manifest_may_leave_its_namespace_to_a_dtd_as_openoffice_did(read):
     manifest = "<manifest:manifest><manifest:file-entry/></manifest:manifest>"
     assert texts(read("a.odt", odt("<p>Fax</p>", **{"META-INF/manifest.xml": manifest}))) == ["Fax"]
+
+
+def test_a_flat_opendocument_file_is_read_like_a_zipped_one(read):
+    body = '<body><text><p>Seen</p><section display="none"><p>Unseen</p></section></text></body>'
+    root = 'office:document xmlns:office="o" office:mimetype="application/vnd.oasis.opendocument.text"'
+    assert texts(read("a.fodt", f'<?xml version="1.0"?>\n<{root}>{body}</office:document>')) == ["Seen"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '<w:wordDocument xmlns:w="w">',
+        '<pkg:package xmlns:pkg="p">',
+        '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">',
+    ],
+)
+def test_an_office_file_saved_as_xml_is_not_read_as_source_code(held, start):
+    assert held("a.xml", f'<?xml version="1.0"?>\n{start}Hidden words').code == "unsupported"

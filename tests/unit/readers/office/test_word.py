@@ -302,3 +302,9 @@ def test_a_black_bar_as_word_2007_saves_it_covers_the_text_behind_it(read, depth
     style = f"position:absolute;margin-top:.5pt;width:1.5in;height:14pt;z-index:{depth}"
     bar = f'<w:r><w:pict><v:rect style="{style}" fillcolor="black [3213]"/></w:pict></w:r>'
     assert texts(read("a.docx", word(bar + run("Under"), run("After")))) == expected
+
+
+@pytest.mark.parametrize(("passage", "expected"), [("Fees", ["Fees", "Comment: Check"]), (r"A{\v Fees}", ["A"])])
+def test_a_comment_with_a_hidden_mark_follows_its_passage(read, passage, expected):
+    comment = r"{\v\chatn{\*\annotation Check}}"
+    assert texts(read("a.rtf", rf"{{\rtf1 {passage}{comment}\par}}")) == expected

@@ -3,6 +3,7 @@
 Each reader is imported when a file needs it.
 """
 
+import io
 import pkgutil
 import re
 import struct
@@ -79,13 +80,33 @@ def read_rtf_file(path: Path) -> Extraction:
         return _call("word.rtf:read_rtf", data)
 
 
-def _read_by_media_type(package: Package) -> Extraction:
+def read_flat_opendocument(path: Path) -> Extraction:
+    """Read a FODT, FODS or FODP file. Its one XML tree has both the content and the styles of the zipped form."""
+    data = path.read_bytes()
+    media_type = re.search(rb"""office:mimetype=["']([^"']*)""", data)
+    zipped = io.BytesIO()
+    with _damage_as_hold(), zipfile.ZipFile(zipped, "w") as archive:
+        archive.writestr("mimetype", media_type[1] if media_type else b"")
+        archive.writestr("content.xml", data)
+        package = Package(archive)
+        shared = package.xml("content.xml")
+        for body in shared.findall("body"):
+            shared.remove(body)
+        return _call(_opendocument_reader(package), package, shared)
+
+
+def _opendocument_reader(package: Package) -> str:
     media_type = package.read("mimetype").decode("latin-1").strip()
-    if media_type == "application/epub+zip":
-        return _call("epub:read_epub", package)
     reader = _BY_MEDIA_TYPE.get(media_type.removesuffix("-template").removesuffix("-master"))
     if not reader:
         raise limits.unsupported("a zipped document of an unknown kind")
+    return reader
+
+
+def _read_by_media_type(package: Package) -> Extraction:
+    if package.read("mimetype").strip() == b"application/epub+zip":
+        return _call("epub:read_epub", package)
+    reader = _opendocument_reader(package)
     # The manifest is not parsed, because OpenOffice wrote it with a namespace that only its DTD declares.
     if _MANIFEST in package and re.search(rb"<(?:\w+:)?encryption-data\b", package.read(_MANIFEST)):
         raise limits.encrypted()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from docweir.model import hidden
@@ -57,7 +58,7 @@ class Shape:
     is_hidden: bool = False
     is_animated: bool = False
 
-    @property
+    @cached_property
     def raw_text(self) -> str:
         return " ".join("".join(run.text for run in line.runs) for line in self.lines).strip()
 

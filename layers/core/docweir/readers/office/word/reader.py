@@ -120,6 +120,8 @@ class _Reader:
             if isinstance(item, Run):
                 runs.append(item)
             elif isinstance(item, Aside):
+                if item.kind == "comment" and item.is_hidden and _ends_in_visible_text(runs):
+                    item.is_hidden = False  # some programs hide the mark of every comment
                 mark, blocks = self._aside(item, background)
                 runs += [Run(mark)] if mark else []
                 asides += blocks
@@ -187,6 +189,11 @@ class _Reader:
     def _is_form_title(self, first: Block, above: list[Block]) -> bool:
         """Forms use a bold line across the top of a table as a heading, and lines under it as an introduction."""
         return not self._has_headings and (bool(above) or self.looks.is_bold_line(first))
+
+
+def _ends_in_visible_text(runs: list[Run]) -> bool:
+    written = [run for run in runs if run.text.strip()]
+    return bool(written) and not written[-1].look.is_hidden
 
 
 def _is_band(cells: list[list[Block]]) -> bool:
