@@ -61,3 +61,11 @@ def test_a_reviewer_sees_the_scanned_page(aws):
     originals = Originals(aws.ports.inbox)
     assert Image.open(io.BytesIO(originals.page(document, 2))).format == "JPEG"
     originals.close()
+
+
+def test_a_scan_that_the_collection_excludes_goes_to_no_parser(aws):
+    aws.apply(collection(exclude=["private/"]))
+    aws.upload("in/a.zip", zipped({"private/a.pdf": pdf(501), "z.pdf": pdf(502)}))
+    aws.drain()
+    [job] = aws.bda.jobs
+    assert page_texts(job.body) == [scanned_words(502)]

@@ -11,6 +11,7 @@ from docweir.model.blocks import Block
 from docweir.model.policy import Collection
 from docweir.parsers import preflight
 from docweir.review import decisions as review
+from tests.unit.readers.test_containers import zipped
 from tests.unit.review.scans import KEY, READING, plant
 from tests.world import collection
 
@@ -99,3 +100,31 @@ def test_a_rejection_outlasts_a_new_reader(world, read_again):
     review.reject(world.ports, KEY, "ada")
     world.drain()
     assert read_again(NEW_READING).held.code == "rejected"
+
+
+ARCHIVE = zipped({"final/terms.md": "Pay in ten days.", "drafts/terms.md": "Pay never.", "run.log": "Started."})
+
+
+@pytest.mark.parametrize("patterns", [{"exclude": ["drafts/", "*.log"]}, {"include": ["*.zip", "final/"]}])
+def test_the_collections_patterns_choose_the_members_of_an_archive(world, patterns):
+    world.apply(collection(**patterns))
+    world.upload("in/a.zip", ARCHIVE)
+    text = indexed(world, **STAFF)
+    assert ("ten days" in text, "never" in text, "Started" in text) == (True, False, False)
+
+
+def test_a_new_exclude_pattern_takes_a_member_out_of_the_index(world):
+    world.apply(collection())
+    world.upload("in/a.zip", ARCHIVE)
+    assert "never" in indexed(world, **STAFF)
+    world.apply(collection(exclude=["drafts/"]))
+    text = indexed(world, **STAFF)
+    assert ("ten days" in text, "never" in text) == (True, False)
+
+
+def test_an_excluded_member_leaves_the_index_even_if_the_new_policy_holds_the_archive(world):
+    world.apply(collection())
+    world.upload("in/a.zip", ARCHIVE)
+    world.drain()
+    world.apply(collection(exclude=["drafts/"], sidecar="required"))
+    assert indexed(world, **STAFF) == ""

@@ -168,7 +168,7 @@ def _read_sidecar(path: Path | None, collection: Collection) -> Sidecar:
 def _read_file(estimate: Estimate, file: File, collection: Collection) -> Extraction:
     """Read the file, and note its size and how long the reading took."""
     started = time.monotonic()
-    extraction = readers.read(file, estimate.key, collection.hidden)
+    extraction = readers.read(file, estimate.key, collection.hidden, collection.member_patterns(estimate.key))
     estimate.reader_seconds = time.monotonic() - started
     estimate.modality = extraction.modality
     estimate.pages = extraction.pages or 0

@@ -174,7 +174,7 @@ def _effect(ports: Ports, document: Document, old_policy: Policy, new_policy: Po
 
     was_expired = _has_expired(ports, document, old)
     is_expired = _has_expired(ports, document, new)
-    if _settings(old) == _settings(new) and was_expired == is_expired:
+    if _settings(old, document.key) == _settings(new, document.key) and was_expired == is_expired:
         return None
     if document.wanted and not _stays_live(document, document.wanted, new, ports.now()):
         return "taken down"
@@ -201,8 +201,8 @@ def _stays_live(document: Document, revision: Revision, collection: Collection |
     return has_access and not disagreement(revision.content.attributes, collection)
 
 
-def _settings(collection: Collection | None) -> str | None:
-    return collection.settings if collection else None
+def _settings(collection: Collection | None, key: str) -> str | None:
+    return collection.settings_for(key) if collection else None
 
 
 def _has_expired(ports: Ports, document: Document, collection: Collection | None) -> bool:

@@ -91,6 +91,8 @@ def _must_be_read(document: Document, old: Collection | None, new: Collection) -
     if document.pin:
         return False
     reads_the_same = old and (old.parser, old.parsing, old.hidden) == (new.parser, new.parsing, new.hidden)
+    if old and old.member_patterns(document.key) != new.member_patterns(document.key):
+        return True
     # An expiry clears `content`, but the reading is still stored.
     is_read = document.content or (document.last_read and document.ingested_at is not None)
     return not (is_read and reads_the_same)
@@ -109,7 +111,8 @@ def _measure(ports: Ports, document: Document, collection: Collection, sample: C
     if not document.source:
         return
     with ports.inbox.fetch(document.key, document.source.version) as path:
-        ours = readers.read(path, PurePosixPath(document.key).name, collection.hidden)
+        patterns = collection.member_patterns(document.key)
+        ours = readers.read(path, PurePosixPath(document.key).name, collection.hidden, patterns)
         jobs = ports.parsers.plan(path, ours, collection).jobs if ports.parsers else []
     paid_jobs = [job for job in jobs if job.price]
     sample.tokens += text_bytes(ours) // prices.TOKEN_BYTES + len(ours.unread_pages) * TOKENS_PER_PAGE

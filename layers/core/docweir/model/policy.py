@@ -281,6 +281,12 @@ class Collection(Strict):
             without_effect.remove("prefix")  # one of the labels is made from it
         return self.model_dump_json(exclude=without_effect, exclude_defaults=True)
 
+    def settings_for(self, key: str) -> str:
+        """Return the settings of one document. Those of an archive include the patterns that choose its members."""
+        if self.member_patterns(key):
+            return self.settings + self.model_dump_json(include={"prefix", "include", "exclude"})
+        return self.settings
+
     def has_expired(self, ingested_at: float | None, now: float) -> bool:
         if self.retention == "forever" or ingested_at is None:
             return False

@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -20,7 +20,6 @@ from docweir.indexing import native
 from docweir.model import prices
 from docweir.model.blocks import Extraction
 from docweir.model.files import File, on_disk
-from docweir.model.hidden import HiddenChoice
 from docweir.model.measurements import PagesRead
 from docweir.model.native import Original
 from docweir.model.parser_specs import PARSERS
@@ -93,8 +92,9 @@ def _read_and_record(ports: Ports, document: Document, source: Source) -> Pause 
             fetched = file()
             if not isinstance(fetched, Path):
                 return fetched  # a recording
-            hidden = _collection(ports, document).hidden
-            return files.enter_context(pages_file(fetched, document.key, hidden))
+            collection = _collection(ports, document)
+            patterns = collection.member_patterns(document.key)
+            return files.enter_context(pages_file(fetched, document.key, collection.hidden, patterns))
 
         check_rollback(ports, document, file)
         reading = _read(ports, document, file, parser_input)
@@ -110,7 +110,7 @@ def _read_and_record(ports: Ports, document: Document, source: Source) -> Pause 
     # The file is closed before the record is written, because closing it may show that it changed meanwhile.
     # Charge first. Once the content is recorded, a repeated call returns at once.
     if ports.admission.charge(ports, document, "indexing", _indexing_usd(ports, extraction, original, pictures)):
-        _record(ports, document, source, _Reading(reading.key, extraction), original, pictures, collection.hidden)
+        _record(ports, document, source, _Reading(reading.key, extraction), original, pictures, collection)
     return None
 
 
@@ -199,11 +199,13 @@ def _own_reading(ports: Ports, document: Document, file: File) -> _Reading:
     """Read the file with docweir's own readers, unless the reading of the same content is stored already."""
     readers.check_size(file)  # before the hash, which takes long for a huge file
     content_hash = hash_of_file(file)
-    hidden = _collection(ports, document).hidden
-    key = f"{document.folder}{content_hash}/{digest(readers.READER_VERSION, hidden)}.json"
+    collection = _collection(ports, document)
+    patterns = collection.member_patterns(document.key)
+    choices = [collection.hidden, astuple(patterns)] if patterns else [collection.hidden]
+    key = f"{document.folder}{content_hash}/{digest(readers.READER_VERSION, *choices)}.json"
     extraction = load_reading(ports, key)
     if not extraction:
-        extraction = readers.read(file, PurePosixPath(document.key).name, hidden)
+        extraction = readers.read(file, PurePosixPath(document.key).name, collection.hidden, patterns)
         store_reading(ports, key, extraction)
         pages = (extraction.pages or 1) - len(extraction.unread_pages)
         metrics.report(PagesRead(route="reader", pages=pages, usd=0))
@@ -295,7 +297,7 @@ def _record(
     reading: _Reading,
     original: Original | None,
     pictures: Pictures | None,
-    hidden: HiddenChoice,
+    collection: Collection,
 ) -> None:
     """Write the result of the reading into the ledger record."""
     key, extraction = reading
@@ -312,7 +314,8 @@ def _record(
         attributes=sidecar.attributes,
         embedded=sidecar.embedded,
         reader_version=readers.READER_VERSION,
-        hidden=hidden,
+        hidden=collection.hidden,
+        member_patterns=collection.member_patterns(document.key),
         has_omissions=extraction.has_omissions,
         has_unread_parts=extraction.has_unread_parts,
         parser=extraction.parser,

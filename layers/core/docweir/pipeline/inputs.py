@@ -62,17 +62,19 @@ def has_inputs(
     """Return whether the current generation was started for this file, sidecar and collection, and still stands."""
     if document.processing.phase == ProcessingPhase.RESTARTING:
         return False
-    settings = settings_of(ports, collection, awaits, document.ingested_at)
+    settings = settings_of(ports, document.key, collection, awaits, document.ingested_at)
     return document.inputs == inputs_of(source, sidecar, settings, document.versions)
 
 
-def settings_of(ports: Ports, collection: Collection | None, awaits: str, ingested_at: float | None) -> object:
+def settings_of(
+    ports: Ports, key: str, collection: Collection | None, awaits: str, ingested_at: float | None
+) -> object:
     """Return the part of the policy, and of the stack, that decides what happens to a file."""
     if awaits:
         return awaits  # no setting concerns a file that waits to be let in, so a new policy need not visit it
     if not collection:
         return None
-    settings: list[object] = [collection.settings, collection.has_expired(ingested_at, ports.now())]
+    settings: list[object] = [collection.settings_for(key), collection.has_expired(ingested_at, ports.now())]
     # The default embedding model adds nothing, so that the records of earlier releases stay current.
     if ports.input_limit or ports.keeps_pictures:
         settings += [ports.input_limit and astuple(ports.input_limit), ports.keeps_pictures]

@@ -98,7 +98,7 @@ def _events_for(ports: Ports, document: Document, policy: Policy, claim: Claim |
     if document.source and source.follows_a_deletion_of(document.source):
         events.append(FileDeleted())
         ingested_at = None  # retention starts again
-    inputs = inputs_of(source, sidecar, settings_of(ports, collection, awaits, ingested_at), versions())
+    inputs = inputs_of(source, sidecar, settings_of(ports, document.key, collection, awaits, ingested_at), versions())
     events.append(AccessGranted(collection.access if collection else None))
     events.append(FileChanged(source, sidecar, inputs, versions(), awaits or None))
     if payer:

@@ -3,6 +3,7 @@
 from docweir.model.blocks import Extraction
 from docweir.model.files import File, on_disk, size_of
 from docweir.model.hidden import HiddenChoice, reading
+from docweir.model.skipping import MemberPatterns
 from docweir.readers.limits import MAX_BYTES
 
 __all__ = ["MAX_BYTES", "READER_VERSION", "check_size", "read"]
@@ -18,8 +19,11 @@ def check_size(file: File) -> None:
         check_large_file(file)
 
 
-def read(file: File, name: str, hidden: HiddenChoice = "omit") -> Extraction:
-    """Read a file by its content, with `name`'s extension as a hint. Raises Hold, even if a native reader crashes."""
+def read(file: File, name: str, hidden: HiddenChoice = "omit", patterns: MemberPatterns | None = None) -> Extraction:
+    """Read a file by its content, with `name`'s extension as a hint. Raises Hold, even if a native reader crashes.
+
+    `patterns` choose among the members of an archive.
+    """
     if size_of(file) > MAX_BYTES:
         from docweir.readers.large_files import read_large_file
 
@@ -27,4 +31,4 @@ def read(file: File, name: str, hidden: HiddenChoice = "omit") -> Extraction:
     from docweir.readers.formats import read_file
 
     with reading(hidden):
-        return read_file(on_disk(file), name)
+        return read_file(on_disk(file), name, patterns)

@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from docweir.model.hidden import HiddenChoice, reading
+from docweir.model.skipping import MemberPatterns
 
 
 @contextmanager
-def pages_file(path: Path, name: str, hidden: HiddenChoice = "omit") -> Iterator[Path]:
+def pages_file(
+    path: Path, name: str, hidden: HiddenChoice = "omit", patterns: MemberPatterns | None = None
+) -> Iterator[Path]:
     """Yield the file itself or, for a message or an archive, a PDF of the scanned pages inside it."""
     from docweir.readers import formats
     from docweir.readers.detection import container_kind
@@ -21,5 +24,5 @@ def pages_file(path: Path, name: str, hidden: HiddenChoice = "omit") -> Iterator
     with tempfile.TemporaryDirectory(prefix="docweir-") as folder:
         pdf = Path(folder, "scans.pdf")
         with reading(hidden):
-            extraction = formats.read_isolated("containers:read_container", path, kind, str(pdf))
+            extraction = formats.read_isolated("containers:read_container", path, kind, str(pdf), patterns)
         yield pdf if extraction.pages else path

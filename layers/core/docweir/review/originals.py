@@ -76,7 +76,8 @@ class Originals:
                 with self._inbox.fetch(*wanted) as fetched:
                     if not isinstance(fetched, Path):
                         return fetched.open()  # a very large recording, which is read from S3 by range
-                    with pages_file(fetched, document.key, document.content.hidden) as pages, pages.open("rb") as file:
+                    hidden, patterns = document.content.hidden, document.content.member_patterns
+                    with pages_file(fetched, document.key, hidden, patterns) as pages, pages.open("rb") as file:
                         self._copy.seek(0)
                         shutil.copyfileobj(file, self._copy)
                         self._copy.truncate()

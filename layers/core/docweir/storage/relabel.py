@@ -23,6 +23,8 @@ def under_todays_policy(ports: Ports, document: Document, earlier: Revision | No
         return None
     if collection.hidden == "omit" and earlier.content.hidden == "index":
         return None  # it may hold hidden content, which the policy no longer allows
+    if collection.member_patterns(document.key) not in (None, earlier.content.member_patterns):
+        return None  # it may hold a member of an archive that the policy now leaves out
     extraction = load_extraction(ports, earlier.content.blocks)
     if not extraction:
         return None

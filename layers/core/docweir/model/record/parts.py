@@ -14,6 +14,7 @@ from docweir.model.native import Original
 from docweir.model.parser_specs import Parser
 from docweir.model.pictures import Pictures
 from docweir.model.record.keys import published_key
+from docweir.model.skipping import MemberPatterns
 
 INBOX_VERSIONS = "earlier versions in the inbox, which `docweir erase` removes"
 
@@ -64,6 +65,7 @@ class Content(BaseModel):
     answers: Metadata = {}  # the attributes that a model has filled in
     reader_version: int
     hidden: HiddenChoice = "omit"  # the collection's choice when the file was read
+    member_patterns: MemberPatterns | None = None  # those that chose an archive's members when it was read
     has_omissions: bool = False  # the file holds hidden or skipped content. Reader version 1 never looked for any
     has_unread_parts: bool = False  # such as attached files and tracked deletions
     parser: str | None = None
