@@ -103,3 +103,14 @@ def test_a_flat_opendocument_file_is_read_like_a_zipped_one(read):
 )
 def test_an_office_file_saved_as_xml_is_not_read_as_source_code(held, start):
     assert held("a.xml", f'<?xml version="1.0"?>\n{start}Hidden words').code == "unsupported"
+
+
+def test_a_lists_indent_replaces_the_one_that_its_paragraphs_inherit(read):
+    styles = '<style name="Item" family="paragraph"><paragraph-properties margin-left="1in"/></style>'
+    lists = ""
+    for name, indent in (("A", "1in"), ("B", "2in")):
+        styles += f'<style name="{name}" family="paragraph" parent-style-name="Item" list-style-name="{name}"/>'
+        styles += f'<list-style name="{name}"><list-level-style-bullet margin-left="{indent}"/></list-style>'
+        lists += f'<list style-name="{name}"><list-item><p style-name="{name}">Words</p></list-item></list>'
+    document = read("a.odt", odt(lists, **{"styles.xml": f"<document><styles>{styles}</styles></document>"}))
+    assert [block.level for block in document.blocks] == [0, 1]

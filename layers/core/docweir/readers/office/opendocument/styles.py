@@ -46,6 +46,8 @@ class Styles:
             self._properties[family, name] = {}  # so that a style that is its own parent ends
             style = self._styles.get((family, name), Element("style"))
             properties = self.properties(family, style.get("parent-style-name")) | style.attrib
+            if style.get("list-style-name"):  # the list's own indent replaces an inherited one
+                properties.pop("paragraph:margin-left", None)
             for holder in style:
                 prefix = holder.tag.removesuffix("-properties")
                 if "color" in holder.attrib:
