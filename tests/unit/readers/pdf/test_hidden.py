@@ -148,13 +148,19 @@ each_way = pytest.mark.parametrize("hide", WAYS_TO_HIDE.values(), ids=WAYS_TO_HI
 
 @each_way
 @pytest.mark.parametrize("rotation", [0, 180])
-def test_hidden_text_is_left_out_with_a_note_that_does_not_quote_it(pdf, hide, rotation):
+def test_hidden_text_is_left_out(pdf, hide, rotation):
     pdf.setPageRotation(rotation)
+    pdf.text(50, 100, SHOWN)
+    hide(pdf)
+    assert pdf.texts() == [SHOWN]
+
+
+@each_way
+def test_hidden_text_has_a_note_that_gives_its_page_and_not_its_words(pdf, hide):
     pdf.text(50, 100, SHOWN)
     hide(pdf)
     extraction = pdf.read()
     [note] = extraction.notes
-    assert [block.text for block in extraction.blocks] == [SHOWN]
     assert note.startswith("Left out:") and note.endswith("(page 1).") and "Secret" not in note
     assert extraction.has_omissions
 
@@ -386,3 +392,27 @@ def test_text_under_a_whole_scan_does_not_go_to_a_parser(pdf):
     text_under_a_scan(pdf)
     pdf.save()
     assert pages_that_conceal(pdf.path, [1]) == {1}
+
+
+def test_the_value_of_a_password_field_is_left_out(pdf):
+    pdf.text(50, 100, SHOWN)
+    pdf.acroForm.textfield(name="pin", value="184500", x=50, y=650, fieldFlags="password")
+    assert pdf.texts() == [SHOWN]
+
+
+def test_text_in_more_colours_than_pictures_are_taken_is_still_judged(pdf):
+    pdf.text(50, 60, SHOWN)
+    for row in range(30):
+        pdf.setFillColorRGB(1, 1 - row % 6 / 255, 1 - row // 6 / 255)
+        pdf.text(50, 100 + 20 * row, SECRET)
+    assert pdf.texts() == [SHOWN]
+
+
+def test_a_shape_with_thousands_of_corners_still_hides_text(pdf):
+    pdf.text(50, 100, SHOWN)
+    secret(pdf)
+    scribble = pdf.beginPath()
+    for step in range(1100):
+        scribble.rect(48 + step / 14, 638, 4, 16)
+    pdf.drawPath(scribble, stroke=False, fill=True, fillMode=1)
+    assert pdf.texts() == [SHOWN]

@@ -8,6 +8,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 from docweir.readers.pdf import read_pdf
 from docweir.readers.pdf.geometry import Run, lines_of
+from tests.unit.readers.pdf.by_hand import HELVETICA, stream, write_page
 
 CASES = Path(__file__).parents[3] / "fixtures" / "cases"
 BOLD = "Helvetica-Bold"
@@ -117,17 +118,20 @@ def test_bookmarks_make_headings_of_plain_lines(pdf):
     assert outline(pdf.read()) == marks
 
 
-def test_lists_and_code_keep_their_shape(pdf):
-    pdf.prose(50, 100, story("day"))
+def test_an_indented_bullet_is_an_item_of_a_deeper_list(pdf):
     pdf.text(60, 160, "• Gloves")
     pdf.text(80, 173, "• Lined ones")
-    pdf.text(60, 210, "if hot:", "Courier")
-    pdf.text(84, 222, "stop()", "Courier")
-    assert [(block.kind, block.level, block.text) for block in pdf.read().blocks[1:]] == [
+    assert [(block.kind, block.level, block.text) for block in pdf.read().blocks] == [
         ("list", 0, "- Gloves"),
         ("list", 1, "- Lined ones"),
-        ("code", 0, "if hot:\n    stop()"),
     ]
+
+
+def test_code_keeps_its_indents(pdf):
+    pdf.prose(50, 100, story("day"))
+    pdf.text(60, 210, "if hot:", "Courier")
+    pdf.text(84, 222, "stop()", "Courier")
+    assert [(block.kind, block.text) for block in pdf.read().blocks[1:]] == [("code", "if hot:\n    stop()")]
 
 
 @pytest.mark.parametrize("angle", [0, 90, 180, 270])
@@ -267,11 +271,15 @@ def test_a_side_panel_is_no_column_of_a_table(pdf):
     assert " ".join(pdf.texts()) == " ".join([*skills, story("day", 6)])
 
 
-def test_a_formula_and_a_footer_are_no_headings(pdf):
+@pytest.mark.parametrize(
+    ("x", "y", "text"),
+    [(200, 300, "Flow = Area times Speed"), (50, 815, "Harbour Yearbook")],
+    ids=["formula", "footer"],
+)
+def test_large_type_alone_makes_no_heading(pdf, x, y, text):
     pdf.text(50, 87, "NAME", "Helvetica-Bold", 11)
     pdf.prose(80, 100, "pump - " + story("day"))
-    pdf.text(200, 300, "Flow = Area times Speed", size=14)
-    pdf.text(50, 815, "Harbour Yearbook", size=14)
+    pdf.text(x, y, text, size=14)
     assert [block.text for block in pdf.read().blocks if block.kind == "heading"] == ["NAME"]
 
 
@@ -285,3 +293,34 @@ def test_chinese_articles_stand_under_their_chapter(pdf):
         (0, "本规定适用于全体员工。"),
         (1, "第二章 休假"),
     ]
+
+
+def test_vertical_writing_is_read_down_each_line_from_the_right(pdf, read):
+    """The font draws Latin letters, which every machine has, and maps A to Z to the first kana."""
+    content = b""
+    for number, code in enumerate(b"ABCDEFGHIJKLMNOPQRSTUVWX"):
+        column, row = divmod(number, 14)
+        content += b"BT /F 10 Tf %d %d Td (%c) Tj ET " % (500 - 15 * column, 700 - 10 * row, code)
+    to_kana = stream(b"1 beginbfrange <41> <5A> <3041> endbfrange")
+    write_page(pdf.path, content, HELVETICA + b" /ToUnicode 5 0 R", objects=[to_kana])
+    assert [block.text for block in read(pdf.path).blocks] == ["".join(map(chr, range(0x3041, 0x3041 + 24)))]
+
+
+def test_vertical_writing_in_a_font_that_the_file_lacks_is_not_taken_for_a_blank_page(pdf):
+    pdfmetrics.registerFont(UnicodeCIDFont("HeiseiMin-W3", isVertical=True))
+    pdf.text(500, 100, "朝の勤務が始まる前に当番はすべての弁を点検する", "HeiseiMin-W3")
+    extraction = pdf.read()
+    assert extraction.blocks or extraction.hard_pages  # which one depends on the machine's fonts
+
+
+def test_brackets_that_face_outwards_in_a_right_to_left_line_are_turned_round():
+    runs = [Run(-500 + 40 * at, 0, -470 + 40 * at, 10, word) for at, word in enumerate(["שלום", ")", "עולם", "("])]
+    assert lines_of(runs)[0].text == "שלום (עולם)"
+
+
+def test_a_bookmark_parts_a_bold_name_from_the_text_after_it(pdf):
+    pdf.text(50, 120, "Pump care.", BOLD)
+    pdf.text(107, 120, "Bleed each pump before the morning shift begins.")
+    pdf.bookmarkPage("care")
+    pdf.addOutlineEntry("Pump care", "care")
+    assert pdf.texts() == ["Pump care", "Bleed each pump before the morning shift begins."]

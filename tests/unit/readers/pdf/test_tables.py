@@ -192,3 +192,17 @@ def test_columns_that_stand_as_close_as_words_make_their_page_hard(pdf):
         for x, cell in zip((50, 72, 97), row, strict=True):
             pdf.text(x, 100 + 12 * at, cell)
     assert [hard.reason for hard in pdf.read().hard_pages] == ["doubtful-table"]
+
+
+def test_a_value_that_is_cut_off_at_its_cells_edge_does_not_join_the_next(pdf):
+    pdf.addLiteral("q 48 735 50.2 20 re W n BT /F1 10 Tf 50 742 Td (Galvanised) Tj ET Q")
+    pdf.text(99, 100, "Oakmere")
+    assert pdf.texts() == ["Galvanised Oakmere"]
+
+
+def test_a_table_that_goes_on_to_a_hard_page_gets_a_copy_of_its_header(pdf):
+    pdf.table(100, PARTS[:3], XS, ruled=True)
+    pdf.showPage()
+    pdf.table(100, PARTS[3:], XS, ruled=True, bold_rows=0)
+    pdf.scan(["A plan of the depot"], top=400)
+    assert rows_of(pdf) == [PARTS[:3], PARTS[:1] + PARTS[3:]]

@@ -178,3 +178,11 @@ def test_the_drawn_boxes_of_a_printed_form_show_their_state(pdf, draw):
         draw(pdf, y, is_ticked)
         pdf.text(66, y, label)
     assert pdf.texts() == ["☒ Monthly", "☐ Yearly"]
+
+
+def test_a_strike_annotation_crosses_out_only_its_marked_words(pdf):
+    pdf.text(50, 100, "Pay in thirty days.", "Courier")
+    marked = PDFArray([92, 751, 128, 751, 92, 739, 128, 739])
+    entries = {"Subtype": PDFName("StrikeOut"), "Rect": PDFArray([50, 739, 170, 751]), "QuadPoints": marked}
+    pdf._addAnnotation(PDFDictionary({"Type": PDFName("Annot"), **entries}))
+    assert pdf.texts() == ["Pay in [struck out: thirty] days."]

@@ -13,6 +13,7 @@ from docweir.errors import Hold
 from docweir.model.blocks import HardPage
 from docweir.parsers.routing import pages_for_parser
 from docweir.readers.pdf import MAX_PAGES, read_pdf
+from tests.unit.readers.pdf.by_hand import stream, write_page
 
 PROSE = " ".join(["The day crew checks every valve before the morning shift begins."] * 8)
 
@@ -46,6 +47,14 @@ def figure(pdf):
     picture(pdf, 500, 400)
 
 
+def large_chart(pdf):
+    for step in range(5):
+        pdf.line(80, 742 - 80 * step, 540, 742 - 80 * step)
+        pdf.text(60, 103 + 80 * step, str(80 - 20 * step))
+        pdf.text(100 + 90 * step, 410, str(2031 + step))
+    pdf.grid([80, 540], [742, 422])
+
+
 def diagram(pdf):
     pdf.prose(50, 100, PROSE)
     for n in range(12):
@@ -62,6 +71,7 @@ def diagram(pdf):
         (garbled, "garbled"),
         (figure, "figure"),
         (diagram, "figure"),
+        (large_chart, "figure"),
     ],
 )
 def test_a_hard_page_has_its_reason(pdf, draw, reason):
@@ -89,17 +99,34 @@ def test_text_that_layout_loses_is_noticed(pdf, monkeypatch):
     assert (extraction.blocks, extraction.hard_pages) == ([], [HardPage(1, "lost-text")])
 
 
-def test_blank_pages_and_logos_are_not_hard(pdf):
-    pdf.showPage()
-    picture(pdf, words="")
-    pdf.showPage()
-    pdf.text(290, 810, "3")
-    pdf.showPage()
+@pytest.mark.parametrize(
+    "draw",
+    [lambda pdf: pdf.showPage(), lambda pdf: picture(pdf, words=""), lambda pdf: pdf.text(290, 810, "1")],
+    ids=["empty", "scanned", "numbered"],
+)
+def test_a_blank_page_is_not_hard(pdf, draw):
+    draw(pdf)
+    extraction = pdf.read()
+    assert (extraction.pages, extraction.hard_pages, extraction.blocks) == (1, [], [])
+
+
+def test_a_logo_does_not_make_its_page_hard(pdf):
     picture(pdf, 80, 60)
     pdf.text(50, 300, "A short notice.")
-    extraction = pdf.read()
-    assert (extraction.pages, extraction.hard_pages) == (4, [])
-    assert [(block.page, block.text) for block in extraction.blocks] == [(4, "A short notice.")]
+    assert pdf.read().hard_pages == []
+
+
+def test_a_letterhead_behind_the_whole_page_is_no_figure(pdf):
+    picture(pdf, words="")
+    pdf.prose(50, 100, PROSE)
+    assert pdf.read().hard_pages == []
+
+
+def test_a_dynamic_form_has_a_note(pdf, read):
+    form = b"/NeedsRendering true /AcroForm << /Fields [] /XFA 5 0 R >>"
+    write_page(pdf.path, b"BT /F 10 Tf 50 700 Td (Please wait) Tj ET", catalog=form, objects=[stream(b"<xdp/>")])
+    [note] = read(pdf.path).notes
+    assert note.startswith("The PDF is a dynamic XFA form")
 
 
 def test_every_page_of_a_long_file_is_judged(pdf):
@@ -160,10 +187,16 @@ def test_a_page_with_thousands_of_rules_is_hard(pdf):
     assert pdf.read().hard_pages == [HardPage(1, "doubtful-table")]
 
 
+HARD = [HardPage(9, "garbled"), HardPage(2, "figure"), HardPage(4, "scan"), HardPage(5, "doubtful-table")]
+HARD += [HardPage(6, "formula"), HardPage(7, "lost-letters")]
+
+
+def test_auto_pays_for_every_hard_page():
+    assert pages_for_parser(HARD, "auto") == [2, 4, 5, 6, 7, 9]
+
+
 def test_economy_pays_only_for_pages_with_no_usable_text():
-    hard = [HardPage(9, "garbled"), HardPage(2, "figure"), HardPage(4, "scan"), HardPage(5, "doubtful-table")]
-    assert pages_for_parser(hard, "auto") == [2, 4, 5, 9]
-    assert pages_for_parser(hard, "economy") == [4, 9]
+    assert pages_for_parser(HARD, "economy") == [4, 9]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ from docweir.readers.pdf.title import find_title
 from docweir.readers.pdf.verdict import judge_layout, judge_text
 
 MAX_PAGES = 10_000
+_TAIL_BYTES = 65536  # in which the end marker must lie
 _PAGES_PER_OPENING = 64  # PDFium keeps every stream that it has read, pictures included, until the file is closed
 _STRUCK_WORDS = re.compile(r"\[struck out: [^\]]*\](?: ?\[struck out: [^\]]*\])+")
 _EXPORT_AGAIN = "Download or export the PDF again, and check that it opens."
@@ -83,8 +84,9 @@ def _garbage_collection_paused() -> Iterator[None]:
 
 
 def _open(path: Path) -> pypdfium2.PdfDocument:
+    """Open a PDF, or raise Hold if it is cut short, locked, damaged or too long."""
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 65536, 0))
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
         _, end_marker, after_marker = file.read().rpartition(b"%%EOF")
     # PDFium would rebuild what it can of a file that was cut short, and say nothing of the rest.
     if not end_marker or b" obj" in after_marker:
@@ -117,6 +119,7 @@ def _readable_pages(path: Path, page_count: int, findings: _Findings) -> Iterato
 
 
 def _read_page(document: pypdfium2.PdfDocument, number: int, has_layers: bool, findings: _Findings) -> Page | None:
+    """Read one page and add to the findings. Return None if the page has no usable text."""
     try:
         with open_content(document, number, has_layers) as content:
             page = to_page(content)

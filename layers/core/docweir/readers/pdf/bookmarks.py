@@ -14,12 +14,15 @@ _LABEL = re.compile(r"(?i)(?:(?:part|chapter|section|article|appendix) )?(?:[\d.
 
 
 class Bookmark(NamedTuple):
+    """An entry of the outline that a PDF viewer shows beside the pages."""
+
     page: int
     level: int  # from 1
     title: str
 
 
 def read_bookmarks(document: pypdfium2.PdfDocument) -> list[Bookmark]:
+    """Return the bookmarks that lead to a page of this file."""
     bookmarks = []
     for entry in document.get_toc():
         target = entry.get_dest()

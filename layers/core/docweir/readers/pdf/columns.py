@@ -9,7 +9,13 @@ from docweir.readers.pdf.geometry import CLAUSE, INDEX_ENTRY, MARKER, UNSPACED, 
 from docweir.readers.pdf.tables.cells import is_figure, is_unfinished
 
 TABLE = "\ufffc"  # the text of a run that stands for a ruled table
-_NARROWEST_GUTTER = 3  # points
+
+# Points.
+_NARROWEST_GUTTER = 3
+_NARROWEST_COLUMN = 70
+_NARROWEST_TWIN = 140  # of two columns of one width
+_HANGING_QUOTE = 6
+_BODY_LINE = 12  # gaps are measured in lines of at most this height
 
 
 def columns_of(runs: list[Run], page: Page, known_gutters: tuple[float, ...] = ()) -> Iterator[list[Run]]:
@@ -36,17 +42,21 @@ def columns_of(runs: list[Run], page: Page, known_gutters: tuple[float, ...] = (
 
 def _without_text_below_tables(left: list[Run], right: list[Run]) -> list[Run]:
     """Leave out what follows two tables that stand side by side. It is read after both, and not after the left one."""
-    has_two_tables = len(right) < 4 and all(any(run.text == TABLE for run in side) for side in (left, right))
+    has_two_tables = len(right) < 4 and _tables_in(left) and _tables_in(right)
     if not has_two_tables and not (len(right) < 200 and _are_two_tables(lines_of(left), lines_of(right))):
         return left
     floor = bounds(right).bottom
     kept: list[Run] = []
     for run in sorted(left, key=lambda run: run.top):
-        if kept and run.top > floor + 0.9 * min(run.height, 12):
+        if kept and run.top > floor + 0.9 * min(run.height, _BODY_LINE):
             break
         kept.append(run)
         floor = max(floor, run.bottom)
     return kept
+
+
+def _tables_in(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if run.text == TABLE]
 
 
 def _is_prose(runs: list[Run]) -> bool:
@@ -69,12 +79,14 @@ def _best_cut(runs: list[Run], page: Page, known_gutters: tuple[float, ...]) -> 
 
 def _column_starts(runs: list[Run]) -> set[float]:
     """Return where a column may begin: where several lines begin, and beside a table or a heading."""
-    edge = min(run.left for run in runs) + 70
+    edge = min(run.left for run in runs) + _NARROWEST_COLUMN
     inner = [run for run in runs if run.left > edge]
     counts = Counter(run.left // 3 for run in inner if len(run.text) > 7 and not is_figure(run.text))
     starts = {3 * third for third, count in counts.most_common(6) if count + counts[third + 1] > 1}
     # An opening quote may hang out of its column.
-    starts.update([x - 6 for x in starts if any(x - 6 <= run.left < x for run in runs)])
+    for x in list(starts):
+        if any(x - _HANGING_QUOTE <= run.left < x for run in runs):
+            starts.add(x - _HANGING_QUOTE)
     usual_size = median(run.size for run in runs)
     for box in inner:
         is_large = box.size > 1.1 * usual_size
@@ -105,7 +117,7 @@ def _bands(runs: list[Run], x: float, page: Page) -> list[list[Run]]:
             bands[-1].append(run)
     sections = []
     for band in bands:
-        if len(band) > 3 or any(run.text == TABLE for run in band):
+        if len(band) > 3 or _tables_in(band):
             sections += _sections(sorted(band, key=lambda run: (round(run.top), run.left)), x, page)
     return sections
 
@@ -115,7 +127,7 @@ def _sections(band: list[Run], x: float, page: Page) -> list[list[Run]]:
     sections = [[band[0]]]
     floor = band[0].bottom
     for index, run in enumerate(band[1:], 1):
-        gap = (run.top - floor) / min(run.height, 12)
+        gap = (run.top - floor) / min(run.height, _BODY_LINE)
         if gap > 0.9:
             before = band[index - 1]
             is_in_margin = (floor < 0.08 * page.height and not before.bold) or run.top > 0.92 * page.height
@@ -146,10 +158,11 @@ def _sides(band: list[Run], x: float) -> tuple[list[Run], list[Run]]:
 
 def _are_columns(left: list[Run], right: list[Run], is_known: bool) -> bool:
     """Tell columns of text from the columns of a table, whose lines keep level and do not flow."""
-    tables_left, tables_right = ([run for run in side if run.text == TABLE] for side in (left, right))
+    tables_left, tables_right = _tables_in(left), _tables_in(right)
     if tables_left and tables_right and _overlap_in_height(bounds(tables_left), bounds(tables_right)):
         return True
-    left, right = ([run for run in side if run.text != TABLE] for side in (left, right))
+    left = [run for run in left if run.text != TABLE]
+    right = [run for run in right if run.text != TABLE]
     if not left or not right:
         return _flows(lines_of(left + right), least=2)
     lines_left, lines_right = lines_of(left), lines_of(right)
@@ -165,7 +178,7 @@ def _are_columns(left: list[Run], right: list[Run], is_known: bool) -> bool:
     if _has_row_labels(lines_left, near_right):
         return False
     narrow, wide = sorted((max(run.width for run in near_left), max(run.width for run in near_right)))
-    are_twins = narrow > max(0.8 * wide, 140)
+    are_twins = narrow > max(0.8 * wide, _NARROWEST_TWIN)
     least = 1 if are_twins or is_known else 2
     flows_left, flows_right = _flows(near_left, least), _flows(near_right, least)
     if (flows_left and flows_right) or (are_twins and _are_sentences(near_left + near_right)):
@@ -215,7 +228,8 @@ def _are_sentences(lines: list[Run]) -> bool:
 def _keep_level(left: list[Run], right: list[Run]) -> bool:
     """Check whether most lines of the shorter side stand level with a line of the other."""
     fewer, more = sorted((left, right), key=len)
-    floors = {round(line.bottom) + slack for line in more for slack in (-1, 0, 1)}
+    floors = {round(line.bottom) for line in more}
+    floors |= {floor - 1 for floor in floors} | {floor + 1 for floor in floors}
     return sum(round(line.bottom) in floors for line in fewer) > 0.6 * len(fewer)
 
 

@@ -63,6 +63,7 @@ def _conceals(content: Content) -> bool:
 
 
 def _erase_hidden_text(picture: Image.Image, content: Content) -> None:
+    """Paint over the hidden text of which a picture of the page still shows a trace."""
     letters = content.letters
     for box in content.annotations.redactions:
         picture.paste((0, 0, 0), _pixels(letters.to_upright.box(box), content, picture))

@@ -22,6 +22,7 @@ LEADER = re.compile(r"(?: ?[.…·]){4,}|…{2,}")  # the dots that lead from a 
 INDEX_ENTRY = re.compile(r"\D, \d{1,4}(?:(?:, |[-–])\d{1,4})*$")  # such as "valves, 12, 40"
 HYPHENS = "-‐"
 LINE_END = "\xad"  # follows a hyphen that may only break a word, until `hyphens.py` has decided
+HEADER, FOOTER = 0.075, 0.93  # shares of the page's height, outside which a lone line is no part of the body
 LARGE = 30  # points: the least height of a watermark
 DROP_CAPITAL_SCALE = 1.8  # a drop capital is at least this many times as large as the text
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -30,6 +31,8 @@ by_left = attrgetter("left")
 
 @dataclass(slots=True)
 class Word:
+    """One word of a run, with its place on the run's line."""
+
     left: float
     right: float
     text: str
@@ -88,6 +91,14 @@ class Run:
         for word in self.own_words:
             words += word.split()
         self.own_words = words
+
+    def is_crossed_by(self, xs: Iterable[float], margin: float = 0) -> bool:
+        """Check whether a vertical line at any of these places runs through this run, further in than the margin."""
+        return any(self.left + margin < x < self.right - margin for x in xs)
+
+    def is_level_with(self, ys: Iterable[float]) -> bool:
+        """Check whether any of these heights lies between this run's top and its bottom."""
+        return any(self.top < y < self.bottom for y in ys)
 
     def holds(self, other: "Run") -> bool:
         """Check whether the middle of another run lies in this one."""
@@ -150,7 +161,13 @@ def count_letters(text: str) -> int:
     return len(rest if rest.isascii() else re.sub(r"\W", "", rest)) - f" {text} ".count(" o ")
 
 
+def is_near(value: float, others: Iterable[float], reach: float) -> bool:
+    """Check whether any of the other values lies closer to this one than the reach."""
+    return any(abs(value - other) < reach for other in others)
+
+
 def bounds(runs: Sequence[Run]) -> Run:
+    """Return the smallest box that holds these runs."""
     return Run(
         min([run.left for run in runs]),
         min([run.top for run in runs]),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from docweir.model.blocks import Block
 from docweir.readers.pdf.bookmarks import Bookmark, find_bookmarked
-from docweir.readers.pdf.geometry import CAPTION, MARKER
+from docweir.readers.pdf.geometry import CAPTION, FOOTER, MARKER
 from docweir.readers.pdf.prose import Piece
 
 _NUMBER = re.compile(r"(\d{1,2}|[A-Z](?=\.))((?:\.\d{1,2})*)\.? +(?=[^\W\d])")
@@ -19,6 +19,8 @@ _RUN_IN_NAME = re.compile(r"(\d{1,2}(?:\.\d{1,2})*\.? +[A-Z][^.:]{2,60})[.:] +(?
 _NAME_ALONE = re.compile(r"(\d{1,2}(?:\.\d{1,2})+\.? +[A-Z][^.:]{2,60})[.:]?")
 _BLANK_NOTICE = re.compile(r"(?i)\b(?:intentionally|deliberately|purposely)\b.*\b(?:blank|empty)\b|\bleft blank\b")
 _FORMULA_OR_ADDRESS = re.compile(r"[…@=]")
+_SMALL_PRINT, _LARGE_TYPE = 0.88, 1.14  # shares of the body's type size
+_LONGEST_HEADING = 160  # characters
 
 
 class _Heading(NamedTuple):
@@ -63,6 +65,7 @@ def _body_size(pieces: list[Piece]) -> float:
 
 
 def _describe(title: str, piece: Piece, bookmark_level: int) -> _Heading:
+    """Collect what decides how deep a heading lies: its size, number, kind and bookmark."""
     number = _NUMBER.match(title)
     division = _DIVISION.match(title)
     cjk_division = _CJK_DIVISION.match(f"{title} ")
@@ -107,13 +110,13 @@ def _is_under(heading: _Heading, above: _Heading) -> bool:
 def _heading_length(piece: Piece, body_size: float, following: Piece | None) -> int:
     """Return how many characters of a paragraph are a heading: all, none, or the name that a clause starts with."""
     text = piece.block.text
-    if piece.block.kind != "paragraph" or piece.size < 0.88 * body_size:
+    if piece.block.kind != "paragraph" or piece.size < _SMALL_PRINT * body_size:
         return 0
     cjk_division = _CJK_DIVISION.match(text)
     if cjk_division:
         stands_alone = len(text) < 30 and text[-1] not in "。；，"
         return len(text) if stands_alone else cjk_division.end()
-    is_footer = piece.block.box and piece.block.box[1] > 0.93
+    is_footer = piece.block.box and piece.block.box[1] > FOOTER
     if is_footer:
         return 0
     if piece.starts_bold and piece.size < 1.08 * body_size:
@@ -144,7 +147,7 @@ def _clause_name_length(piece: Piece, following: Piece | None, path: list[_Headi
 def _reads_like_heading(piece: Piece, body_size: float) -> bool:
     """Check the words, whatever their style."""
     text = piece.block.text
-    if piece.lines > 3 or len(text) > 160 or text[0].islower() or text[-1] in ",;。，":
+    if piece.lines > 3 or len(text) > _LONGEST_HEADING or text[0].islower() or text[-1] in ",;。，":
         return False
     if CAPTION.match(text):
         # In a book of tables, their large captions are the only headings.
@@ -158,7 +161,7 @@ def _looks_like_heading(piece: Piece, body_size: float, following: Piece | None)
     """Check for large type, bold type, or a short plain line with a number or in capitals."""
     text = piece.block.text
     is_numbered = bool(_NUMBER.match(text) or _DIVISION.match(text))
-    if piece.size > 1.14 * body_size:
+    if piece.size > _LARGE_TYPE * body_size:
         return text[-1] != "." or piece.bold or len(text) < 60
     if piece.bold and piece.lines < 3:
         if not is_numbered and _is_label_and_value(text):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import replace
 
-from docweir.readers.pdf.geometry import CAPTION, MARKER, wrap
+from docweir.readers.pdf.geometry import CAPTION, FOOTER, HEADER, MARKER, wrap
 from docweir.readers.pdf.prose import SENTENCE_END, Piece
 from docweir.readers.pdf.tables.cells import Table, is_figure
 
@@ -77,10 +77,11 @@ def _is_in_margin(piece: Piece) -> bool:
     """Check for a header or a footer that was kept because it does not recur."""
     _, top, _, bottom = piece.block.box or (0, 0, 1, 1)
     stands_alone = piece.lines == 1 and not piece.block.text[:1].islower() and not piece.block.text.endswith(".")
-    return stands_alone and (bottom < 0.075 or top > 0.93)
+    return stands_alone and (bottom < HEADER or top > FOOTER)
 
 
 def _join_text(pieces: list[Piece], index: int, piece: Piece) -> None:
+    """Add a paragraph to the unfinished one at this index. Of a long one, only the broken sentence is moved."""
     before = pieces[index]
     text, rest = piece.block.text, ""
     if before.block.page != piece.block.page:

@@ -32,6 +32,7 @@ def lay_out(page: Page) -> list[Piece]:
 
 
 def _column_pieces(items: list[Run | Table], column: Run, page: Page) -> list[Piece]:
+    """Return one column's tables, and the paragraphs between them, from the top down."""
     pieces: list[Piece] = []
     lines: list[Run] = []
     for item in sorted(items, key=lambda item: item.box.y if isinstance(item, Table) else item.y):

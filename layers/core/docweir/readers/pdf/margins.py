@@ -14,6 +14,8 @@ from docweir.readers.pdf.geometry import CAPTION, Page, Run, lines_of, pieces
 
 _NEIGHBOURS = 4  # the pages on each side with which a page is compared
 _TALLEST = 14.5  # points. A taller line may be a title.
+_TOP_MARGIN, _BOTTOM_MARGIN = 0.13, 0.86  # shares of the page's height, between which the body lies
+_EDGE_RUNS = 60  # at each edge. No more are needed to find its first lines.
 _DIGITS = re.compile(r"\d{1,9}")
 _PAGE_NUMBER = re.compile(r"(?i)(?:page\W*)?[-–—―－ ]*(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–—―－ ]*")
 _NAVIGATION = re.compile(
@@ -86,14 +88,15 @@ def _drop_line_numbers(page: Page) -> None:
     if steps not in ({1}, {5}):
         return
     mid_sentence = [line.y for above, line in pairwise(prose) if line.text[0].islower() and above.text[-1].isalpha()]
-    beside = [run for run in numbers if any(run.top < y < run.bottom for y in mid_sentence)]
+    beside = [run for run in numbers if run.is_level_with(mid_sentence)]
     if len(beside) > max(2, len(numbers) / 4):
         page.runs = [run for run in page.runs if run not in numbers]
 
 
 def _edge_lines(page: Page) -> list[_EdgeLine]:
+    """Return the lines that stand apart at the top and the bottom of a page, and any stamps."""
     runs = sorted(page.runs, key=lambda run: run.top)
-    lines = lines_of(runs if len(runs) < 120 else runs[:60] + runs[-60:])
+    lines = lines_of(runs if len(runs) < 2 * _EDGE_RUNS else runs[:_EDGE_RUNS] + runs[-_EDGE_RUNS:])
     gaps = [below.top - above.bottom for above, below in pairwise(lines)]
     usual_gap = median(gaps) if len(gaps) > 6 else 0
     is_outermost: dict[Run, bool] = {}
@@ -110,7 +113,7 @@ def _lines_apart(lines: list[Run], gaps: list[float], usual_gap: float, page: Pa
     apart = 0
     for count, (line, gap) in enumerate(zip(lines[:4], [*gaps, page.height], strict=False), 1):
         is_page_number = _PAGE_NUMBER.fullmatch(line.text)
-        if 0.13 < line.y / page.height < 0.86 and (count > 1 or not is_page_number):
+        if _TOP_MARGIN < line.y / page.height < _BOTTOM_MARGIN and (count > 1 or not is_page_number):
             break
         is_close = count < len(lines) and gap < 2 * line.height
         heads_table = is_close and min(len(pieces(line)), len(pieces(lines[count]))) > 2
@@ -129,6 +132,7 @@ def _describe(line: Run, is_outermost: bool, page: Page) -> _EdgeLine:
 
 
 def _is_running(edge: _EdgeLine, others: list[_EdgeLine], repeats_needed: int, page: Page) -> bool:
+    """Check whether a line is a page number, or recurs at the same height on enough other pages."""
     if CAPTION.match(edge.line.text):
         return False
     if edge.is_outermost and _PAGE_NUMBER.fullmatch(edge.line.text):

@@ -93,6 +93,7 @@ def _flowing_text(lines: list[Run]) -> str:
 
 
 def _starts_block(group: list[Run], line: Run, column: Run, usual_step: float) -> bool:
+    """Check whether a line starts a new block, or goes on with the group of lines above it."""
     last = group[-1]
     height = max(last.height, line.height)
     step = line.bottom - last.bottom

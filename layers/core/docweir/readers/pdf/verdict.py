@@ -20,6 +20,10 @@ _LOGO = 0.02
 _BACKDROP = 0.9
 _FULL = 0.4  # a page with this much under text has no room for a large figure
 
+_MOST_UNREADABLE = 0.15  # of the letters
+_LEAST_KEPT = 0.98  # of the letters, by layout
+_SPARE_LETTERS = 5
+_LEAST_VOWELS = 0.2  # of the letters, in any language that is written in Latin script
 _SPARSE = 200  # characters
 _TILES = 16  # each way
 _CODE = re.compile(r"\d\D*\d|\d-")
@@ -30,7 +34,7 @@ def judge_text(content: Content, page: Page) -> HardPage | None:
     text = page.text()
     if content.is_ocr_layer:
         return HardPage(page.number, "invisible-text")
-    if content.unreadable_share > 0.15 or _lacks_vowels(text):
+    if content.unreadable_share > _MOST_UNREADABLE or content.has_unreported_lines or _lacks_vowels(text):
         return HardPage(page.number, "garbled")
     pictures = _picture_shares(content, page)
     if not text or _is_stamped_picture(page, sum(pictures)):
@@ -51,7 +55,7 @@ def judge_layout(page: Page, letters_before: int, pieces: list[Piece]) -> HardPa
     texts = []
     for piece in pieces:
         texts += texts_of(piece.block)
-    if count_letters(" ".join(texts)) < 0.98 * letters_before - 5:
+    if count_letters(" ".join(texts)) < _LEAST_KEPT * letters_before - _SPARE_LETTERS:
         return HardPage(page.number, "lost-text")
     if page.has_loose_table or any(piece.table and piece.table.doubtful for piece in pieces):
         return HardPage(page.number, "doubtful-table")
@@ -65,6 +69,7 @@ def judge_layout(page: Page, letters_before: int, pieces: list[Piece]) -> HardPa
 
 
 def _picture_shares(content: Content, page: Page) -> list[float]:
+    """Return the share of the page that each picture takes, or nothing if the page is full of text."""
     area = page.width * page.height
     if sum(run.width * run.height for run in page.runs) > _FULL * area:
         return []
@@ -87,12 +92,12 @@ def _is_stamped_picture(page: Page, pictured_share: float) -> bool:
 def _lacks_vowels(text: str) -> bool:
     """Check for a page of long Latin words with too few vowels. Formulas and lists of codes do not count."""
     text = text.lower()
-    if sum(map(text.count, "aeiouy")) > 0.2 * len(text):
+    if sum(map(text.count, "aeiouy")) > _LEAST_VOWELS * len(text):
         return False
     words = [word for word in text.split() if sum(map(str.isalpha, word)) > 4 and not _CODE.search(word)]
     letters = re.findall("[a-z]", unicodedata.normalize("NFKD", "".join(words)))
     is_most_of_page = len(letters) > max(60, sum(map(str.isalpha, text)) / 3)
-    return is_most_of_page and sum(map(letters.count, "aeiouy")) < 0.2 * len(letters)
+    return is_most_of_page and sum(map(letters.count, "aeiouy")) < _LEAST_VOWELS * len(letters)
 
 
 def _is_ornament(content: Content, page: Page, pictured_share: float) -> bool:

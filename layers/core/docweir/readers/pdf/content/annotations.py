@@ -84,6 +84,7 @@ def _read(annotation: Any, document: pypdfium2.PdfDocument, found: Annotations) 
 
 
 def _read_field(widget: Any, document: pypdfium2.PdfDocument, is_shown: bool, found: Annotations) -> bool:
+    """Note a form field's value, and return whether its appearance belongs in the page's content."""
     form = document.formenv
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
     if kind in _TICK_FIELDS:

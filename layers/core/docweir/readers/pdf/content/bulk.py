@@ -22,10 +22,12 @@ _CALLS_PER_BATCH = 1024
 
 
 def address_of(handle: Any) -> Address:
+    """Return the address that a ctypes pointer holds."""
     return ctypes.cast(handle, _POINTER).value or 0
 
 
 def pointers(addresses: Iterable[Address]) -> list[Pointer]:
+    """Convert addresses into arguments for the functions below."""
     return list(map(_POINTER.from_param, addresses))
 
 

@@ -39,10 +39,12 @@ class Doubt:
 
 
 def contains(outer: Box, inner: Box) -> bool:
+    """Check whether one box lies wholly inside another."""
     return intersection(inner, outer) == inner
 
 
 def middle_of(fragment: Fragment, letters: Letters) -> Box:
+    """Return the middle part of a fragment's box, which a cover must hide."""
     return middle_of_letters(fragment.start, fragment.stop, fragment.style, letters)
 
 

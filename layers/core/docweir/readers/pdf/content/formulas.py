@@ -61,6 +61,7 @@ def inline_formulas(
 
 
 def _find_formulas(fragments: list[Fragment], strokes: list[Rule], letters: Letters) -> list[_Formula]:
+    """Look for a bar after each root sign, and wherever the text steps down and back."""
     levels = [stroke.at for stroke in strokes]
     found = []
     for index, (before, after) in enumerate(pairwise(fragments), 1):

@@ -50,6 +50,8 @@ class Shape:
 
 @dataclass(slots=True)
 class Graphics:
+    """Everything on a page that is not text."""
+
     across: list[Rule] = field(default_factory=list)  # horizontal strokes, as they are drawn
     down: list[Rule] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)  # in the order of painting
@@ -79,6 +81,7 @@ def _read_paints(objects: list[Pointer]) -> list[_Paint]:
 
 
 def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
+    """Sort a page's paths and pictures into thin strokes and shapes, as far as their clips show them."""
     graphics = Graphics()
     orders = [order for order, kind in enumerate(objects.kinds) if kind in _DRAWN_KINDS]
     if not orders:

@@ -51,6 +51,7 @@ class Inspection:
         return self._camera.take()
 
     def run(self) -> None:
+        """Add each doubtful fragment to the result, as visible, as hidden or as a part of an OCR layer."""
         first_hidden = len(self._result.hidden)
         for fragments in self._groups():
             if fragments[0].style.is_invisible:

@@ -24,6 +24,7 @@ def may_have_layers(path: Path) -> bool:
 
 
 def _stream_may_have_layers(file: BinaryIO, start: int) -> bool:
+    """Unpack the stream of objects that starts here, and search it for the list of layers."""
     file.seek(start)
     opening = re.search(rb"stream\r?\n", file.read(1000))
     if not opening:

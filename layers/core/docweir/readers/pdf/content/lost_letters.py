@@ -29,7 +29,7 @@ def mark_lost_letters(letters: Letters) -> None:
 
 
 def _is_lost(index: int, letters: Letters) -> bool:
-    """A font that has no map at all may still use the usual codes, so the letter before must have a text."""
+    """Check that this letter has no text though the one before it has. A font with no map may use the usual codes."""
     return letters.text[index] >= _PRIVATE_USE or (letters.lacks_text(index) and not letters.lacks_text(index - 1))
 
 

@@ -165,6 +165,7 @@ def _layer_name(address: Address) -> str:
 
 
 def matrices(objects: list[Pointer]) -> list[Matrix]:
+    """Return each object's matrix."""
     return list(map(Matrix, *bulk.structs("FPDFPageObj_GetMatrix", 6, objects)))
 
 
@@ -179,10 +180,12 @@ def fill_colours(objects: list[Pointer]) -> list[tuple[int, int, int, int]]:
 
 
 def segment_points(segments: list[Pointer]) -> list[Point]:
+    """Return the point at which each segment of a path ends."""
     return list(zip(*bulk.floats("FPDFPathSegment_GetPoint", 2, segments), strict=True))
 
 
 def box_around(points: list[Point]) -> Box:
+    """Return the smallest box that holds these points."""
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 

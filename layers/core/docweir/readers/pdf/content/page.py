@@ -19,7 +19,7 @@ from docweir.readers.pdf.content.fragments import cut_at_walls
 from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_graphics
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
-from docweir.readers.pdf.content.objects import PageObjects
+from docweir.readers.pdf.content.objects import PageObjects, boxes_of
 from docweir.readers.pdf.content.scripts import respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
@@ -29,6 +29,7 @@ from docweir.readers.pdf.content.visibility import sort_by_visibility
 from docweir.readers.pdf.content.words import level_runs, turned_runs, without_repeats
 from docweir.readers.pdf.geometry import RIGHT_TO_LEFT, Page, Rule, Run, Word, lines_of, pieces
 
+_SHORTEST_LINE = 30  # points
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 
 
@@ -64,17 +65,21 @@ class Content:
         return count / len(shown.replace(" ", "")) if count > 5 else 0
 
     @property
+    def has_unreported_lines(self) -> bool:
+        """Whether the page has only vertical lines in a font that is not in the file. PDFium skips such lines."""
+        if self.letters.text:
+            return False
+        boxes = boxes_of(self.objects.texts()[0])
+        return any(left == right and top - bottom > _SHORTEST_LINE for left, bottom, right, top in boxes)
+
+    @property
     def hidden_text(self) -> list[tuple[str, Fragment]]:
         """The hidden fragments that say something. A shadow or an outline only repeats visible text."""
         worded = [(way, fragment) for way, fragment in self.text.hidden if any(map(str.isalnum, fragment.text))]
         visible: dict[str, list[Fragment]] = {}
         for fragment in self.text.visible if worded else ():
             visible.setdefault(self.letters.text[fragment.start : fragment.stop], []).append(fragment)
-        return [
-            (way, fragment)
-            for way, fragment in worded
-            if not any(fragment.is_copy_of(other) for other in visible.get(fragment.text, ()))
-        ]
+        return [(way, each) for way, each in worded if not any(map(each.is_copy_of, visible.get(each.text, ())))]
 
 
 @contextmanager
@@ -172,6 +177,7 @@ def _middle_line(box: Box) -> Rule:
 
 
 def _add_annotations(page: Page, content: Content) -> None:
+    """Add the notes and form values that flattening did not put into the page's content."""
     to_upright = content.letters.to_upright
     typed = content.annotations.typed
     if content.annotations.hidden_text and not hidden.leave_out("hidden notes or form fields", f"page {page.number}"):
@@ -189,6 +195,8 @@ def _add_annotations(page: Page, content: Content) -> None:
 
 
 def _add_symbols(page: Page, content: Content) -> None:
+    """Add drawn bullets, ticks and crosses to the page's text, and list the other drawings."""
+
     @cache
     def whole_page() -> tuple[Camera, Image.Image]:
         camera = Camera(content.native, content.letters, (0, 0, page.width, page.height))

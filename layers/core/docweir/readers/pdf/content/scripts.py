@@ -43,6 +43,7 @@ def _is_narrow(index: int, letters: Letters) -> bool:
 
 
 def _as_drawn(index: int, letters: Letters) -> str:
+    """Return a digit or a sign in its raised, lowered or ordinary form, by where its ink lies."""
     character, style = letters.text[index], letters.style_of.get(letters.objects[index])
     if not style or style.angle or not style.size:
         return character

@@ -65,6 +65,7 @@ def spell(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> 
 
 
 def _plain_characters(fragment: Fragment, letters: Letters) -> str:
+    """Return a fragment's text with accents, ligatures and the signs of special fonts as ordinary characters."""
     text = fragment.text
 
     def put_accent_on(match: re.Match[str]) -> str:
@@ -128,6 +129,7 @@ def _without_outer_marks(fragment: Fragment, letters: Letters) -> list[Fragment]
 
 
 def _from_the_right(indexes: range, letters: Letters) -> str:
+    """Return these letters from right to left, each followed by its vowel marks."""
     marks = [index for index in indexes if unicodedata.combining(letters.text[index])]
     bases = [index for index in indexes if index not in marks] or marks[:1]
     glyphs: dict[float, str] = {}  # by the middle of each glyph
@@ -169,7 +171,7 @@ def _complete_syllables(fragments: list[Fragment], letters: Letters, objects: Pa
 
 
 def drop_repeated_syllables(letters: Letters) -> None:
-    """PDFium reports a Thai syllable twice if its vowel sign is painted after the next letter. Blank the second."""
+    """Blank the second copy of a Thai syllable. PDFium reports one if the vowel sign is painted late."""
     repeats: dict[int, str] = {}
     for found in _THAI_SYLLABLE_TWICE.finditer("" if letters.text.isascii() else letters.text):
         if letters.lefts[found.start(2)] < letters.rights[found.end(1) - 1] - 0.5:

@@ -29,6 +29,8 @@ PATTERN_GREY = (191, 191, 191)  # the colour that PDFium reports for any tiled p
 
 
 class Font(NamedTuple):
+    """What layout needs to know of a font."""
+
     name: str
     bold: bool
     mono: bool
@@ -107,6 +109,7 @@ def _new_style(
     layer: str,
     container: Container,
 ) -> Style:
+    """Work out how text looks on the page from what PDFium reports of its object."""
     a, b, c, d, e, f = matrix.then(container.matrix) if container.matrix != _UNCHANGED else matrix
     if font_size < 0:
         a, b = -a, -b

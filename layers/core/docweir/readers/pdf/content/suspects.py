@@ -88,7 +88,7 @@ def settle_shadows(
 
     @cache
     def twins_of(address: Address) -> list[Address]:
-        """PDFium reports only the first of two text objects that say the same in the same place."""
+        """Return the objects that draw this one's text again in the same place. PDFium reports only the first."""
         size, order = letters.style_of[address].size, objects.paint_order[address]
         twins = []
         for twin in objects.addresses[order + 1 : order + 6]:

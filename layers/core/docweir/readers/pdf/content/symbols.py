@@ -8,7 +8,7 @@ from docweir.model.blocks import Box
 from docweir.model.marks import TICKED, UNTICKED
 from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.objects import Point, box_around
-from docweir.readers.pdf.geometry import Run
+from docweir.readers.pdf.geometry import Run, bounds
 
 _SMALLEST, _LARGEST = 2, 26  # points
 _MOST = 400  # on one page. More are the points of a chart.
@@ -29,7 +29,7 @@ def read_symbols(
     unsure: list[Run] = []
     used: set[Shape] = set()
     for group in _touching_groups(small):
-        place = Run(*box_around([corner for shape in group for corner in (shape.box[:2], shape.box[2:])]))
+        place = bounds([Run(*shape.box) for shape in group])
         x, y = place.x, place.y
         level = [run for run in runs if run.top - 2 < y < run.bottom + 2]
         if not level or any(run.left < x < run.right for run in level):
@@ -117,6 +117,7 @@ def _state_of_box(picture: Image.Image, sign: str) -> str:
 
 
 def _sign(group: list[Shape], place: Run, picture_of: Callable[[Box], Image.Image]) -> str | None:
+    """Name the sign that some shapes draw, or return None if they show nothing."""
     if all(shape.is_solid for shape in group):
         return None if min(group[-1].colour or [0]) > 200 else DOT
     ink = _ink(picture_of((place.left, place.top, place.right, place.bottom)))

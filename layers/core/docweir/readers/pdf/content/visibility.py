@@ -85,6 +85,7 @@ def _inside_test(box: Box, letters: Letters, style: Style) -> Callable[[int], bo
 
 
 def _without_box(fragments: list[Fragment], box: Box, letters: Letters, result: Sorted) -> list[Fragment]:
+    """Return the fragments without the letters in a box that is marked for redaction."""
     kept = []
     for fragment in fragments:
         if not fragment.style.angle and not box[1] <= fragment.style.baseline <= box[3] + fragment.style.size:

@@ -25,6 +25,8 @@ _WIDEST_LETTER_SPACING = 0.8
 
 @dataclass(slots=True)
 class _Word(Word):
+    """A word that is being put together from fragments, or a whole phrase of plain words."""
+
     style: Style  # of its main part, not of a raised or lowered one
     first: Fragment
     last: Fragment
@@ -88,8 +90,18 @@ def _keep_space(before: _Word, word: _Word) -> None:
     """Make a narrow space between two runs wide enough for layout, which finds spaces by their width."""
     size = word.style.size
     is_level = abs(word.style.baseline - before.style.baseline) < 0.3 * size
-    if is_level and word.first.start > before.last.stop and -0.6 * size < word.left - before.right < 0.16 * size:
+    is_apart = word.first.start > before.last.stop or _ends_its_cell(before, word)
+    if is_level and is_apart and -0.6 * size < word.left - before.right < 0.16 * size:
         before.right = max(word.left - 0.16 * size, before.left + 0.1)
+
+
+def _ends_its_cell(word: _Word, following: _Word) -> bool:
+    """Check for a value that a spreadsheet cut off at its cell's edge. Some programs also clip single letters."""
+    clip = word.style.clip
+    if not clip or clip == following.style.clip:
+        return False
+    left, _, right, _ = clip
+    return right < word.right and right - left > 2 * word.style.size and len(word.text) > 2
 
 
 def turned_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
@@ -117,6 +129,7 @@ def _follows_turned(before: Fragment, fragment: Fragment, letters: Letters) -> b
 
 
 def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
+    """Join each fragment to the word before it if it is a further part of it, or is raised or lowered after it."""
     words: list[_Word] = []
     is_ascii = letters.text.isascii()
     index = 0
@@ -256,6 +269,7 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
 
 
 def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
+    """Check quickly that none of a line's first words starts with letters that touch."""
     if any(" " in word.first.text for word in line):
         return False
     for word in line[:3]:

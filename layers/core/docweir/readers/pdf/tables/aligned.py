@@ -8,12 +8,15 @@ from docweir.readers.pdf.tables.cells import (
     Row,
     Table,
     close_up,
+    count_figures,
     has_data,
+    has_merged_cell,
     is_chart,
     is_figure,
     merge_lines,
     phrases,
     spread,
+    walls_beside,
 )
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
 from docweir.readers.pdf.tables.gutters import Column, edges_between, place
@@ -73,7 +76,7 @@ def _holds_drawing(box: Run, page: Page) -> bool:
 
 
 def _are_rows_of_figures(lines: list[list[Run]]) -> bool:
-    return sum(sum(is_figure(cell.text) for cell in line) > 1 for line in lines) > 2
+    return sum(count_figures(line) > 1 for line in lines) > 2
 
 
 def _cells_of(line: Run) -> list[Run]:
@@ -90,7 +93,7 @@ def _cells_of(line: Run) -> list[Run]:
 
 
 def _is_marker(text: str) -> bool:
-    """A bullet from a symbol font can come out as any character outside ASCII."""
+    """Check for a bullet or an item's number. A bullet from a symbol font can come out as any character."""
     return bool(MARKER.fullmatch(text)) or (len(text) == 1 and text > "\u2e80")
 
 
@@ -176,7 +179,7 @@ def aligned_table(lines: list[Run], across: list[Rule], down: list[Rule]) -> Tab
     box = bounds(lines)
     across = [rule for rule in across if box.top < rule.at < box.bottom]
     across = [rule for rule in across if rule.start < box.right and rule.end > box.left]
-    cut = [phrases(line.words(), [wall.at for wall in down if wall.start < line.y < wall.end]) for line in lines]
+    cut = [phrases(line.words(), walls_beside(line, down)) for line in lines]
     cut = [parts for parts in cut if parts]
     columns = _columns(cut)
     if len(columns) < 2:
@@ -186,7 +189,7 @@ def aligned_table(lines: list[Run], across: list[Rule], down: list[Rule]) -> Tab
     header = stack_header(placed[:depth], columns, across, down)
     body = merge_lines(placed[depth:], across)
     full = [row for row in body if len(row) > 1]
-    straddling = sum(any(cell.last > cell.first for cell in row) for row in full)
+    straddling = sum(map(has_merged_cell, full))
     data_rows = sum(map(has_data, full))
     least_rows = min(2, len(lines)) if data_rows and len(columns) > 2 else 3
     if len(full) + bool(depth) < least_rows or straddling > 0.4 * len(full):
@@ -213,9 +216,9 @@ def _is_contents(lines: list[Run]) -> bool:
 
 
 def _columns(lines: list[list[Run]]) -> list[Column]:
-    """Let lines of figures and lines with most cells decide first. A cell over two columns widens neither."""
+    """Find the columns. Lines of figures and lines with most cells decide first, and a merged cell widens none."""
     rows = [cells for cells in lines if len(cells) > 1]
-    surest = [cells for cells in rows if sum(is_figure(cell.text) for cell in cells[1:]) >= len(cells) / 3]
+    surest = [cells for cells in rows if count_figures(cells[1:]) >= len(cells) / 3]
     if len(surest) <= len(rows) / 3:
         surest = []
     columns: list[Column] = []

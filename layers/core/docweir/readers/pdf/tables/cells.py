@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from docweir.readers.pdf.geometry import BULLET, LEADER, Rule, Run, join, wrap
 
@@ -23,6 +23,8 @@ _AXIS_TICK = re.compile(r"\d[\d,]*(?:\.\d+)?")
 
 @dataclass(slots=True)
 class Cell:
+    """Some text in one or more columns of a table."""
+
     first: int  # its first column
     last: int
     text: str
@@ -35,6 +37,8 @@ Row = list[Cell]
 
 @dataclass(slots=True)
 class Table:
+    """A table that has been read: its place on the page, and its rows of text."""
+
     box: Run
     rows: list[list[str]]
     header_rows: int
@@ -44,7 +48,18 @@ class Table:
 
 
 def is_figure(text: str) -> bool:
+    """Check for a number with any sign or unit, or for what stands in place of one, such as a dash."""
     return bool(_FIGURE.fullmatch(text))
+
+
+def count_figures(runs: Iterable[Run]) -> int:
+    """Count the runs that are figures."""
+    return sum(is_figure(run.text) for run in runs)
+
+
+def has_merged_cell(row: Row) -> bool:
+    """Check for a cell that lies over several columns."""
+    return any(cell.last > cell.first for cell in row)
 
 
 def has_data(row: Row) -> bool:
@@ -55,6 +70,7 @@ def has_data(row: Row) -> bool:
 
 
 def is_bold(row: Row) -> bool:
+    """Check whether every cell of a row is bold."""
     return all(cell.run.bold for cell in row)
 
 
@@ -71,7 +87,7 @@ def is_ruled_between(above: Run, below: Run, rules: Sequence[Rule]) -> bool:
 
 def is_chart(rows: list[list[str]]) -> bool:
     """Check for scattered labels beside an axis whose figures fall to zero."""
-    cells = [cell for row in rows for cell in row]
+    cells = list(chain.from_iterable(rows))
     if cells.count("") <= 0.3 * len(cells):
         return False
     downwards = [" ".join(column).split() for column in list(zip(*rows, strict=True))[:2]]
@@ -94,6 +110,11 @@ def _falls_to_zero(words: list[str]) -> bool:
 def _falls_evenly(words: list[str]) -> bool:
     ticks = _ticks(words)
     return len(ticks) > 4 and len({round(higher - lower, 6) for higher, lower in pairwise(ticks)}) == 1
+
+
+def walls_beside(line: Run, walls: Sequence[Rule]) -> list[float]:
+    """Return where the walls stand that pass this line."""
+    return [wall.at for wall in walls if wall.start < line.y < wall.end]
 
 
 def phrases(words: Sequence[Run], walls: Sequence[float] = (), narrowest: float = 0.62) -> list[Run]:
@@ -121,6 +142,7 @@ def _is_leader_dot(words: Sequence[Run], index: int) -> bool:
 
 
 def _are_apart(before: Run, word: Run, walls: Sequence[float], narrowest: float) -> bool:
+    """Check whether two words that follow each other lie in different cells."""
     if walls and any(before.x < wall < word.x and before.right - 2 < wall < word.left + 2 for wall in walls):
         return True
     gap = (word.left - before.right) / max(word.height, before.height)
@@ -136,7 +158,7 @@ def _are_apart(before: Run, word: Run, walls: Sequence[float], narrowest: float)
 def merge_lines(lines: list[Row], rules: Sequence[Rule]) -> list[Row]:
     """Make rows from lines, of which some only carry on the cells above them."""
     ruled = [is_ruled_between(above[0].run, below[0].run, rules) for above, below in pairwise(lines)]
-    gaps = [below[0].run.top - max(cell.run.bottom for cell in above) for above, below in pairwise(lines)]
+    gaps = [below[0].run.top - _bottom_of(above) for above, below in pairwise(lines)]
     rules_part_rows = sum(ruled) >= max(2, len(lines) / 4)
     rows = lines[:1]
     for line, is_ruled, gap in zip(lines[1:], ruled, gaps, strict=True):
@@ -146,6 +168,10 @@ def merge_lines(lines: list[Row], rules: Sequence[Rule]) -> list[Row]:
         else:
             rows.append(line)
     return rows
+
+
+def _bottom_of(line: Row) -> float:
+    return max(cell.run.bottom for cell in line)
 
 
 def add_line(row: Row, line: Row) -> None:
@@ -161,6 +187,7 @@ def add_line(row: Row, line: Row) -> None:
 
 
 def _carries_on(row: Row, line: Row, gap: float, rules_part_rows: bool) -> bool:
+    """Check whether a line holds the rest of the cells above it, and is no row of its own."""
     filled = {cell.first for cell in row}
     if has_data(row) and any(cell.first and cell.first in filled and is_figure(cell.text) for cell in line):
         return False

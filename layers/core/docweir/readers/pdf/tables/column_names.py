@@ -1,6 +1,6 @@
 """Read the header of a table that has no full grid: how deep it is, and which columns each heading spans."""
 
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from docweir.readers.pdf.geometry import Rule, Run, wrap
 from docweir.readers.pdf.tables.cells import Cell, Row, has_data, is_bold, is_ruled_between
@@ -87,7 +87,7 @@ def _lines_below(lines: list[Row], index: int) -> list[Row]:
 
 def _level_with(cell: Cell, lines: list[Row]) -> Row:
     """Return the header's cells that stand at least partly level with this one."""
-    return [other for line in lines for other in line if abs(other.run.y - cell.run.y) < 0.8 * cell.run.height]
+    return [other for other in chain.from_iterable(lines) if abs(other.run.y - cell.run.y) < 0.8 * cell.run.height]
 
 
 def _ruled_span(

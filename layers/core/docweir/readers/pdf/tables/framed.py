@@ -9,10 +9,12 @@ from docweir.readers.pdf.tables.cells import (
     Table,
     close_up,
     has_data,
+    has_merged_cell,
     is_figure,
     is_ruled_between,
     phrases,
     spread,
+    walls_beside,
 )
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
 from docweir.readers.pdf.tables.gutters import Column, edges_between, find_columns, place
@@ -65,7 +67,7 @@ def _is_underline(rule: Rule, runs: list[Run]) -> bool:
 
 def _phrases_of(line: list[Run], down: list[Rule]) -> list[Run]:
     words = sorted(join(line).words(), key=by_left)
-    return phrases(words, [wall.at for wall in down if wall.start < line[0].y < wall.end], _NARROWEST_GUTTER)
+    return phrases(words, walls_beside(line[0], down), _NARROWEST_GUTTER)
 
 
 def _widen_titles(lines: list[Row], columns: list[Column], frame: Run, full_rules: list[Rule]) -> None:
@@ -96,7 +98,7 @@ def _is_sentence(cell: Cell) -> bool:
 
 
 def _header_depth(lines: list[Row], across: list[Rule], full_rules: list[Rule], frame: Run) -> tuple[int, bool]:
-    """The header ends at the first full rule that has a line of several names above it."""
+    """Return how many lines name the columns, and whether that is a guess. They end at the first full rule."""
     for depth in range(1, min(len(lines), 7)):
         if not is_ruled_between(lines[depth - 1][0].run, lines[depth][0].run, full_rules):
             continue
@@ -116,5 +118,5 @@ def _is_repeated(row: Row) -> bool:
 
 
 def _is_doubtful(full_rows: list[Row], header: list[list[str]]) -> bool:
-    straddling = sum(any(cell.last > cell.first for cell in row) for row in full_rows)
+    straddling = sum(map(has_merged_cell, full_rows))
     return len(header) > 3 or straddling > max(1, 0.25 * len(full_rows))

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from docweir.readers.pdf.geometry import CAPTION, Page, Rule, Run, bounds, lines_of, pieces
-from docweir.readers.pdf.tables.cells import is_figure
+from docweir.readers.pdf.geometry import CAPTION, Page, Rule, Run, bounds, is_near, lines_of, pieces
+from docweir.readers.pdf.tables.cells import count_figures, is_figure
 
 _SAME_END = 3  # points by which the ends of two rules of one frame may differ
 _SHORTEST = 40  # points
+_NARROWEST_COLUMN = 40  # points
+_TALLEST_HEADER = 60  # points
+_SHORTEST_WALL = 25  # points
 _LONGEST_HEADER = 4  # lines
 
 
@@ -51,10 +54,11 @@ def _is_crossed(rule: Rule, page: Page) -> bool:
 
 
 def _frames_of_stack(stack: list[Rule], page: Page) -> Iterator[Run]:
+    """Yield a frame for each stretch between these rules that holds rows of a table."""
     left, right = stack[0].start, stack[0].end
     runs = [run for run in page.runs if run.left < right - 1 and left + 1 < run.right]
     bands = [Run(left, top, right, bottom) for top, bottom in pairwise(_levels(stack, page))]
-    lines = {band: lines_of(run for run in runs if band.top < run.y < band.bottom) for band in bands}
+    lines = {band: _lines_in(band, runs) for band in bands}
     for is_table, group in groupby(bands, lambda band: _is_part_of_table(band, lines[band], page)):
         own = list(group)
         for end in (0, -1):
@@ -68,6 +72,10 @@ def _frames_of_stack(stack: list[Rule], page: Page) -> Iterator[Run]:
             _fit_to_rows(frame, runs, page.across)
             if not _goes_on(frame, runs, stack):
                 yield frame
+
+
+def _lines_in(band: Run, runs: list[Run]) -> list[Run]:
+    return lines_of(run for run in runs if band.top < run.y < band.bottom)
 
 
 def _levels(stack: list[Rule], page: Page) -> list[float]:
@@ -128,7 +136,7 @@ def _fit_to_rows(frame: Run, runs: list[Run], rules: list[Rule]) -> None:
     gutters = [(before.right + after.left) / 2 for before, after in pairwise(cells)]
     # A line beyond another rule belongs to another table.
     levels = [rule.at for rule in rules if rule.start < frame.x < rule.end]
-    ceiling = max([frame.top - 60, *(level for level in levels if level < frame.top - 1)])
+    ceiling = max([frame.top - _TALLEST_HEADER, *(level for level in levels if level < frame.top - 1)])
     floor = min([math.inf, *(level for level in levels if level > frame.bottom + 1)])
     above = lines_of(run for run in runs if ceiling < run.y < frame.top)
     for line in reversed(above[-2:]):
@@ -158,25 +166,25 @@ def _is_unit(line: Run) -> bool:
 def _goes_on(frame: Run, runs: list[Run], stack: list[Rule]) -> bool:
     """Check for figures right above or below the frame. It is then only a part of a table that alignment will find."""
     inside = [run for run in runs if frame.holds(run)]
-    is_only_names = sum(is_figure(run.text) for run in inside) < len(inside) / 8
+    is_only_names = count_figures(inside) < len(inside) / 8
     reach = (5 if is_only_names else 2.2) * median([run.height for run in inside] or [0])
     ceiling = max([frame.top - reach, *(rule.at for rule in stack if rule.at < frame.top - 1)])
     floor = min([frame.bottom + reach, *(rule.at for rule in stack if rule.at > frame.bottom + 1)])
     near = [run for run in runs if ceiling < run.y < frame.top or frame.bottom < run.y < floor]
-    return any(sum(is_figure(cell.text) for cell in pieces(line)) > 1 for line in lines_of(near))
+    return any(count_figures(pieces(line)) > 1 for line in lines_of(near))
 
 
 def _is_row(line: Run, gap: float, gutters: list[float], frame: Run) -> bool:
     cells = pieces(line, 0.8)
     if gap > 1.3 * line.height or len(cells) < max(2, len(gutters) / 2) or CAPTION.match(line.text):
         return False
-    crossings = sum(any(cell.left < x < cell.right for x in gutters) for cell in cells)
+    crossings = sum(cell.is_crossed_by(gutters) for cell in cells)
     return crossings <= len(cells) / 3 and line.left > frame.left - 4 and line.right < frame.right + 4
 
 
 def _frames_of_walls(page: Page) -> Iterator[Run]:
     """Find the tables that have rules between their columns and none between their rows."""
-    tall = [wall for wall in page.down if wall.end - wall.start > 25]
+    tall = [wall for wall in page.down if wall.end - wall.start > _SHORTEST_WALL]
     tall.sort(key=lambda wall: (round(wall.start), wall.at))
     for top, group in groupby(tall, lambda wall: round(wall.start)):
         walls = list(group)
@@ -201,12 +209,20 @@ def _has_rows_outside(frame: Run, frames: list[Run], page: Page) -> bool:
     rows = {round(run.y, 1) for run in (figures if len(figures) > 2 else inside)}
     # A table beside this one has labels and a frame of its own.
     beside = [other for other in frames if other.left > frame.right or other.right < frame.left]
-    tables = [other for other in beside if len({round(run.left / 40) for run in level if other.holds(run)}) > 1]
-    outside = [run for run in level if not frame.holds(run) and not any(other.holds(run) for other in tables)]
+    tables = [other for other in beside if _has_several_columns(other, level)]
+    outside = level
+    for box in (frame, *tables):
+        outside = [run for run in outside if not box.holds(run)]
+    outside_levels = [run.y for run in outside]
     has_labels = any(run.left < frame.left + 20 and sum(map(str.isalpha, run.text)) > 2 for run in _body(inside))
     slack = 0.6 if has_labels else 2
-    continued = [row for row in rows if any(abs(run.y - row) < slack for run in outside)]
+    continued = [row for row in rows if is_near(row, outside_levels, slack)]
     return len(continued) > (0.7 if len(figures) > 2 else 0.4) * len(rows)
+
+
+def _has_several_columns(frame: Run, runs: list[Run]) -> bool:
+    starts = {round(run.left / _NARROWEST_COLUMN) for run in runs if frame.holds(run)}
+    return len(starts) > 1
 
 
 def _body(runs: list[Run]) -> list[Run]:

@@ -2,17 +2,19 @@
 
 from bisect import bisect
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from docweir.readers.pdf.geometry import Page, Rule, Run, lines_of, pieces, wrap
+from docweir.readers.pdf.geometry import Page, Rule, Run, is_near, lines_of, pieces, wrap
 from docweir.readers.pdf.tables.aligned import aligned_table
 from docweir.readers.pdf.tables.cells import (
     Cell,
     Row,
     Table,
+    count_figures,
     has_data,
     is_bold,
     is_figure,
@@ -22,9 +24,12 @@ from docweir.readers.pdf.tables.cells import (
 )
 
 _REACH = 3.5  # how far a rule may stop short of one that it meets, in points
+_SMALLEST_CELL = 5  # points
 
 
 class Grid(NamedTuple):
+    """Rules that touch each other, and may draw the cells of a table."""
+
     across: list[Rule]
     down: list[Rule]  # its walls
 
@@ -85,7 +90,7 @@ def read_grid(grid: Grid, runs: list[Run], must_be_complete: bool) -> Table | No
     start, stop = divided[0], divided[-1] + 1
     box = Run(box.left, ys[start], box.right, ys[stop])
     bands = bands[start:stop]
-    filled = [space for space in chain.from_iterable(bands) if space.lines]
+    filled = _filled(chain.from_iterable(bands))
     if len({space.first for space in filled}) < 2 or len(filled) < 0.2 * sum(map(len, bands)):
         return None
     if len(bands) < 3 and max(len(space.lines) for space in filled) > 12 and not _has_many_figures(filled):
@@ -102,14 +107,14 @@ def read_grid(grid: Grid, runs: list[Run], must_be_complete: bool) -> Table | No
 
 
 def _edges(rules: list[Rule], low: float, high: float) -> list[float]:
-    return [low, *sorted({rule.at for rule in rules if low + 5 < rule.at < high - 5}), high]
+    return [low, *sorted({rule.at for rule in rules if low + _SMALLEST_CELL < rule.at < high - _SMALLEST_CELL}), high]
 
 
 def _band_edges(grid: Grid) -> list[float]:
-    """A band starts at each rule, and also where many walls start without a rule."""
+    """Return the heights that part the bands: each rule, and each place where many walls start without a rule."""
     ruled = _edges(grid.across, grid.box.top, grid.box.bottom)
     wall_starts = Counter(round(wall.start) for wall in grid.down)
-    unruled = [y for y, count in wall_starts.items() if count > 2 and all(abs(y - edge) > 5 for edge in ruled)]
+    unruled = [y for y, count in wall_starts.items() if count > 2 and not is_near(y, ruled, _SMALLEST_CELL)]
     return sorted({*ruled, *unruled})
 
 
@@ -133,7 +138,7 @@ def _unwalled_columns(band: int, lines: list[Run], xs: list[float], first: int, 
         return []
     parts = list(chain.from_iterable(phrases(line.words()) for line in lines))
     inner_edges = xs[first + 1 : stop]
-    is_crossed = any(part.left + 2 < x < part.right - 2 for part in parts for x in inner_edges)
+    is_crossed = any(part.is_crossed_by(inner_edges, margin=2) for part in parts)
     if len(parts) <= len(lines) or is_crossed:
         return []
     spaces = []
@@ -143,13 +148,21 @@ def _unwalled_columns(band: int, lines: list[Run], xs: list[float], first: int, 
     return spaces
 
 
+def _filled(spaces: Iterable[_Space]) -> list[_Space]:
+    return [space for space in spaces if space.lines]
+
+
+def _has_new_space(band: list[_Space], above: list[_Space]) -> bool:
+    return any(space not in above for space in band)
+
+
 def _all_lines(spaces: list[_Space]) -> list[Run]:
     return list(chain.from_iterable(space.lines for space in spaces))
 
 
 def _has_many_figures(spaces: list[_Space]) -> bool:
     lines = _all_lines(spaces)
-    return 4 * sum(is_figure(line.text) for line in lines) > len(lines)
+    return 4 * count_figures(lines) > len(lines)
 
 
 def _lacks_walls(spaces: list[_Space]) -> bool:
@@ -166,7 +179,7 @@ def _lacks_walls(spaces: list[_Space]) -> bool:
 
 def _holds_several_rows(band: list[_Space]) -> bool:
     """Check for figures that stand above each other, beside another column of several lines."""
-    has_stacked_figures = any(sum(is_figure(line.text) for line in space.lines) > 1 for space in band)
+    has_stacked_figures = any(count_figures(space.lines) > 1 for space in band)
     return has_stacked_figures and sum(len(space.lines) > 1 for space in band) > 1
 
 
@@ -195,9 +208,10 @@ def _starts_new_cell(upper: _Space, lower: _Space, is_in_body: bool) -> bool:
 
 
 def _table(box: Run, all_bands: list[list[_Space]], xs: list[float]) -> Table | None:
-    filled = [[space for space in band if space.lines] for band in all_bands]
+    """Make a table of a grid's spaces, or return None if they hold too little."""
+    filled = list(map(_filled, all_bands))
     # A band that only continues merged cells is no row.
-    bands = [band for above, band in pairwise([[], *filled]) if any(space not in above for space in band)]
+    bands = [band for above, band in pairwise([[], *filled]) if _has_new_space(band, above)]
     if not bands:
         return None
     rows: list[Row] = []
@@ -258,9 +272,16 @@ def _lines_of_band(band: list[_Space]) -> list[Row]:
             stand_in = Run(line.left, line.top, line.right, line.bottom, "x")  # so that joining keeps each line whole
             text = " ".join(phrase.text for phrase in phrases(line.words())) or line.text
             cells[stand_in] = Cell(space.first, space.last, text, line)
-    return [[cells[part] for part in line.parts or [line]] for line in lines_of(cells)]
+    rows = []
+    for line in lines_of(cells):
+        rows.append([cells[part] for part in line.parts or [line]])
+    return rows
 
 
 def _subdivides(above: list[_Space], below: list[_Space]) -> bool:
     """Check whether a band names the parts of a merged heading above it."""
-    return any(sum(upper.first <= space.first <= upper.last for space in below) > 1 for upper in above)
+    for upper in above:
+        parts = [space for space in below if upper.first <= space.first <= upper.last]
+        if len(parts) > 1:
+            return True
+    return False

@@ -27,7 +27,7 @@ def find_columns(lines: list[list[Run]], walls: list[float]) -> list[Column]:
     gutters = _gutters(rows, walls)
     # A phrase that is alone in its line may be a title over all columns, or a label that makes a column of its own.
     middles = [(gutter.left + gutter.right) / 2 for gutter in gutters]
-    labels = [line for line in lines if len(line) == 1 and not any(line[0].left < x < line[0].right for x in middles)]
+    labels = [line for line in lines if len(line) == 1 and not line[0].is_crossed_by(middles)]
     left = min(line[0].left for line in rows)
     gutters = _gutters(rows + [line for line in labels if line[0].right < left], walls)
     edges = [min(line[0].left for line in rows + labels)]
@@ -62,9 +62,13 @@ def _is_inside_walled_column(x: float, lines: list[list[Run]], walls: list[float
     if left is None:
         return False
     right = min((wall for wall in walls if wall > x), default=math.inf)
-    before = {index for index, line in enumerate(lines) if any(left < phrase.x < x for phrase in line)}
-    after = {index for index, line in enumerate(lines) if any(x < phrase.x < right for phrase in line)}
+    before = {index for index, line in enumerate(lines) if _has_phrase_between(line, left, x)}
+    after = {index for index, line in enumerate(lines) if _has_phrase_between(line, x, right)}
     return bool(before and after) and len(before & after) < 0.3 * len(before | after)
+
+
+def _has_phrase_between(line: list[Run], left: float, right: float) -> bool:
+    return any(left < phrase.x < right for phrase in line)
 
 
 def _has_own_phrases(gutter: _Strip, next_gutter: _Strip, lines: list[list[Run]]) -> bool:
@@ -73,6 +77,7 @@ def _has_own_phrases(gutter: _Strip, next_gutter: _Strip, lines: list[list[Run]]
 
 
 def _strips(lines: list[list[Run]]) -> list[_Strip]:
+    """Cut the table into strips at every edge of a phrase, from left to right."""
     changes: dict[float, int] = {}
     for line in lines:
         for phrase in line:
@@ -87,6 +92,7 @@ def _strips(lines: list[list[Run]]) -> list[_Strip]:
 
 
 def edges_between(columns: list[Column]) -> list[float]:
+    """Return the middle of each gap between two columns."""
     return [(column[1] + following[0]) / 2 for column, following in pairwise(columns)]
 
 

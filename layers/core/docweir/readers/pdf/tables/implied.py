@@ -32,6 +32,7 @@ def implied_grids(page: Page) -> Iterator[Grid]:
 
 
 def _grids_of_stack(stack: list[Rule], page: Page) -> Iterator[Grid]:
+    """Yield a grid for each stretch between these rules whose rows have wrapped text in common columns."""
     _, left, right = stack[0]
     runs = [run for run in page.runs if left < run.x < right]
     bands = []

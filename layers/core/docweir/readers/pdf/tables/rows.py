@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from docweir.readers.pdf.geometry import Rule, Run, wrap
 from docweir.readers.pdf.tables.cells import Cell, Row, add_line, is_figure, is_ruled_between, is_unfinished
@@ -19,6 +19,7 @@ class _Body:
 
 
 def make_rows(lines: list[Row], columns: list[Column], rules: list[Rule]) -> list[Row]:
+    """Join wrapped lines into rows, and give each centred label to all the rows beside it."""
     ruled = sum(is_ruled_between(above[-1].run, below[-1].run, rules) for above, below in pairwise(lines))
     body = _Body(lines, columns, rules, rules_part_rows=ruled >= max(2, len(lines) / 4))
     rows: list[Row] = []
@@ -128,8 +129,8 @@ def _middle(row: Row) -> float:
 
 def _spread_centred_cells(band: list[Row], column: int) -> None:
     """Give a cell that is centred beside several rows to each of them."""
-    cells = [cell for row in band for cell in row if cell.first == column]
-    others = [[cell for cell in row if cell.first != column] for row in band]
+    cells = [cell for cell in chain.from_iterable(band) if cell.first == column]
+    others = [_without_column(row, column) for row in band]
     rows = [(row, _middle(rest)) for row, rest in zip(band, others, strict=True) if rest]
     if not cells or len(rows) < 2:
         return
@@ -146,11 +147,15 @@ def _spread_centred_cells(band: list[Row], column: int) -> None:
     if column > 0 and all(len(span) % 2 for span in spans):
         return  # a value that is level with one row may well be that row's alone
     for row in band:
-        row[:] = [cell for cell in row if cell.first != column]
+        row[:] = _without_column(row, column)
     for cell, span in zip(cells, spans, strict=True):
         for index in span:
             rows[index][0].append(cell)
             rows[index][0].sort(key=lambda each: each.first)
+
+
+def _without_column(row: Row, column: int) -> Row:
+    return [cell for cell in row if cell.first != column]
 
 
 def _centred_spans(cells: list[Cell], middles: list[float], tolerance: float) -> list[range]:
