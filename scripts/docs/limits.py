@@ -15,7 +15,7 @@ _REFUSED = "refused"
 _LIMITS = [
     ("A video", reading.MAX_RECORDING_BYTES["video"], "bytes", "`too-large`"),
     ("An audio file", reading.MAX_RECORDING_BYTES["audio"], "bytes", "`too-large`"),
-    ("Any other file", reading.MAX_BYTES, "bytes", "`too-large`"),
+    ("Any other file", reading.MAX_FILE_BYTES, "bytes", "`too-large`"),
     ("A mail message or a notebook", reading.MAX_MAIL_BYTES, "bytes", "`too-large`"),
     ("A text file, or the text of any file", reading.MAX_TEXT_BYTES, "bytes", "`too-large`"),
     ("An archive or a zipped format, unpacked", reading.MAX_UNPACKED_BYTES, "bytes", "`too-large`"),
@@ -34,7 +34,7 @@ _LIMITS = [
     ("A recording", recordings.MAX_MINUTES, "minutes", "`parser-refused`"),
     ("A file under `native`", native.MAX_BYTES, "bytes", "`too-large`"),
     ("A picture under `native`", native.MAX_IMAGE_BYTES, "bytes", "`too-large`"),
-    ("A sidecar", sidecar.MAX_BYTES, "bytes", "`bad-sidecar`"),
+    ("A sidecar", sidecar.MAX_SIDECAR_BYTES, "bytes", "`bad-sidecar`"),
     ("A sidecar's attributes", sidecar.MAX_ATTRIBUTES, "", "`bad-sidecar`"),
     ("An attribute's name", chunk_limits.MAX_KEY_LENGTH, "characters", "`bad-sidecar`"),
     ("A string in a sidecar", sidecar.MAX_STRING, "characters", "`bad-sidecar`"),

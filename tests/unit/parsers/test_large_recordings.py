@@ -115,9 +115,9 @@ def test_past_the_budget_a_length_counts_only_if_the_first_header_states_it(
 @pytest.fixture
 def large_video(monkeypatch):
     """Lower the limits, so that a video of 12 MB counts as large and is copied in three parts."""
-    for module, name in [(s3, "MAX_COPIED_BYTES"), (inbox, "MAX_COPIED_BYTES"), (readers, "MAX_BYTES")]:
+    for module, name in [(s3, "MAX_COPIED_BYTES"), (inbox, "MAX_COPIED_BYTES"), (readers, "MAX_FILE_BYTES")]:
         monkeypatch.setattr(module, name, MB)
-    monkeypatch.setattr(limits, "MAX_BYTES", MB)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", MB)
     monkeypatch.setattr(large_object, "_PART_BYTES", 5 * 2**20)
     return padded_video(12 * MB).ljust(12 * MB, b"\0")
 

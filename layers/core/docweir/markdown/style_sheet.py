@@ -6,6 +6,7 @@ A selector may name tags, classes, ids and attributes, of an element and of thos
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from docweir.markdown import css
@@ -83,7 +84,7 @@ def _parse(rule: Rule, order: int) -> _Selector | None:
             return None
     if not steps:
         return None
-    starts = "".join(mark[0] for step in steps for mark in step)
+    starts = "".join(mark[0] for mark in chain(*steps))
     rank = starts.count("#"), starts.count(".") + starts.count("["), sum(map(str.isalpha, starts)), order
     return _Selector(steps, needs_parent, rank, rule)
 

@@ -4,16 +4,16 @@ from docweir.model.blocks import Extraction
 from docweir.model.files import File, on_disk, size_of
 from docweir.model.hidden import HiddenChoice, reading
 from docweir.model.skipping import MemberPatterns
-from docweir.readers.limits import MAX_BYTES
+from docweir.readers.limits import MAX_FILE_BYTES
 
-__all__ = ["MAX_BYTES", "READER_VERSION", "check_size", "read"]
+__all__ = ["MAX_FILE_BYTES", "READER_VERSION", "check_size", "read"]
 
 READER_VERSION = 2  # raise it when a file would read differently: it is part of every revision
 
 
 def check_size(file: File) -> None:
     """Raise Hold for a file that is too large to read. It looks at the first bytes only."""
-    if size_of(file) > MAX_BYTES:
+    if size_of(file) > MAX_FILE_BYTES:
         from docweir.readers.large_files import check_large_file
 
         check_large_file(file)
@@ -24,7 +24,7 @@ def read(file: File, name: str, hidden: HiddenChoice = "omit", patterns: MemberP
 
     `patterns` choose among the members of an archive.
     """
-    if size_of(file) > MAX_BYTES:
+    if size_of(file) > MAX_FILE_BYTES:
         from docweir.readers.large_files import read_large_file
 
         return read_large_file(file)

@@ -56,7 +56,7 @@ _BLOCK_STARTS = {"plain": r"\n\n\S", "markdown": r"\n(?:\n|[-*] |#{1,6} )\S"}
 
 def read_file(path: Path, name: str, patterns: MemberPatterns | None = None) -> Extraction:
     size = path.stat().st_size
-    limits.check_size(size, limits.MAX_BYTES)
+    limits.check_size(size, limits.MAX_FILE_BYTES)
     kind = detect(path, name)
     limits.check_format_size(size, kind)
     with hidden.reading() as omissions:

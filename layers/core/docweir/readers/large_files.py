@@ -15,7 +15,7 @@ def check_large_file(file: File) -> None:
     """Raise Hold unless the file starts like a recording, and could be a video that is small enough."""
     with open_file(file) as stream:
         is_recording = starts_like_recording(stream.read(_SIGNATURE_BYTES))
-    limits.check_size(size_of(file), limits.MAX_RECORDING_BYTES["video"] if is_recording else limits.MAX_BYTES)
+    limits.check_size(size_of(file), limits.MAX_RECORDING_BYTES["video"] if is_recording else limits.MAX_FILE_BYTES)
 
 
 def read_large_file(file: File) -> Extraction:
@@ -27,6 +27,6 @@ def read_large_file(file: File) -> Extraction:
         from docweir.readers.media import read_media
 
         extraction = read_media(file)  # a reader's child process cannot reach S3
-    limit = limits.MAX_RECORDING_BYTES.get(extraction.modality, limits.MAX_BYTES)
+    limit = limits.MAX_RECORDING_BYTES.get(extraction.modality, limits.MAX_FILE_BYTES)
     limits.check_size(size_of(file), limit, f"The {extraction.modality} file")
     return extraction

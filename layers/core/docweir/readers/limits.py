@@ -6,7 +6,7 @@ from docweir.model.files import MAX_COPIED_BYTES
 from docweir.model.holds import HoldCode
 
 MB = 1_000_000
-MAX_BYTES = MAX_COPIED_BYTES
+MAX_FILE_BYTES = MAX_COPIED_BYTES
 MAX_RECORDING_BYTES = {"audio": 2048 * MB, "video": 10_240 * MB}  # Bedrock Data Automation's limits
 MAX_TEXT_BYTES = 50 * MB  # Bedrock takes no larger file, so more text than this could not be published
 MAX_MAIL_BYTES = 150 * MB  # the most that Exchange sends; parsing it takes nine times as much memory
@@ -31,7 +31,7 @@ def check_format_size(size: int, kind: str) -> None:
     if kind in ("eml", "msg", "notebook"):  # most of such a file is usually pictures and attachments
         check_size(size, MAX_MAIL_BYTES, "The notebook" if kind == "notebook" else "The message")
     elif kind in ("pdf", "zip", "ole", "rtf", "media", "mbox", "archive"):
-        check_size(size, MAX_BYTES)
+        check_size(size, MAX_FILE_BYTES)
     else:
         check_size(size, MAX_TEXT_BYTES, "The text")
 

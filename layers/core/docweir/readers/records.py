@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import TypeGuard
 
 from docweir.chunking import read_plain
@@ -99,7 +100,7 @@ def _record_blocks(members: list[object], level: int, owner: str) -> list[Block]
     table = _table(records) if all(isinstance(member, _Object) for member in members) else None
     if table:
         return [table]
-    return [block for record in records for block in _paragraph(record)]
+    return list(chain.from_iterable(map(_paragraph, records)))
 
 
 def _is_long(record: _Fields) -> bool:
@@ -135,7 +136,7 @@ def _name(record: object) -> str:
 
 def _table(records: list[_Fields]) -> Block | None:
     """Return the records as a table, if they are alike: at least half of the cells would have a value."""
-    names = list(dict.fromkeys(name for record in records for name, _ in record))
+    names = list(dict.fromkeys(name for name, _ in chain.from_iterable(records)))
     cells = len(names) * len(records)
     if len(records) < 2 or not 0 < cells <= 2 * sum(map(len, records)):
         return None

@@ -17,7 +17,7 @@ from docweir.model.visibility import SIDECAR_LABELS, label_named
 from docweir.readers.text import decode
 
 # Bedrock's limits.
-MAX_BYTES = 10_240
+MAX_SIDECAR_BYTES = 10_240
 MAX_ATTRIBUTES = 50
 MAX_STRING = 2048
 
@@ -45,7 +45,7 @@ class Sidecar:
 
 def read_sidecar(data: bytes) -> Sidecar:
     """Return a valid sidecar. Otherwise raise a Hold that names the line, and never quotes a value."""
-    if len(data) > MAX_BYTES:
+    if len(data) > MAX_SIDECAR_BYTES:
         raise Hold(HoldCode.BAD_SIDECAR, f"The sidecar takes {len(data):,} bytes, over Bedrock's 10 KB.", "Shorten it.")
     try:
         text = decode(data)
@@ -89,7 +89,7 @@ def salvage_attributes(data: bytes) -> Metadata:
 
 def _labels_in_broken_json(text: str) -> dict[str, object]:
     """Return the access labels whose own values can be read, despite a mistake elsewhere or the wrong quotes."""
-    text = text[:MAX_BYTES].translate(_STRAIGHT_QUOTES)
+    text = text[:MAX_SIDECAR_BYTES].translate(_STRAIGHT_QUOTES)
     labels: dict[str, object] = {}
     for match in _LABEL.finditer(text):
         with suppress(ValueError, RecursionError):

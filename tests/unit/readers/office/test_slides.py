@@ -146,17 +146,30 @@ def test_a_slide_without_a_title_is_named_by_its_number(read, deck):
     assert [(block.text, block.page) for block in read("a.pptx", deck).blocks] == [("Slide 2", 2), ("Words", 2)]
 
 
-def test_a_slide_of_text_boxes_has_a_title_and_keeps_values_beside_their_labels(read):
-    deck = pptx.Presentation()
-    slide = deck.slides.add_slide(deck.slide_layouts[6])
+def test_values_stay_beside_their_labels(slide, body):
     for n, text in enumerate(["Sales", "5", "Costs", "3", "Profit", "2"]):
         slide.shapes.add_textbox(n % 2 * 3000, 1000 + n // 2 * 1000, 2000, 500).text = text
-    title = slide.shapes.add_textbox(0, 0, 5000, 500).text_frame.paragraphs[0].add_run()
-    title.text, title.font.size = "Results", pptx.util.Pt(32)
+    assert body() == ["Sales", "5", "Costs", "3", "Profit", "2"]
+
+
+def test_a_large_text_box_at_the_top_is_the_title_of_a_slide_without_one(read, deck):
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    text_box(slide, 1, 3, "Words")
+    text_box(slide, 1, 1, "Results").text_frame.paragraphs[0].runs[0].font.size = pptx.util.Pt(32)
+    assert texts(read("a.pptx", deck)) == ["Results", "Words"]
+
+
+def test_a_comment_follows_its_slide(slide, body):
     comments = b"<cmLst><cm><text>Too low?</text></cm></cmLst>"
     part = pptx.opc.package.Part(pptx.opc.packuri.PackURI("/ppt/comments/1.xml"), "text/xml", None, comments)
     slide.part.relate_to(part, pptx.opc.constants.RELATIONSHIP_TYPE.COMMENTS)
-    assert texts(read("a.pptx", deck)) == ["Results", "Sales", "5", "Costs", "3", "Profit", "2", "Comment: Too low?"]
+    assert body() == ["Comment: Too low?"]
+
+
+def test_a_group_that_is_moved_off_the_slide_takes_its_members_along(slide, body):
+    group = slide.shapes.add_group_shape([text_box(slide, 1, 2, "Unseen")])
+    group.left = Inches(11)
+    assert body() == []
 
 
 def test_text_behind_a_rounded_rectangle_is_left_out(slide, body):

@@ -76,7 +76,7 @@ def _check_limits(bundle: Bundle, members: list[zipfile.ZipInfo]) -> None:
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
     if member.flag_bits & _ENCRYPTED:
         raise limits.encrypted()
-    limits.check_size(member.file_size, limits.MAX_BYTES)
+    limits.check_size(member.file_size, limits.MAX_FILE_BYTES)
     try:
         with archive.open(member) as source, target.open("wb") as file:
             shutil.copyfileobj(source, file)

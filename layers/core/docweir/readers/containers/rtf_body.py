@@ -64,7 +64,10 @@ class _Unwrapper:
             else:
                 self._add_bytes(text or bytes.fromhex(hexadecimal.decode()))
         runs = groupby(self._pieces, lambda piece: piece[0])
-        return "".join(b"".join(data for _, data in run).decode(encoding, "replace") for encoding, run in runs)
+        texts = []
+        for encoding, run in runs:
+            texts.append(b"".join(data for _, data in run).decode(encoding, "replace"))
+        return "".join(texts)
 
     def _control(self, word: bytes, number: int | None) -> None:
         group = self._groups[-1]

@@ -1,6 +1,7 @@
 """Small questions about one HTML element: what a form field shows, what a table is for, and how code reads."""
 
 import re
+from itertools import chain
 
 from selectolax.lexbor import LexborNode
 
@@ -123,7 +124,7 @@ def is_layout(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
     """Return whether a table only places things on the page, as in mail and old pages."""
     if table.attributes.get("role") in ("presentation", "none") or all(len(row) < 2 for row in rows):
         return True
-    cells = [cell for row in rows for cell in row]
+    cells = list(chain(*rows))
     is_grid = len(rows) > 2 and len(set(map(len, rows))) == 1
     if any(cell.tag == "th" for cell in cells) or (is_grid and all(map(_is_column_name, rows[0]))):
         return False
@@ -132,12 +133,16 @@ def is_layout(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
 
 def header_rows(rows: list[list[LexborNode]]) -> int | None:
     """Return how many header rows the table marks, or None if its marks do not tell."""
-    if all([cell.tag for cell in row] == ["th", "td"] for row in rows):
+    if all(map(_is_name_and_value, rows)):
         return 0  # each row has its own name
     for number, row in enumerate(rows[:20]):
         if not all(map(_is_header_cell, row)):
             return number or None
     return None
+
+
+def _is_name_and_value(row: list[LexborNode]) -> bool:
+    return [cell.tag for cell in row] == ["th", "td"]
 
 
 def _is_column_name(cell: LexborNode) -> bool:

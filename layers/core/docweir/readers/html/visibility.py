@@ -107,8 +107,7 @@ class _Pruner:
         is_clickable = (
             control.tag in ("button", "a", "dt", "label", "h2", "h3", "h4") or "onclick" in control.attributes
         )
-        names = " ".join(one.attributes.get(name) or "" for one in (before, control) for name in ("class", "onclick"))
-        return is_clickable and bool(_OPENER.search(names))
+        return is_clickable and (_is_named_like_opener(before) or _is_named_like_opener(control))
 
     def _remove(self, node: LexborNode, kind: str) -> None:
         if node.is_element_node and (node.tag == "search" or node.attributes.get("role") == "search"):
@@ -118,6 +117,10 @@ class _Pruner:
         if has_content or node.css_first("img[alt]:not([alt='']), input[value]:not([type=hidden])"):
             hidden.leave_out(kind, f"after heading {self._headings}" if self._headings else "before any heading")
         node.decompose()
+
+
+def _is_named_like_opener(node: LexborNode) -> bool:
+    return any(_OPENER.search(node.attributes.get(name) or "") for name in ("class", "onclick"))
 
 
 def _controlled_ids(tree: LexborHTMLParser) -> set[str]:
@@ -131,5 +134,5 @@ def _controlled_ids(tree: LexborHTMLParser) -> set[str]:
         targets += re.findall(r"""['"]#?([\w-]+)['"]""", attributes.get("onclick") or "")
         if {"data-toggle", "data-bs-toggle", "aria-expanded"} & attributes.keys() or attributes.get("role") == "tab":
             targets.append(attributes.get("href") or "")
-        ids.update(name.removeprefix("#") for target in targets for name in target.split())
+        ids.update(name.removeprefix("#") for name in " ".join(targets).split())
     return ids

@@ -34,10 +34,14 @@ def _formula(formula: Element) -> list[Block]:
 def _chart(chart: Element) -> list[Block]:
     """Return the chart's own copy of its figures."""
     caption = chart_caption([_words(title) for title in chart.iter("title")])
-    rows = [[_figure(cell) for cell in row.findall("table-cell")] for row in chart.iter("table-row")]
+    rows = [_figures(row) for row in chart.iter("table-row")]
     if len(rows) < 2 or not any(rows):
         return [Block("figure", caption)]
     return [Block("table", caption, rows=rectangle(rows), header_rows=1)]
+
+
+def _figures(row: Element) -> list[str]:
+    return [_figure(cell) for cell in row.findall("table-cell")]
 
 
 def _figure(cell: Element) -> str:

@@ -1,5 +1,6 @@
 """Translate an ODS. It stores each value as it is displayed. Its rows are streamed, as an XLSX's are."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, iterparse
 
@@ -91,8 +92,7 @@ class _Workbook:
         sheet = Sheet(attributes.get("name", ""), f"sheet {position}", self._package.unread, is_hidden)
         for page in self._shared.iter("master-page"):
             if page.get("name") == properties.get("master-page-name"):
-                shown = (margin for margin in page if margin.get("display") != "false")
-                sheet.margins = without_page_numbers([_typed(each) for margin in shown for each in margin.iter("p")])
+                sheet.margins = _margins(page)
         return sheet
 
     def _read(self, element: Element) -> None:
@@ -141,8 +141,10 @@ class _Workbook:
         look = style.look._replace(fill="", is_hidden=style.look.is_hidden or cell.tag == "covered-table-cell")
         if len(paragraphs) == 1 and not len(paragraphs[0]) and paragraphs[0].text and not look.is_hidden:
             sheet.put_text(row, column, tidy(paragraphs[0].text), style)
-        elif any(text.strip() for paragraph in paragraphs for text in paragraph.itertext()):
-            items = (item for each in paragraphs for item in [*self._text.items(each, look), Run("\n", look)])
+        elif any("".join(paragraph.itertext()).strip() for paragraph in paragraphs):
+            items = []
+            for paragraph in paragraphs:
+                items += [*self._text.items(paragraph, look), Run("\n", look)]
             sheet.put_runs(row, column, [item for item in items if isinstance(item, Run)], style.look.fill)
         elif stored and stored != "0":  # with an empty paragraph its format shows nothing; with none it is not saved
             is_hidden = look.is_hidden or bool(paragraphs)
@@ -175,6 +177,15 @@ def _stored(cell: Element) -> str:
     return next(filter(None, map(cell.get, _STORED_VALUES)), "") if cell.attrib else ""
 
 
+def _margins(page: Element) -> list[str]:
+    """Return the lines of the headers and the footers that a page template shows."""
+    lines = []
+    for margin in page:
+        if margin.get("display") != "false":
+            lines += [_typed(paragraph) for paragraph in margin.iter("p")]
+    return without_page_numbers(lines)
+
+
 def _typed(element: Element) -> str:
     """Return the words of a header or a footer without its fields, such as the sheet's name or the date."""
     if element.find(".//page-number") is not None and len("".join(element.itertext()).split()) <= _PAGE_WORDS:
@@ -188,4 +199,5 @@ def _areas(addresses: str) -> list[Area]:
     """Return the areas of addresses such as "Sheet1.A1:Sheet1.B5"."""
     if "'" in addresses:  # a quoted name may hold any sign
         return [EVERYWHERE]
-    return [area_of(":".join(end.rpartition(".")[2] for end in each.split(":"))) for each in addresses.split()]
+    without_sheet_names = re.sub(r"[^\s:]*\.", "", addresses)
+    return [area_of(address) for address in without_sheet_names.split()]

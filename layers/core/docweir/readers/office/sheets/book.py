@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
@@ -109,11 +109,14 @@ def _grid(sheet: Sheet, hidden_rows: set[int], hidden_columns: set[int]) -> list
     """Lay the cells out as the sheet shows them, with no gap where a row or a column is hidden."""
     cells = {row: texts for row, texts in sheet.cells.items() if texts}
     rows = _near(cells, hidden_rows)
-    used_columns = {column for texts in cells.values() for column in texts}
+    used_columns = set(chain.from_iterable(cells.values()))
     columns = _near(used_columns, hidden_columns)
     limits.check_cells(len(cells) * len(columns))
     blank = [""] * len(columns)
-    grid = [[cells[row].get(column, "") for column in columns] if row in cells else blank for row in rows]
+    grid = []
+    for row in rows:
+        texts = cells.get(row)
+        grid.append([texts.get(column, "") for column in columns] if texts else blank)
     for top, left, bottom, right in sheet.merges:
         text = cells.get(top, {}).get(left)
         if text:

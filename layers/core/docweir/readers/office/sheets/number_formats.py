@@ -47,7 +47,8 @@ _TOKEN = re.compile(r'(?is)"[^"]*"|[\\_*].|\[[^\]]*\]|general|g+e+|a{3,4}|am/pm|
 _CONDITION = re.compile(r"\[(<>|<=|>=|<|>|=)(-?\d+\.?\d*)\]")
 _TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {"<>": ne, "<=": le, ">=": ge, "<": lt, ">": gt, "=": eq}
 _TIME = re.compile(r"(?i)y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]")
-_JAPANESE = {"aaa": "ddd", "aaaa": "dddd"} | {"g" * g + "e" * e: "yyyy" for g in (1, 2, 3) for e in (1, 2)}
+_JAPANESE = {"aaa": "ddd", "aaaa": "dddd"}
+_JAPANESE |= dict.fromkeys(("ge", "gee", "gge", "ggee", "ggge", "gggee"), "yyyy")
 _DIGITS = ("0", "#", "?")
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from xml.etree.ElementTree import Element, iterparse
 
 from docweir.model.blocks import Extraction
@@ -76,7 +77,7 @@ class _Workbook:
             else:
                 is_filtered |= is_true(element.get("filterMode"))
                 self._apply(sheet, part, without_namespaces(element))
-        sheet.filters = [each for found in filters.values() for each in found]
+        sheet.filters = list(chain(*filters.values()))
         if is_filtered and not sheet.filters:  # an advanced filter, of which only a name records the area
             for name in self._root.findall(f"definedNames/*[@name='_xlnm._FilterDatabase'][@localSheetId='{index}']"):
                 sheet.filters.append(Filter(area_of((name.text or "").rpartition("!")[2])))
@@ -132,7 +133,7 @@ class _Workbook:
 
     def _add_comments(self, sheet: Sheet, part: str) -> None:
         """Add notes and threads. For each thread Excel also saves a note, which wraps it in advice on versions."""
-        threads = [each for root in self._package.related_xml(part, "threadedComment") for each in root]
+        threads = list(chain(*self._package.related_xml(part, "threadedComment")))
         in_threads = {thread.get("ref") for thread in threads}
         for root in self._package.related_xml(part, "comments"):
             for note in root.iter("comment"):

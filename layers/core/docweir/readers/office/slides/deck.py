@@ -27,6 +27,9 @@ class Line(NamedTuple):
     label: str = ""  # a list item's number, or "-" for a bullet
     level: int = 0
 
+    def raw_text(self) -> str:
+        return "".join(run.text for run in self.runs)
+
 
 class ListCounter:
     """Numbers the paragraphs of one shape as PowerPoint does: any other paragraph ends a list of its level."""
@@ -60,7 +63,11 @@ class Shape:
 
     @cached_property
     def raw_text(self) -> str:
-        return " ".join("".join(run.text for run in line.runs) for line in self.lines).strip()
+        return " ".join(line.raw_text() for line in self.lines).strip()
+
+    def runs(self) -> Iterator[Run]:
+        for line in self.lines:
+            yield from line.runs
 
     @property
     def has_content(self) -> bool:
@@ -180,7 +187,7 @@ class _SlideReader:
 
     def _background(self, shape: Shape) -> str:
         """Return the colour behind the shape's text."""
-        has_coloured_text = any(run.look.colour for line in shape.lines for run in line.runs)
+        has_coloured_text = any(run.look.colour for run in shape.runs())
         if shape.fill or not has_coloured_text or not shape.frame or shape.is_animated:
             return shape.fill or UNKNOWN
         for other in reversed(self._filled):
@@ -212,7 +219,7 @@ def _drawn_title(shapes: list[Shape]) -> Shape | None:
     """On a slide with no title of its own, return the top text box if it is short and has the largest type."""
 
     def size(shape: Shape) -> float:
-        return max(run.look.size for line in shape.lines for run in line.runs)
+        return max(run.look.size for run in shape.runs())
 
     placed = [(shape.frame.top, shape) for shape in shapes if shape.frame]
     if not placed or any(shape.role == "title" for shape in shapes):

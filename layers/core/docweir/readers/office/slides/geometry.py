@@ -1,6 +1,7 @@
 """Compare the places of shapes on a slide, and put shapes in the order in which a person reads them."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ def in_reading_order(placed: list[tuple[Frame, T]], text_of: Callable[[T], str])
     else:
         bands = columns
     if len(bands) > 1:
-        return [shape for band in bands for shape in in_reading_order(band, text_of)]
+        return list(chain.from_iterable(in_reading_order(band, text_of) for band in bands))
     return [shape for _, shape in sorted(placed, key=lambda each: (each[0].top, each[0].left))]
 
 
@@ -96,16 +97,19 @@ def _is_table(rows: list[list[tuple[Frame, T]]], columns: int, text_of: Callable
     """Return whether the boxes are labels beside their values, and not headings over their texts."""
     if len(rows) < 2 or any(len(row) != columns for row in rows):
         return False
-    frames = [frame for row in rows for frame, _ in row]
+    frames = [frame for frame, _ in chain(*rows)]
     has_even_heights = _are_even([frame.height for frame in frames])
     has_even_widths = _are_even([frame.width for frame in frames])
     if len(rows) > columns:
         return has_even_heights or not has_even_widths
     if columns > 2 or not has_even_heights:
         return False
-    ordered = (sorted(row, key=lambda each: each[0].left) for row in rows)
-    has_digits = {tuple(any(map(str.isdigit, text_of(shape))) for _, shape in row) for row in ordered}
-    return not has_even_widths or has_digits == {(False, True)}
+    return not has_even_widths or all(_is_label_and_figure(row, text_of) for row in rows)
+
+
+def _is_label_and_figure(row: list[tuple[Frame, T]], text_of: Callable[[T], str]) -> bool:
+    label, figure = (text_of(shape) for _, shape in sorted(row, key=lambda each: each[0].left))
+    return not any(map(str.isdigit, label)) and any(map(str.isdigit, figure))
 
 
 def _are_even(sizes: list[float]) -> bool:

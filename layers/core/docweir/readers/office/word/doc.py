@@ -110,7 +110,10 @@ class _Translator:
         return margins_of(sections, has_even_pages=bool(number(self.file.part(Part.SETTINGS)[:1]) & 1))
 
     def unanchored_boxes(self) -> list[Node]:
-        return [node for anchor in list(self._boxes) for node in self._take_boxes(anchor)]
+        nodes = []
+        for anchor in list(self._boxes):
+            nodes += self._take_boxes(anchor)
+        return nodes
 
     def _paragraphs(self, characters: range) -> Iterator[list[Stretch]]:
         waiting: list[Stretch] = []

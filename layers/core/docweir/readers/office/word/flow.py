@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from docweir.readers import limits
 from docweir.readers.office.word.content import Cell, Node, Table, TableRow
@@ -66,7 +67,8 @@ class Flow:
 
 def _table(rows: list[tuple[list[list[Node]], RowFormat]]) -> Table:
     columns: list[int] = []
-    for edge in sorted({edge for _, row in rows for edge in row.edges}):
+    edges = set(chain.from_iterable(row.edges for _, row in rows))
+    for edge in sorted(edges):
         if not columns or edge - columns[-1] > _SAME_EDGE:
             columns.append(edge)
     table = Table([])

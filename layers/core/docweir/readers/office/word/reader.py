@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
@@ -166,7 +167,7 @@ class _Reader:
     def _table(self, table: Table, background: str) -> list[Block]:
         rows = [(row, self._cells(row, background)) for row in table.rows]
         if all(len(row.cells) < 2 for row in table.rows):  # a frame around running text
-            return [block for _, cells in rows for cell in cells for block in cell]
+            return _all_blocks([cells for _, cells in rows])
         blocks = _heading_beside_values([cells for _, cells in rows])
         waiting: list[tuple[TableRow, list[list[Block]]]] = []
         has_headings = False
@@ -196,6 +197,11 @@ def _ends_in_visible_text(runs: list[Run]) -> bool:
     return bool(written) and not written[-1].look.is_hidden
 
 
+def _all_blocks(rows: list[list[list[Block]]]) -> list[Block]:
+    cells = chain.from_iterable(rows)
+    return list(chain.from_iterable(cells))
+
+
 def _is_band(cells: list[list[Block]]) -> bool:
     """Return whether only the row's first cell has content."""
     return bool(cells and cells[0]) and not any(cells[1:])
@@ -203,7 +209,7 @@ def _is_band(cells: list[list[Block]]) -> bool:
 
 def _heading_beside_values(rows: list[list[list[Block]]]) -> list[Block]:
     """Return the table's only heading if it stands in the top row. Several would be the names of columns or rows."""
-    headings = [block for cells in rows for cell in cells for block in cell if block.kind == "heading"]
+    headings = [block for block in _all_blocks(rows) if block.kind == "heading"]
     if len(headings) != 1 or _is_band(rows[0]):
         return []
     return [cell[0] for cell in rows[0] if cell and cell[0] is headings[0]]

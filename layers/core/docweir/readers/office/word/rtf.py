@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement
 
 from docweir.model import hidden
@@ -41,7 +42,7 @@ _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "nonshppict", "nonestt
 _NOT_TEXT |= {"listtable", "listoverridetable", "revtbl", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc"}
 _WRAPPERS = ("fldinst", "nesttableprops", "shppict", "do", "ud")  # optional groups that we read
 _PAGES = {"": "default", "r": "default", "l": "even", "f": "first"}
-_MARGINS = {edge + letter: (edge, pages) for edge in ("header", "footer") for letter, pages in _PAGES.items()}
+_MARGINS = {edge + letter: (edge, pages) for edge, (letter, pages) in product(("header", "footer"), _PAGES.items())}
 _UNTOUCHED = 25  # a form field's result while it has its default
 
 
@@ -232,8 +233,10 @@ class _Story:
 
     def _text_of(self, group: Group, state: _State) -> str | None:
         """Return the plain text of a small group, or None if it is drawn in a font of symbols."""
-        paragraphs = [node for node in self._inner_story(group, state) if isinstance(node, Paragraph)]
-        runs = [item for paragraph in paragraphs for item in paragraph.items if isinstance(item, Run)]
+        runs: list[Run] = []
+        for node in self._inner_story(group, state):
+            if isinstance(node, Paragraph):
+                runs += [item for item in node.items if isinstance(item, Run)]
         if any(run.look.font.startswith(SYMBOL_FONTS) and run.text.strip() for run in runs):
             return None
         return write_runs([Run(run.text) for run in runs], Counter())
