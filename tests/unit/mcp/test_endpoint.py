@@ -152,3 +152,11 @@ def test_a_filter_that_does_not_fit_beside_the_policys_is_explained(issuer, loca
     where = {"in": {"key": "region", "value": [str(number) for number in range(96)]}}
     reply = search(issuer.token(RESOURCE), filter=where)
     assert (reply["statusCode"], "too large" in reply["body"]) == (400, True)
+
+
+def test_another_path_is_not_found():
+    assert invoke("POST", "/other", {})["statusCode"] == 404
+
+
+def test_a_method_other_than_post_is_refused(issuer):
+    assert invoke("GET", "/mcp", {"authorization": f"Bearer {issuer.token(RESOURCE)}"})["statusCode"] == 405

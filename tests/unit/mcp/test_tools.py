@@ -4,11 +4,15 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import mcp
 import pytest
+from click.testing import CliRunner
 
 from docweir.api import Client
+from docweir.cli import main
+from docweir.errors import Retry
 from docweir.mcp import tools
 from scripts.toolchain import ROOT
 from tests.world import collection
@@ -74,3 +78,20 @@ async def test_the_command_serves_a_real_store_over_stdio(tmp_path):
     command = mcp.StdioServerParameters(command=COMMAND, args=["mcp", *store], env=dict(os.environ))
     result = await call(command, "search", query="When is the building open?")
     assert result.structured_content["hits"][0]["url"] == (ROOT / "examples/handbook/office/building.txt").as_uri()
+
+
+async def test_fetch_with_only_a_last_page_starts_at_the_first(server):
+    result = await call(server, "fetch", key="in/leave.md", last_page=2)
+    assert "has no such text on pages 1 to 2" in result.content[0].text
+
+
+async def test_a_busy_service_is_an_error_that_the_model_can_read(server, monkeypatch):
+    monkeypatch.setattr(Client, "search", mock.Mock(side_effect=Retry("The knowledge base is busy.")))
+    result = await call(server, "search", query="holiday")
+    assert result.is_error
+    assert "The knowledge base is busy." in result.content[0].text
+
+
+def test_the_command_refuses_an_empty_tenant():
+    result = CliRunner().invoke(main, ["mcp", "--tenant", ""])
+    assert (result.exit_code, "--tenant or --audience" in result.stderr) == (2, True)

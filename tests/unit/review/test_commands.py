@@ -220,3 +220,42 @@ def test_a_live_chunks_lineage_needs_no_scan_of_the_ledger(world, cli, monkeypat
     assert all(
         fact in told for fact in ("owner@example.com", "policy 1", "by reader", "by chunker", document.index.job)
     )
+
+
+def test_the_list_counts_the_holds_that_a_review_can_lift(world, cli):
+    plant(world)
+    upload(world, "in/a.txt", "")
+    assert "2 files held; a review can lift 1." in cli("review", "list").stdout
+
+
+def test_a_file_that_needs_a_repair_has_no_text_to_save(world, cli, tmp_path):
+    hold(world.ports, world.upload(KEY, "x").work, Hold("password", "It is locked.", "Remove the password."))
+    error = cli("review", "show", KEY, "--save", tmp_path / "fix.md", status=1).stderr
+    assert "no text to correct. Remove the password." in error
+
+
+def test_a_dry_run_of_a_correction_prints_its_chunks(world, cli, tmp_path):
+    plant(world)
+    file = tmp_path / "fix.md"
+    cli("review", "show", KEY, "--save", file)
+    file.write_text(file.read_text().replace("th1rty", "thirty"))
+    assert "Pay within thirty days." in cli("review", "correct", KEY, file, "--dry-run").stdout
+
+
+def test_show_says_why_a_file_would_give_no_chunks(world, cli):
+    plant(world, reading=replace(READING, blocks=[], parts=[]))
+    assert "No chunks: " in cli("review", "show", KEY).stdout
+
+
+def test_a_dry_run_of_a_correction_with_no_text_fails(world, cli, tmp_path):
+    plant(world, reading=replace(READING, blocks=[], parts=[]))
+    cli("review", "show", KEY, "--save", tmp_path / "fix.md")
+    assert "no text" in cli("review", "correct", KEY, tmp_path / "fix.md", "--dry-run", status=1).stderr
+
+
+def test_a_long_note_is_refused(cli):
+    assert "at most 1,000 characters" in cli("review", "approve", KEY, "--note", "x" * 1001, status=2).stderr
+
+
+def test_a_port_that_is_in_use_is_named(server, cli):
+    assert f"Cannot listen on port {server.server_port}" in cli("review", "--port", server.server_port, status=1).stderr

@@ -107,3 +107,35 @@ def test_a_table_that_is_not_edited_keeps_its_caption():
 def test_a_file_saved_by_the_last_release_is_refused():
     with pytest.raises(UsageError, match="Make a new one"):
         correction_file.generation_of("[[docweir-review 1 abc generation 1]]", SimpleNamespace(id="abc", key="a"))
+
+
+def test_edited_code_keeps_its_language_and_its_own_fences():
+    reading = Extraction([Block("code", "```\n\n  pirnt(1)", language="python")])
+    assert edit(reading, "pirnt", "print").blocks == [Block("code", "```\n\n  print(1)", language="python")]
+
+
+def test_a_fence_that_is_never_closed_is_text():
+    assert edit(MIXED, "A tpyo.", "```\nA typo.").blocks[4].text == "```\nA typo."
+
+
+def test_a_table_with_no_header_gets_none():
+    reading = Extraction([Block("table", rows=[["a", "l"], ["b", "2"]])])
+    assert edit(reading, "| l |", "| 1 |").blocks == [Block("table", rows=[["a", "1"], ["b", "2"]])]
+
+
+PAID = Extraction([], parts=[Part("bda", fields=[Field("paid", False)])])
+
+
+def test_a_field_that_is_true_or_false_keeps_its_type():
+    assert edit(PAID, "false", "TRUE").parts[0].fields[0].value is True
+
+
+def test_a_field_that_is_true_or_false_takes_no_other_word():
+    with pytest.raises(UsageError, match="paid is true or false"):
+        edit(PAID, "false", "yes")
+
+
+def test_a_required_field_can_be_supplied_when_the_parser_gave_no_fields():
+    reading = Extraction(READING.blocks, parser="ocr")
+    edited = edit(reading, "[[field number]]", "[[field number]]\n007", GateSettings(required_fields=["number"]))
+    assert edited.parts == [Part("ocr", fields=[Field("number", "007")])]

@@ -3,11 +3,15 @@
 import http.client
 import io
 import json
+import time
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 from PIL import Image
 
+from docweir.errors import Hold
+from docweir.pipeline.stage import hold
 from tests.unit.review.scans import KEY, pdf, plant
 from tests.world import WORLDS
 
@@ -105,3 +109,28 @@ def test_the_picture_is_of_the_version_that_was_read_or_of_none(world, target, s
     world.write(KEY, pdf("second scan"))
     gone = 409, b"The version that was read is no longer in the inbox."
     assert ask(server, second_page) == (before if target.stack else gone)
+
+
+def test_a_file_that_was_never_read_has_no_picture(world, server):
+    hold(world.ports, world.upload(KEY, "x").work, Hold("password", "It is locked.", "Remove the password."))
+    assert ask(server, "page?" + urlencode({"key": KEY})) == (409, f"{KEY} has not been read.".encode())
+
+
+@pytest.mark.parametrize("world", ["aws"], indirect=True)
+def test_a_very_large_recording_is_read_from_s3_by_range(world, server, monkeypatch):
+    body = pdf()
+    plant(world, body=body)
+    monkeypatch.setattr("docweir.aws.s3.MAX_COPIED_BYTES", 10)
+    monkeypatch.delattr("docweir.review.originals.pages_file")  # which every copy goes through
+    assert ask(server, "recording?" + urlencode({"key": KEY}), Range="bytes=20-29") == (206, body[20:30])
+
+
+@pytest.mark.parametrize("world", ["aws"], indirect=True)
+def test_a_file_on_its_way_back_to_the_gate_is_waited_for(world, server, monkeypatch):
+    plant(world)
+    ask(server, "decide", APPROVAL.replace("approve", "reject"), Origin=own_origin(server))
+    assert world.document(KEY).is_in_progress
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: world.drain())
+    monkeypatch.setattr("docweir.review.service.time", clock)
+    status, body = ask(server, "document?" + urlencode({"key": KEY, "wait": True}))
+    assert (status, json.loads(body)["code"]) == (200, "rejected")

@@ -10,7 +10,7 @@ from docweir.review.plain_text import BLOCK_SEPARATOR, write_block
 LINE_SPACING = 1.3  # the distance between two lines, in heights of a word
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Position:
     """A range of an entry's text. For writing that gave no text, it is the empty range where the text belongs."""
 

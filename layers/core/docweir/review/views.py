@@ -6,7 +6,7 @@ from typing import Any
 from docweir.model.blocks import Word
 from docweir.model.record import Document
 from docweir.review import decisions
-from docweir.review.doubts import WordFinder, doubtful_pages
+from docweir.review.doubts import Position, WordFinder, doubtful_pages
 from docweir.review.editor import CorrectionEditor, Entry
 
 Json = dict[str, Any]
@@ -49,11 +49,12 @@ def _entry(entry: Entry, editor: CorrectionEditor) -> Json:
 
 
 def _weak_words(editor: CorrectionEditor) -> list[Json]:
+    """Return the weak words in reading order. The gate lists a page's lost lines after its other words."""
     finder = WordFinder(editor.entries)
     words = []
     for score in editor.extraction.scores:
-        for word in _with_lines_joined(score.weak):
-            position = finder.find(word, score.page)
+        found = [(word, finder.find(word, score.page)) for word in _with_lines_joined(score.weak)]
+        for word, position in sorted(found, key=lambda pair: pair[1] or Position(0, 0, 0)):
             words.append(asdict(word) | {"page": score.page, "position": asdict(position) if position else None})
     return words
 
