@@ -2,9 +2,10 @@
 
 python -m benchmarks.lost_lines SHARED [--photos FOLDER] [--part tuning] [--seed TEXT] [--save FOLDER]
 
-The rules were chosen on the part `tuning`. The part `held-out` has other seeds, fonts, PDFs and photos. The few pages
-with real replies or real OCR are in both parts, with other lines damaged. No parser runs: a damaged line's boxes are
-taken away. "No boxes" stands for a model that leaves a line out and does not mark it.
+The part `held-out` has other fonts, PDFs and photos than `tuning`. The few pages with real replies or real OCR are in
+both. The rules were chosen with no `--seed`, on `tuning` and then on the mistakes of `held-out`, so give a seed to
+measure on lines that they were not fitted to. No parser runs: a damaged line's boxes are taken away. "No boxes" stands
+for a model that leaves a line out and does not mark it.
 """
 
 import argparse

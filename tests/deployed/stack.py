@@ -221,6 +221,22 @@ class Stack:
 
     def docweir(self, command, *arguments, status=0):
         """Run a command with --stack, and return its JSON lines."""
+        process = self._process(command, *arguments, "--json")
+        result = subprocess.run(**process, capture_output=True, timeout=600, check=False)
+        assert result.returncode == status, result.stderr + result.stdout
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+    @contextmanager
+    def review_page(self):
+        """Run `docweir review`, and yield the address that it prints."""
+        with subprocess.Popen(**self._process("review"), stdout=subprocess.PIPE) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
+    def _process(self, command, *arguments):
+        """Return the arguments for `subprocess` that run a command on this stack, with its calls to AWS recorded."""
         paths = filter(None, (str(Path(hook.__file__).parent), os.environ.get("PYTHONPATH")))
         caller = f"docweir {command}{' --setup' * ('--setup' in arguments)}"  # which needs other permissions
         hooked = {
@@ -228,18 +244,13 @@ class Stack:
             "DEPLOYMENT_CALLER": caller,
             "PYTHONPATH": os.pathsep.join(paths),
         }
-        result = subprocess.run(
-            [Path(sys.executable).with_name("docweir"), command, *arguments, "--stack", NAME, "--json"],
-            env=os.environ | self.doubles.environment | hooked | {"AWS_ENDPOINT_URL": self.endpoint},
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=600,
-            text=True,
-            check=False,
-        )
-        assert result.returncode == status, result.stderr + result.stdout
-        return [json.loads(line) for line in result.stdout.splitlines()]
+        return {
+            "args": [Path(sys.executable).with_name("docweir"), command, *arguments, "--stack", NAME],
+            "env": os.environ | self.doubles.environment | hooked | {"AWS_ENDPOINT_URL": self.endpoint},
+            "cwd": self.folder,
+            "stdin": subprocess.DEVNULL,
+            "text": True,
+        }
 
     def apply(self, policy):
         """Apply a policy, and wait until the files that it affects are read again, as they may be another test's."""
