@@ -3,11 +3,11 @@
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, pairwise
-from operator import sub
+from itertools import compress, groupby, pairwise
+from operator import is_not, sub
 
 import pypdfium2
 from pypdfium2 import raw
@@ -59,7 +59,7 @@ class Letters:
         self.objects: list[Address] = _objects_of(handle, self.text, len(self.style_of))
         self._boxes = bulk.structs("FPDFText_GetLooseCharBox", 4, bulk.pointers([handle]) * count, range(count))
 
-        self.stretches = _stretches(map(self.style_of.get, self.objects))
+        self.stretches = _stretches(list(map(self.style_of.get, self.objects)))
         self._measure_small_fonts()
         if self._is_vertical():
             self.stretches = self._vertical_stretches()
@@ -206,17 +206,16 @@ def _objects_of(text_page: Address, text: str, object_count: int) -> list[Addres
     return objects
 
 
-def _stretches(styles: Iterable[Style | None]) -> list[Stretch]:
+def _stretches(styles: list[Style | None]) -> list[Stretch]:
     """Group the letters, of which these are the styles, into stretches."""
     stretches: list[Stretch] = []
-    start = 0
-    for style, group in groupby(styles):
-        stop = start + len(list(group))
+    changes = compress(range(1, len(styles)), map(is_not, styles, styles[1:]))
+    for start, stop in pairwise([0, *changes, len(styles)] if styles else []):
+        style = styles[start]
         if style and stretches and stretches[-1][0] is style:
             stretches[-1] = style, stretches[-1][1], stop  # only a space that PDFium added lies between them
         elif style:
             stretches.append((style, start, stop))
-        start = stop
     return stretches
 
 

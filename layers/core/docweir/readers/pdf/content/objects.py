@@ -4,6 +4,7 @@ import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 import pypdfium2
@@ -84,6 +85,8 @@ class PageObjects:
         """Return the bounds of each object's clip, in the page's space."""
         paths = bulk.for_each("FPDFPageObj_GetClipPath", objects)
         counts = bulk.for_each("FPDFClipPath_CountPaths", bulk.pointers(paths))
+        if max(counts, default=0) <= 0:
+            return list(map(attrgetter("clip"), containers))
         return [
             self._clip_box(path, count, container) if count > 0 else container.clip
             for path, count, container in zip(paths, counts, containers, strict=True)

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
@@ -59,7 +60,9 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
     addresses, pointers, containers = objects.texts()
     a, b, c, d, e, f = bulk.structs("FPDFPageObj_GetMatrix", 6, pointers)
     # Text on one baseline has the same distance from the origin, whatever its direction.
-    distances = [(dx * y - dy * x) // 0.0001 for dx, dy, x, y in zip(a, b, e, f, strict=True)]
+    distances = f
+    if any(b):
+        distances = [(dx * y - dy * x) // 0.0001 for dx, dy, x, y in zip(a, b, e, f, strict=True)]
     looks: tuple[Sequence[Any], ...] = (
         bulk.for_each("FPDFTextObj_GetFont", pointers),
         *bulk.floats("FPDFTextObj_GetFontSize", 1, pointers),
@@ -90,9 +93,15 @@ def _changes(*columns: Sequence[Any]) -> list[int]:
     indexes = set()
     for values in filter(None, columns):
         indexes.add(0)
-        if values[1:] != values[:-1]:
+        if not _is_uniform(values):
             indexes.update(compress(range(1, len(values)), map(ne, values, values[1:])))
     return sorted(indexes)
+
+
+def _is_uniform(values: Sequence[Any]) -> bool:
+    if isinstance(values, array):  # its bytes are much faster to compare than its numbers
+        return values.tobytes() == values[:1].tobytes() * len(values)
+    return values.count(values[0]) == len(values)
 
 
 def _new_style(
