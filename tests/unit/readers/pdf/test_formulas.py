@@ -111,3 +111,8 @@ def test_an_ordinary_bracket_before_two_lines_is_no_matrix(pdf):
     pdf.text(56, 100, "see the list")
     pdf.text(56, 112, "on the door)")
     assert pdf.read().hard_pages == []
+
+
+def test_a_name_over_its_caption_is_no_fraction(pdf):
+    fraction(pdf, lead(pdf, "Signed: "), "The tenant", "Name")
+    assert "/" not in " ".join(pdf.texts())

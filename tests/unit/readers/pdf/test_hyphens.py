@@ -3,11 +3,11 @@
 import pytest
 
 
-def wrapped(pdf, word, more=""):
+def wrapped(pdf, word):
     """Return how a word is read that wraps at its "|"."""
     head, tail = word.split("|")
     pdf.text(50, 100, f"All the details are given at {head}")
-    pdf.text(50, 113, f"{tail} for now.{more}")
+    pdf.text(50, 113, f"{tail} for now.")
     return pdf.texts()[0].removeprefix("All the details are given at ").partition(" for now.")[0]
 
 
@@ -74,3 +74,9 @@ def test_a_page_that_breaks_no_words_keeps_every_hyphen(pdf, width):
         stretch = (width - pdf.stringWidth(line)) / line.count(" ") if width and line != lines[-1] else 0
         pdf.drawString(50, 742 - 13 * row, line, wordSpace=stretch)
     assert "re-sign" in pdf.texts()[0]
+
+
+def test_a_document_that_breaks_only_between_words_keeps_every_hyphen(pdf):
+    for row, line in enumerate(["The goods-", "returned note is re-", "signed by the clerk."]):
+        pdf.text(50, 100 + 13 * row, line)
+    assert pdf.texts() == ["The goods-returned note is re-signed by the clerk."]

@@ -181,10 +181,11 @@ def test_a_wall_parts_two_numbers_that_nearly_touch(pdf):
     assert rows_of(pdf) == [TIGHT]
 
 
-def test_two_numbers_that_nearly_touch_stay_two_without_a_wall(pdf):
-    pdf.text(50, 100, "Bolt 1200")
-    pdf.text(50 + pdf.stringWidth("Bolt 1200") + 1, 100, "3400")
-    assert pdf.texts() == ["Bolt 1200 3400"]
+@pytest.mark.parametrize("before", ["Bolt 1200", "Sales"])
+def test_a_number_does_not_join_a_cell_that_it_nearly_touches(pdf, before):
+    pdf.text(50, 100, before)
+    pdf.text(50 + pdf.stringWidth(before) + 1, 100, "3400")
+    assert pdf.texts() == [f"{before} 3400"]
 
 
 def test_columns_that_stand_as_close_as_words_make_their_page_hard(pdf):

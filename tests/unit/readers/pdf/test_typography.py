@@ -52,8 +52,9 @@ def strike_annotation(pdf, left, right):
         lambda pdf, left, right: pdf.line(left, 741, right, 749),
         lambda pdf, left, right: pdf.bezier(left, 745, left + 20, 746, right - 20, 744, right, 745),
         lambda pdf, left, right: [pdf.box(x, 96.5, x + 1.2, 97.6) for x in range(left, right, 3)],
+        lambda pdf, left, right: pdf.addLiteral(f"q 1 0.1 -0.1 1 {left} 741 cm 0 0 {right - left} 1.5 re f Q"),
     ],
-    ids=["line", "thin box", "annotation", "slanted line", "wavy line", "dotted line"],
+    ids=["line", "thin box", "annotation", "slanted line", "wavy line", "dotted line", "turned box"],
 )
 def test_crossed_out_words_are_marked(pdf, strike):
     pdf.text(50, 100, "Pay in thirty long days.", "Courier")

@@ -5,6 +5,7 @@ Layout leaves a mark after each such hyphen. The marks are settled at the end, w
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
@@ -19,6 +20,7 @@ _ENDINGS = {"ed", "er", "ers", "es", "ing", "ings", "ion", "ions", "ness", "able
 _ADDRESS = re.compile(r"[@_\\=]|://|www\.|\w\.[a-z]{2,4}\b|\d")  # or a file name, or a code
 _PATH = re.compile(r"/\S*/\S*-|/\S*-\S*/")  # it starts before the hyphen
 _WORD = re.compile(r"[\w-]+")
+_BREAK = re.compile(rf"(?<![a-z])([a-z]+)-{LINE_END}(?=([a-z]+))")
 _NOT_A_LETTER = re.compile(r"[\W\d_¹²³⁰-⁹]")
 _WIDEST_USUAL_SPACE = 0.34  # of the type size, as in TeX's fonts
 _FULL_LINE = 6  # spaces
@@ -34,6 +36,12 @@ class Vocabulary:
             tokens.update(text.lower().replace("‐", "-").split())
         self._words = set(_WORD.findall(" ".join([token for token in tokens if LINE_END not in token])))
         self._is_english = "the" in self._words
+        self._breaks = set(_BREAK.findall(" ".join([token for token in tokens if LINE_END in token])))
+
+    @cached_property
+    def _breaks_only_compounds(self) -> bool:
+        """Whether every hyphen at a line's end stands between two words. Hyphenation would also break elsewhere."""
+        return len(self._breaks) > 1 and all(self._are_words(first, second) for first, second in self._breaks)
 
     def settle(self, text: str, keeps_words_whole: bool) -> str:
         """Return a text without its marks, and without the hyphens that only broke a word."""
@@ -59,14 +67,19 @@ class Vocabulary:
             return True
         if self._is_english and first in _ALWAYS_HYPHENATED and self._is_word(second):
             return True
+        if self._is_english and self._breaks_only_compounds:
+            return True
         if self._is_english and is_english(first + second):
             return False
         if "-" in head or head.isupper():
             return True
         may_be_name = head.istitle() and second not in self._words and not second.endswith(("ed", "ing"))
         if self._is_english and not may_be_name:
-            return self._is_word(first) and self._is_word(second) and second not in _ENDINGS
+            return self._are_words(first, second)
         return len(second) > 3 and first in self._words and second in self._words
+
+    def _are_words(self, first: str, second: str) -> bool:
+        return self._is_word(first) and self._is_word(second) and second not in _ENDINGS
 
     def _is_word(self, letters: str) -> bool:
         return letters in self._words or is_listed(letters)

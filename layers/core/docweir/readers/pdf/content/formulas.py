@@ -27,6 +27,7 @@ _DEEPEST = 4  # fractions and roots inside each other
 _MATRIX_REACH = 16  # fragments
 _SINGLE_TERM = re.compile(r"√?(?:[\d.,]+|[^\W\d]|[A-Za-z]{3,}|\([^()]*\))[⁰¹²³⁴-⁹⁻₀-₉]*")
 _HAS_WORD = re.compile(r"[^\W\d]{3}")
+_OPERATORS = "=≈≤≥<>+−×·∙*()"
 _BRACKET_PIECES = "⎛⎜⎝⎡⎢⎣⎧⎨⎩\uf8eb\uf8ec\uf8ed\uf8ee\uf8ef\uf8f0\uf8f1\uf8f2\uf8f3"
 _OPENERS = {*"([{", *_BRACKET_PIECES}
 _SIGNS_WITH_LIMITS = {"∑", "∏", "⋃", "⋂"}
@@ -129,6 +130,8 @@ def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters
         return None
     neighbours = fragments[max(start - 1, 0) : start] + fragments[stop : stop + 1]
     beside = [fragment for fragment in neighbours if _is_beside(fragment, bar)]
+    if _HAS_WORD.search(above[0].text) and _HAS_WORD.search(below[0].text) and not _has_operator(beside, bar):
+        return None  # such as a name over its caption
     if beside:
         style = _main_style(beside)
     elif _stands_alone(bar, above, below, neighbours):
@@ -172,12 +175,14 @@ def _is_beside(fragment: Fragment, bar: Rule) -> bool:
     return -1 < gap < _WIDEST_GAP * size and -0.1 < (fragment.style.baseline - bar.at) / size < 0.6
 
 
+def _has_operator(beside: list[Fragment], bar: Rule) -> bool:
+    return any(fragment.text[-1 if fragment.left < bar.start else 0] in _OPERATORS for fragment in beside)
+
+
 def _stands_alone(bar: Rule, above: list[Fragment], below: list[Fragment], neighbours: list[Fragment]) -> bool:
     """Tell a fraction with nothing beside it from underlined text, a sum over its total, or a column and its name."""
     upper, lower = _main_style(above), _main_style(below)
     if bar.end - bar.start > _LONGEST_LONE_BAR * upper.size or (upper.size, upper.bold) != (lower.size, lower.bold):
-        return False
-    if _HAS_WORD.search(above[0].text) and _HAS_WORD.search(below[0].text):
         return False
     if bar.at - upper.baseline < 0.19 * upper.size:  # an underline lies closer
         return False

@@ -164,15 +164,16 @@ def _may_part(fragment: Fragment, index: int, letters: Letters) -> bool:
         return False
     size = fragment.style.size
     gap = letters.lefts[index] - letters.rights[index - 1]
-    widest = _WIDEST_GAP_IN_NUMBER if _is_inside_number(index, letters) else _WIDEST_GAP_IN_WORD
+    widest = _WIDEST_GAP_IN_NUMBER if _may_start_number(index, letters) else _WIDEST_GAP_IN_WORD
     if index - 2 >= fragment.start and gap > _NARROWEST_TIGHT_SPACE * size:
         gap -= min(letters.lefts[index - 1] - letters.rights[index - 2], 0)  # the letters may be set tightly
         widest = min(widest, _LEAST_EXTRA_GAP)
     return gap > widest * size or _steps_back(index, size, letters)
 
 
-def _is_inside_number(index: int, letters: Letters) -> bool:
-    return letters.text[index - 1 : index + 1].isdecimal()
+def _may_start_number(index: int, letters: Letters) -> bool:
+    """Check whether the letter at this index is a digit that follows a digit or a word."""
+    return letters.text[index].isdecimal() and letters.text[index - 1].isalnum()
 
 
 def _steps_back(index: int, size: float, letters: Letters) -> bool:
@@ -209,11 +210,11 @@ def _parts_of(word: Fragment, letters: Letters) -> list[Fragment]:
 
 
 def _numbers_apart(word: Fragment, letters: Letters) -> list[Fragment]:
-    """Cut between two numbers that nearly touch, as in a tight table. Their own digits have no gaps at all."""
+    """Cut before a number that nearly touches the cell before it. Its own digits have no gaps at all."""
     size = word.style.size
     cuts = []
     for index, gap in enumerate(letters.gaps(word.start, word.stop), word.start + 1):
-        if gap > _WIDEST_GAP_IN_NUMBER * size and _is_inside_number(index, letters):
+        if gap > _WIDEST_GAP_IN_NUMBER * size and _may_start_number(index, letters):
             cuts.append(index)
         elif gap > _WIDEST_GAP_IN_NUMBER * size / 3:
             return [word]  # its letters are spaced, or placed roughly

@@ -1,5 +1,6 @@
 """Read a page's straight strokes, shapes and pictures."""
 
+import math
 from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -134,9 +135,10 @@ def _read_path(
     kinds = bulk.for_each("FPDFPathSegment_GetType", segments)
     shape.is_one_piece = kinds.count(raw.FPDF_SEGMENT_MOVETO) == 1
     shape.has_curves = raw.FPDF_SEGMENT_BEZIERTO in kinds
-    sides = _straight_sides([matrix.point(x, y) for x, y in segment_points(segments)], kinds)
+    points = [matrix.point(x, y) for x, y in segment_points(segments)]
+    sides = _straight_sides(points, kinds)
     shape.slopes = kinds.count(raw.FPDF_SEGMENT_LINETO) - len(sides) if is_stroked else 0
-    shape.is_one_slope = shape.slopes == 1 and count == 2
+    shape.is_one_slope = not shape.has_curves and (shape.slopes == 1 if count == 2 else _is_thin_rectangle(points))
     shape.is_solid = shape.colour is not None and count <= 5 and len(sides) >= max(3, count - 1)
     if not is_stroked and (shape.is_solid or shape.has_curves):
         return
@@ -144,6 +146,16 @@ def _read_path(
         left, top, right, bottom = shown = intersection(stroke, shape.box)
         if left <= right and top <= bottom:
             graphics.add_stroke(shown)
+
+
+def _is_thin_rectangle(points: list[Point]) -> bool:
+    """Check for a rectangle, turned in any way, that is as thin as a line."""
+    if len(points) not in (4, 5):
+        return False
+    first, second, third, fourth = points[:4]
+    is_rectangle = abs(math.dist(first, third) - math.dist(second, fourth)) < _LEVEL
+    short, long = sorted((math.dist(first, second), math.dist(second, third)))
+    return is_rectangle and short < _THICKEST_RULE and long > 3 * short
 
 
 def _straight_sides(points: list[Point], kinds: list[int]) -> list[Box]:
