@@ -23,11 +23,13 @@ from docweir.model.record.keys import is_picture_key
 from docweir.pipeline import pictures
 from docweir.readers.limits import damaged
 from docweir.recovery.reconcile import reconcile
+from docweir.reindex import commands
 from docweir.review.decisions import approve, correct, reading_of
 from docweir.runtime.stack import function_wiring
 from functions.search.app import handler
 from tests.media import picture
 from tests.pictures import ONLY_PICTURES, photo, report
+from tests.two_indexes import deploy_second
 from tests.world import CONTEXT, aws_world, collection
 
 pytestmark = pytest.mark.moto
@@ -300,6 +302,37 @@ def test_reconcile_withdraws_pictures_that_the_model_no_longer_takes(nova):
     reconcile(nova.ports)
     nova.drain()
     assert (nova.document(KEY).state, list(filter(is_picture_key, picture_files(nova)))) == ("live", [])
+
+
+# A second index
+
+
+@pytest.fixture(params=["chunker", "direct"])
+def moved_to_nova(aws, request):
+    """A stack that loaded a file with Titan, and then switched to a second index with Nova."""
+    aws.apply(collection())
+    put(aws, report("red"))
+    deploy_second(aws, request.param, "nova-multimodal")
+    aws.second.supplemental = "supplemental"
+    aws.s3.create_bucket(Bucket="supplemental")
+    commands.start(aws.ports, None)
+    aws.drain()
+    aws.ports = aws.ports.under(aws.ports.ledger.indexes())
+    reconcile(aws.ports)
+    aws.drain()
+    return aws
+
+
+def test_after_a_switch_only_the_index_with_nova_has_the_pictures(moved_to_nova):
+    assert len(like(moved_to_nova, "red")) == 1
+    assert in_the_index(moved_to_nova) == []
+
+
+def test_a_deletion_after_a_switch_leaves_no_picture(moved_to_nova):
+    moved_to_nova.delete(KEY)
+    moved_to_nova.drain()
+    assert moved_to_nova.document(KEY).receipt
+    assert picture_files(moved_to_nova) == []
 
 
 # The interfaces
