@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from docweir import readers
 from docweir.model.blocks import Block, Extraction, PageScore, Word
 from docweir.parsers import lost_lines
-from docweir.readers.ink.lost_lines import find_lost_lines, with_lost_lines
+from docweir.readers.ink.lost_lines import find_lost_lines, has_faint_writing, with_lost_lines
 from docweir.readers.ink.shapes import touches_any
 from docweir.readers.pictures import draw
 from docweir.readers.textract import read_textract
@@ -67,6 +67,58 @@ def test_a_dark_header_row_with_bold_light_words_is_no_lost_line():
     drawing.text(**word, fill=255)
     boxes.append(tuple(edge / side for edge, side in zip(drawing.textbbox(**word), page.size * 2, strict=True)))
     assert find_lost_lines(page, boxes) == []
+
+
+def test_a_line_that_is_mostly_covered_in_white_is_found():
+    page, boxes = note({1: notes.passed_over})
+    page.paste("white", (0, 390, 1400, 444))
+    assert len(find_lost_lines(page, boxes)) == 1
+
+
+def test_a_blacked_out_word_is_found():
+    page, boxes = note()
+    left, _, right, _ = boxes.pop(11)  # "serviced"
+    page.paste("black", (int(left * 1400), 412, int(right * 1400) + 1, 456))
+    assert len(find_lost_lines(page, boxes)) == 1
+
+
+def labelled_bars(*bars):
+    """Return the note with black bars below it. Each is a left, top and right in pixels, and has a word after it."""
+    page, boxes = note()
+    for left, top, right in bars:
+        page.paste("black", (left, top, right, top + 44))
+        word = {"xy": (right + 15, top - 6), "text": "Sales", "font_size": 48}
+        drawing = ImageDraw.Draw(page)
+        drawing.text(**word)
+        boxes.append(tuple(edge / side for edge, side in zip(drawing.textbbox(**word), page.size * 2, strict=True)))
+    return page, boxes
+
+
+def test_a_black_bar_before_a_word_is_a_lost_line():
+    assert len(find_lost_lines(*labelled_bars((200, 700, 900)))) == 1
+
+
+@pytest.mark.parametrize(
+    "bars",
+    [[(200, 700, 900), (200, 800, 600)], [(200, 700, 300)], [(200, 930, 900)]],
+    ids=["a chart", "a chart's key", "a footer"],
+)
+def test_other_bars_before_words_are_no_lost_lines(bars):
+    assert find_lost_lines(*labelled_bars(*bars)) == []
+
+
+def test_small_blurred_print_is_found_below_a_large_title():
+    page = Image.new("L", (1400, 1860), "white")
+    page.paste(note({1: notes.blurred})[0].crop((0, 390, 1400, 480)).resize((933, 60)), (0, 900))
+    assert len(find_lost_lines(page, [(0.1, 0.1, 0.9, 0.25)])) == 1
+
+
+def test_a_page_that_looks_empty_can_have_faint_writing():
+    assert has_faint_writing(faint_page(225))
+
+
+def test_an_even_page_has_no_faint_writing():
+    assert not has_faint_writing(Image.new("L", (600, 800), 240))
 
 
 def test_legible_lines_count_as_read_when_there_are_no_boxes():
