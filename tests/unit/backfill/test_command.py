@@ -6,7 +6,6 @@ from click.testing import CliRunner
 
 from docweir import chunking
 from docweir.cli import main, target
-from docweir.runtime import store
 from tests.backfill import EXAMPLE, drive, paper, reads_papers, waiting_papers
 from tests.doubles.bedrock import WordEmbedder
 from tests.doubles.converse import Converse
@@ -18,7 +17,7 @@ from tests.proof.kills import Crash
 @pytest.fixture
 def docweir(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(store, "_embedder", lambda *_: WordEmbedder())
+    monkeypatch.setattr("docweir.runtime.local_slots._remembered_embedder", lambda _: WordEmbedder())
     (tmp_path / "papers").mkdir()
     for number in range(4):
         (tmp_path / f"papers/{number}.md").write_text(paper(number))
