@@ -134,15 +134,13 @@ def test_a_hold_does_not_name_an_attachment(read):
     assert "redundancies" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        "Item,Price\nTea,£1.50\nJam,£2.75\n".encode("cp1252"),  # not Ł1.50
-        "".join(f"{n},{'Ely' if n % 9 else 'Köln'},{n * 7919}\n" for n in range(40)).encode("cp1252"),  # not Big5
-    ],
-    ids=["pounds", "figures"],
-)
-def test_a_doubtful_encoding_is_not_guessed(read, data):
+def test_a_pound_sign_is_not_read_as_a_polish_letter(read):
+    (table,) = read("a.csv", "Item,Price\nTea,£1.50\nJam,£2.75\n".encode("cp1252")).blocks
+    assert table.rows[1:] == [["Tea", "£1.50"], ["Jam", "£2.75"]]
+
+
+def test_a_doubtful_encoding_is_not_guessed(read):
+    data = "".join(f"{n},{'Ely' if n % 9 else 'Köln'},{n * 7919}\n" for n in range(40)).encode("cp1252")  # not Big5
     with pytest.raises(Hold, match=r"^unknown-encoding.*UTF-8"):
         read("a.csv", data)
 

@@ -186,3 +186,10 @@ def test_a_darkened_fill_covers_text_and_a_translucent_one_does_not(slide, body,
     [colour] = slide.shapes[-1].element.xpath("p:spPr/a:solidFill/*")
     colour.append(parse_xml(f'<a:{change} {pptx.oxml.ns.nsdecls("a")} val="50000"/>'))
     assert body() == expected
+
+
+@pytest.mark.parametrize(("colour", "expected"), [("FFFFFF", []), ("C00000", ["Our margin is 40"])])
+def test_a_bar_hides_part_of_a_line_only_in_the_slides_own_colour(slide, body, colour, expected):
+    text_box(slide, 0.5, 4, "Our margin is 40", 8)
+    rectangle(slide, 2, 4, colour, 1, 0.4)
+    assert body() == expected

@@ -174,10 +174,13 @@ class _SlideReader:
         return "covered shapes" if has_area and any(other.covers(shape) for other in in_front) else ""
 
     def _blacks_out(self, box: Shape, text: Frame) -> bool:
-        """Return whether the shape is a black bar, about as high as a line or two, with its middle on the text."""
-        if not box.frame or not self._size or box.is_animated or not blends(box.fill, BLACK):
+        """Return whether the shape is a bar, about as high as a line or two, with its middle on the text.
+
+        The bar must be black or in the slide's own colour. One of another colour is usually a design.
+        """
+        if not box.frame or not self._size or box.is_animated or not is_redaction_label(box.raw_text):
             return False
-        if not is_redaction_label(box.raw_text):
+        if not blends(box.fill, BLACK) and not blends(box.fill, self._slide.background):
             return False
         left, top, width, height = box.frame
         is_bar = (
