@@ -31,7 +31,7 @@ class S3(Service):
         self.account.call("get_object")
         self.bill(reads=1)
         body = self.inbox.get(Key, (None, None))[1] if Bucket == "inbox" else self.objects.get(Key)
-        return refuse("NoSuchKey") if body is None else {"Body": io.BytesIO(body)}
+        return refuse("NoSuchKey") if body is None else {"Body": io.BytesIO(body), "ContentLength": len(body)}
 
     def put_object(self, Bucket, Key, Body, **_):
         self.account.call("put_object")

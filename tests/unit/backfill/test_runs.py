@@ -245,3 +245,21 @@ def test_a_run_that_is_killed_again_and_again_loses_and_repeats_nothing(local, w
         local.drain()
     assert totals(drive(local, run)) == ("finished", 7, 0, 0, 0, 0)
     assert {document.generation for document in plain.ledger.documents()} == {2}
+
+
+def test_a_run_whose_manifest_was_erased_says_so(aws):
+    run = upload_manifest(aws, waiting_papers(aws, 2))
+    aws.ports.inbox.erase(ROOT + manifest.NAME)
+    summary = drive(aws, run)
+    assert (summary.live, "That version of the manifest is gone" in summary.reason) == (0, True)
+
+
+def test_a_run_that_is_resumed_while_it_closes_stays_open(local):
+    run = upload_manifest(local, waiting_papers(local, 2, run_cap=0.0001))
+
+    def resume_once(_):
+        local.ports = replace(local.ports, announce=local.notices.append)
+        runs.resume(local.ports, run, 1)
+
+    local.ports = replace(local.ports, announce=resume_once)
+    assert totals(drive(local, run)) == ("finished", 2, 0, 0, 0, 0)

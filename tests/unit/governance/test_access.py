@@ -4,7 +4,7 @@ import pytest
 
 from docweir import readers
 from docweir.errors import UsageError
-from docweir.governance.erase import erase
+from docweir.governance.erase import check_erasable, erase
 from docweir.governance.rollback import release, roll_back_collection, roll_back_document
 from docweir.markdown import unpack
 from docweir.model.record import INBOX_VERSIONS, document_id, published_key
@@ -250,3 +250,9 @@ def test_reconcile_reports_lag_against_the_freshness_target(world):
     [freshness] = reconcile(world.ports).freshness
     assert (freshness.waiting, freshness.stale, freshness.target_seconds) == (2, 1, 900)
     assert freshness.lag_seconds == pytest.approx(1000, abs=60)
+
+
+@pytest.mark.parametrize("key", ["in/", KEY + ".metadata.json"])
+def test_a_folder_or_a_sidecar_cannot_be_erased(local, key):
+    with pytest.raises(UsageError, match="is not a document"):
+        check_erasable(local.ports, key)

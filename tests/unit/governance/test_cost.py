@@ -1,5 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,6 +10,7 @@ from docweir.governance.apply import plan
 from docweir.governance.rollback import release, roll_back_document
 from docweir.model import prices
 from docweir.parsers.stack.engines import StackParsers
+from tests.backfill import ATTRIBUTES
 from tests.media import pdf
 from tests.world import collection, local_world, policy
 
@@ -73,3 +75,11 @@ def test_no_change_of_access_retention_or_chunking_reads_or_pays_again(aws, monk
     release(aws.ports, key)
     aws.drain()
     assert aws.document(key).state == "live"
+
+
+@pytest.mark.parametrize("setting", [{"attributes": ATTRIBUTES}, {"chunk_context": True}])
+def test_a_new_question_for_the_model_is_priced(world, setting):
+    world.ports = replace(world.ports, model=Mock(model_id="auto"))
+    total = cost(world, collection("in/known/", **setting))
+    assert total.to_ask == 1
+    assert 0 < total.model_usd < 0.1

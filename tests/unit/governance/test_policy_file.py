@@ -116,3 +116,17 @@ def test_a_value_that_could_not_be_stored_is_refused(read, line, cause):
 def test_a_no_break_space_is_named_where_it_stands(read):
     with pytest.raises(UsageError, match="Line 2 has a no-break space"):
         read(POLICY.replace("prefix: ", "prefix:\xa0"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (POLICY.replace("acme", r'"\ud800"'), "half a character"),
+        (POLICY.replace("acme", "[acme, rival]"), "a document has one tenant"),
+        ("collections:\n  - hr/\n", 'lines of the form "key: value"'),
+    ],
+    ids=["lone surrogate", "two tenants", "no keys"],
+)
+def test_a_rare_mistake_is_explained(read, text, message):
+    with pytest.raises(UsageError, match=message):
+        read(text)

@@ -135,3 +135,36 @@ def test_a_rollback_made_by_0_2_0_outlasts_the_same_bytes():
         world.upload("in/rolled-back.md", "# Prices\n\nThe price of a plank is 1200 euros.")
         world.read()
         assert world.document("in/rolled-back.md").held.code == "rolled-back"
+
+
+def test_an_unknown_key_is_named(local):
+    with pytest.raises(UsageError, match="No document has the key"):
+        roll_back_document(local.ports, "in/unknown.md", "tester")
+
+
+def test_a_prefix_that_is_no_collection_is_named(local):
+    local.apply(collection())
+    with pytest.raises(UsageError, match="No collection has the prefix"):
+        roll_back_collection(local.ports, "in/folder/", "tester")
+
+
+def test_a_deleted_file_stays_deleted_when_its_collection_is_rolled_back(bad):
+    put(bad, "in/other.md", "Other.")
+    bad.accept("in/")
+    bad.delete(KEY)
+    roll_back_collection(bad.ports, "in/", "tester")
+    bad.drain()
+    assert (bad.document(KEY).state, bad.texts(**STAFF)) == ("deleted", ["Other."])
+
+
+def test_a_second_rollback_before_a_new_upload_is_read_keeps_the_restored_text(bad):
+    roll_back(bad)
+    bad.upload(KEY, "Worse.")
+    roll_back(bad)
+    assert bad.texts(**STAFF) == ["Good."]
+
+
+def test_a_rollback_does_not_skip_a_sidecar_that_has_yet_to_be_checked(bad):
+    bad.upload(SIDECAR, '{"metadataAttributes": {"tenant": "rival"}}')
+    roll_back(bad)
+    assert bad.texts(**STAFF) == []

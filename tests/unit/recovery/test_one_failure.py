@@ -7,6 +7,7 @@ import pytest
 
 from docweir.errors import Misconfigured, Retry
 from docweir.model.record import STALL_SECONDS, document_id, published_key
+from docweir.recovery.failures import raise_if_any
 from docweir.recovery.reconcile import reconcile
 from docweir.recovery.stalled import recover_stalled
 from tests.backfill import ON_A_STACK
@@ -97,3 +98,8 @@ def test_a_policy_that_is_applied_during_a_reconcile_holds_for_the_next_file(wor
     reconcile(replace(world.ports, machines=Spy(world.agenda, "start_document", apply_after_the_first_file)))
     world.drain()
     assert [world.document(key).reason for key in KEYS] == [None, *["Waiting for a manifest."] * 2]
+
+
+def test_a_scheduled_function_fails_with_the_count_and_the_first_error():
+    with pytest.raises(Retry, match=r"^2 could not be recovered.*The first: Throttled\.$"):
+        raise_if_any({"in/a.md": "Throttled.", "in/b.md": "Too large."})

@@ -133,3 +133,20 @@ def test_the_pages_of_nested_collections_have_each_key_once_and_in_order(world):
     client = Client.from_ports(world.ports)
     pages = [client.documents(**STAFF, after=after, limit=1) for after in ["", *keys]]
     assert [[each.key for each in page] for page in pages] == [*([key] for key in keys), []]
+
+
+def test_a_cursor_past_the_end_is_refused(local):
+    client = client_for(local)
+    revision = client.fetch(KEY, **STAFF, max_characters=1000).next_cursor.partition("-")[0]
+    with pytest.raises(UsageError, match="past the end"):
+        client.fetch(KEY, **STAFF, cursor=f"{revision}-9999")
+
+
+def test_pages_are_refused_for_a_file_that_has_none(local):
+    with pytest.raises(UsageError, match="Fetch it without pages"):
+        client_for(local).fetch(KEY, **STAFF, pages=1)
+
+
+def test_a_section_is_refused_for_a_file_that_has_none(local):
+    with pytest.raises(UsageError, match="It has no sections"):
+        client_for(local, **{KEY: "Only one sentence."}).fetch(KEY, **STAFF, section="Sales")

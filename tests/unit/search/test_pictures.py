@@ -5,6 +5,7 @@ import io
 import json
 from dataclasses import replace
 
+import docx
 import pytest
 from click.testing import CliRunner
 from PIL import Image
@@ -17,7 +18,7 @@ from docweir.governance.erase import erase
 from docweir.governance.lookup import trace
 from docweir.governance.rollback import roll_back_document
 from docweir.indexing.confirm import LAG_SECONDS, confirm
-from docweir.model.blocks import Block
+from docweir.model.blocks import Block, Extraction
 from docweir.model.embedding import DEFAULT, MODELS
 from docweir.model.record.keys import is_picture_key
 from docweir.pipeline import pictures
@@ -395,3 +396,13 @@ def test_the_function_refuses_a_wrong_request(event, message):
 def test_an_index_of_text_says_what_an_image_query_needs(world):
     with pytest.raises(UsageError, match="EmbeddingModel=nova-multimodal"):
         like(world, "red")
+
+
+def test_a_parsers_crop_of_a_word_file_is_indexed(local, tmp_path):
+    path = tmp_path / "a.docx"
+    docx.Document().save(path)
+    local.ports.objects.put("quarantine/id/crop.png", photo("blue"))
+    extraction = Extraction([Block("figure", page=3, crop="documents/id/crop.png")])
+    stored, notes = pictures.store_pictures(local.ports, "documents/id/blocks.json", extraction, path)
+    assert (stored.pages, notes) == ([3], [])
+    assert Image.open(io.BytesIO(local.ports.objects.get("quarantine/id/blocks-picture-0.jpg"))).size == (300, 200)
