@@ -3,6 +3,7 @@
 import pytest
 
 from docweir.model.blocks import HardPage
+from docweir.readers.pdf.tables.cells import is_figure
 
 
 def fraction(pdf, left, above, below, size=10, y=97):
@@ -116,3 +117,7 @@ def test_an_ordinary_bracket_before_two_lines_is_no_matrix(pdf):
 def test_a_name_over_its_caption_is_no_fraction(pdf):
     fraction(pdf, lead(pdf, "Signed: "), "The tenant", "Name")
     assert "/" not in " ".join(pdf.texts())
+
+
+def test_a_root_counts_as_a_figure_in_a_table():
+    assert is_figure("√2")

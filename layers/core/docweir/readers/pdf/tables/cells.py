@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 from docweir.readers.pdf.geometry import BULLET, LEADER, Rule, Run, join, wrap
 
 _FIGURE = re.compile(
-    r"[-−–+±<>≤≥~∼≈△▲↑↓$€£¥(\[ ]*[.,]?\d"  # signs and the first digit
+    r"[-−–+±<>≤≥~∼≈△▲↑↓√$€£¥(\[ ]*[.,]?\d"  # signs and the first digit
     r"(?:[-−–+\d.,%()\[\]/:*∗†‡±×↑↓°⁰¹²³⁴-⁹⁺⁻⁽⁾₀-₉^_ ]|[eE][-−+]?\d)*(?:[a-zA-Z]|[kMGmµ]?(?:Hz|[WVABgms]))?\)?"
     r"|[$€£¥ ]*[-−–—†‡*#]{1,3}|n/?a|N/?A|[✓✔✗✘×]"  # what stands in place of a figure
 )
