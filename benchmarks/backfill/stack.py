@@ -129,7 +129,7 @@ class Stack:
         def text(pages):
             return [Block("paragraph", f"A paper of {pages} pages.", page=1)]
 
-        def read(path, name, hidden):
+        def read(path, *_):
             pages, kind = path.read_text().split()
             pages = int(pages)
             sleep(given.READ_PAGE * pages)

@@ -196,7 +196,7 @@ def test_what_content_did_not_cause_is_not_rolled_back(corpus, monkeypatch, caus
 def test_a_confident_wrong_field_is_a_metric_by_document_type_and_stays_out_of_the_log(
     aws, monkeypatch, capsys, caplog
 ):
-    def read(path, name, hidden):
+    def read(path, *_):
         fields = [Field("total", float(path.read_text()), 0.99), Field("seller.name", "Acme  Ltd", 0.99)]
         return Extraction([Block("paragraph", path.read_text())], parts=[Part("bda", "invoice", 1, fields=fields)])
 
