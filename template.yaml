@@ -8,6 +8,7 @@ Metadata:
     ParameterGroups:
       - {Label: {default: Running}, Parameters: [Architecture, SyncSeconds, CheckSchedule, ReconcileSchedule, DailyDollars]}
       - {Label: {default: Reading and indexing}, Parameters: [Parser, BdaQuotas, ModelId, EmbeddingModel, VectorStore, IndexRoute, NativeSources, NativeChunking, NativePrompt]}
+      - {Label: {default: Changing the index}, Parameters: [SecondVectorStore, SecondEmbeddingModel, SecondIndexRoute, SecondKmsKeyArn, AllowBlankSearch]}
       - {Label: {default: What you already have}, Parameters: [ExistingInbox, ExistingKnowledgeBase, KnowledgeBaseLogs, KmsKeyArn]}
       - {Label: {default: Search and MCP over HTTP}, Parameters: [EndpointIssuer, EndpointAudience, EndpointClaims, EndpointRequestsPerSecond]}
 
@@ -86,6 +87,32 @@ Parameters:
     AllowedPattern: (v\d{1,4}:[\s\S]+)?
     ConstraintDescription: 'must start with a version, as in "v1: Transcribe every page."'
     Description: The model parser's instructions, after a version such as "v1:". Raise it with each change, as it names the data source.
+
+  SecondVectorStore:
+    Type: String
+    Default: none
+    AllowedValues: [none, s3vectors, opensearch, managed]
+    Description: Makes a second, empty index on this store. `docweir reindex start` fills it and moves search to it.
+  SecondEmbeddingModel:
+    Type: String
+    Default: titan2-1024
+    AllowedValues: [titan2-1024, titan2-512, titan2-256, cohere-english, cohere-multilingual, nova-multimodal]
+    Description: As EmbeddingModel, for the second index.
+  SecondIndexRoute:
+    Type: String
+    Default: chunker
+    AllowedValues: [chunker, direct]
+    Description: As IndexRoute, for the second index.
+  SecondKmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(none|arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+)?$
+    ConstraintDescription: must be none or the ARN of a key, not its id or an alias
+    Description: A customer-managed key for the second index, or none. A stack that has KmsKeyArn must say which.
+  AllowBlankSearch:
+    Type: String
+    Default: ""
+    Description: A deploy that would replace an index in use is refused, unless it gives this a new value, such as today's date. Search is then blank until all is published again.
 
   ExistingInbox:
     Type: String
@@ -205,6 +232,51 @@ Rules:
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, eu-central-1, eu-south-2, eu-west-1, eu-west-2, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2, us-gov-west-1], !Ref AWS::Region]}
         AssertDescription: This Region has no Bedrock Data Automation. Use model in place of bda in NativeSources.
+  SecondRegionHasTitan:
+    RuleCondition: !And [{Fn::Contains: [[s3vectors, opensearch, managed], !Ref SecondVectorStore]}, {Fn::Contains: [[titan2-1024, titan2-512, titan2-256], !Ref SecondEmbeddingModel]}]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-central-2, eu-north-1, eu-south-1, eu-south-2, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-northeast-2, ap-northeast-3, ap-south-1, ap-south-2, ap-southeast-2, us-gov-east-1, us-gov-west-1], !Ref AWS::Region]}
+        AssertDescription: Knowledge bases in this Region cannot use Titan Text Embeddings V2. Set SecondEmbeddingModel to a model that the table of Regions in the docs lists for it.
+  SecondRegionHasCohereEnglish:
+    RuleCondition: !And [{Fn::Contains: [[s3vectors, opensearch, managed], !Ref SecondVectorStore]}, !Equals [!Ref SecondEmbeddingModel, "cohere-english"]]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: Knowledge bases in this Region cannot use Cohere Embed English. Set SecondEmbeddingModel to a model that the table of Regions in the docs lists for it.
+  SecondRegionHasCohereMultilingual:
+    RuleCondition: !And [{Fn::Contains: [[s3vectors, opensearch, managed], !Ref SecondVectorStore]}, !Equals [!Ref SecondEmbeddingModel, "cohere-multilingual"]]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: Knowledge bases in this Region cannot use Cohere Embed Multilingual. Set SecondEmbeddingModel to a model that the table of Regions in the docs lists for it.
+  SecondRegionHasNovaEmbeddings:
+    RuleCondition: !And [{Fn::Contains: [[s3vectors, opensearch, managed], !Ref SecondVectorStore]}, !Equals [!Ref SecondEmbeddingModel, "nova-multimodal"]]
+    Assertions:
+      - Assert: !Equals [!Ref AWS::Region, "us-east-1"]
+        AssertDescription: Knowledge bases in this Region cannot use Nova Multimodal Embeddings. Set SecondEmbeddingModel to a model that the table of Regions in the docs lists for it.
+  SecondRegionHasOpenSearchIndex:
+    RuleCondition: !Equals [!Ref SecondVectorStore, "opensearch"]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, eu-central-1, eu-north-1, eu-south-2, eu-west-1, ap-northeast-1, ap-south-1, ap-southeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: CloudFormation cannot create an OpenSearch index in this Region. Set SecondVectorStore=s3vectors.
+  SecondRegionHasManagedKnowledgeBases:
+    RuleCondition: !Equals [!Ref SecondVectorStore, "managed"]
+    Assertions:
+      - Assert: {Fn::Contains: [[us-east-1, us-west-2, eu-central-1, eu-west-1, eu-west-2, ap-northeast-1, ap-southeast-2], !Ref AWS::Region]}
+        AssertDescription: This Region has no managed knowledge bases that take direct calls. Set SecondVectorStore=s3vectors.
+  SecondManagedIsDirect:
+    RuleCondition: !Equals [!Ref SecondVectorStore, "managed"]
+    Assertions:
+      - Assert: !Equals [!Ref SecondIndexRoute, "direct"]
+        AssertDescription: A managed knowledge base cannot call the chunker. Set SecondIndexRoute=direct.
+  SecondManagedHasItsModel:
+    RuleCondition: !Equals [!Ref SecondVectorStore, "managed"]
+    Assertions:
+      - Assert: {Fn::Contains: [[titan2-1024, cohere-english, cohere-multilingual], !Ref SecondEmbeddingModel]}
+        AssertDescription: SecondVectorStore=managed needs a text model with 1,024 dimensions. Set SecondEmbeddingModel=titan2-1024.
+  SecondNamesItsKey:
+    RuleCondition: !And [{Fn::Contains: [[s3vectors, opensearch, managed], !Ref SecondVectorStore]}, !Equals [!Ref SecondKmsKeyArn, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref KmsKeyArn, ""]
+        AssertDescription: The stack has a key, and the second index does not inherit it. Set SecondKmsKeyArn to a key or none.
 
 Mappings:
   DefaultModel:
@@ -258,6 +330,10 @@ Conditions:
   UsesDefaultEmbedding: !Equals [!Ref EmbeddingModel, titan2-1024]
   UsesCohere: !Or [!Equals [!Ref EmbeddingModel, cohere-english], !Equals [!Ref EmbeddingModel, cohere-multilingual]]
   UsesNovaEmbeddings: !Equals [!Ref EmbeddingModel, nova-multimodal]
+  HasSecond: !Not [!Equals [!Ref SecondVectorStore, none]]
+  SecondUsesS3Vectors: !Equals [!Ref SecondVectorStore, s3vectors]
+  HasSecondKey: !And [!Condition HasSecond, !Not [!Or [!Equals [!Ref SecondKmsKeyArn, ""], !Equals [!Ref SecondKmsKeyArn, none]]]]
+  OwnsAnyKnowledgeBase: !Or [!Condition OwnsKnowledgeBase, !Condition HasSecond]
   HasEndpoint: !Not [!Equals [!Ref EndpointIssuer, ""]]
   UsesBda: !Or [!Equals [!Ref Parser, auto], !Equals [!Ref Parser, bda]]
 
@@ -281,6 +357,9 @@ Globals:
         EMBEDDING_MODEL: !Ref EmbeddingModel
         VECTOR_STORE: !Ref VectorStore
         INDEX_ROUTE: !Ref IndexRoute
+        SECOND_EMBEDDING_MODEL: !Ref SecondEmbeddingModel
+        SECOND_VECTOR_STORE: !Ref SecondVectorStore
+        SECOND_INDEX_ROUTE: !Ref SecondIndexRoute
         WORK_BUCKET: !Ref WorkBucket
         LEDGER_TABLE: !Ref Ledger
         SYNC_SECONDS: !Ref SyncSeconds
@@ -311,6 +390,7 @@ Resources:
 
   InboxBucket:
     Type: AWS::S3::Bucket
+    DependsOn: IndexGuard
     Metadata:
       checkov:
         skip:
@@ -346,6 +426,7 @@ Resources:
   # Blocks and published Markdown. Not versioned, so that a purge leaves nothing. The ledger points into it.
   WorkBucket:
     Type: AWS::S3::Bucket
+    DependsOn: IndexGuard
     Metadata:
       checkov:
         skip:
@@ -382,6 +463,7 @@ Resources:
   # Bedrock's exchange with the chunker. It holds whole documents, so it is emptied daily.
   IntermediateBucket:
     Type: AWS::S3::Bucket
+    DependsOn: IndexGuard
     Metadata:
       checkov:
         skip:
@@ -414,12 +496,13 @@ Resources:
   # Supplemental storage cannot be added to a knowledge base later.
   SupplementalBucket:
     Type: AWS::S3::Bucket
+    DependsOn: IndexGuard
     Metadata:
       checkov:
         skip:
           - *noAccessLog
           - *noVersions
-    Condition: OwnsKnowledgeBase
+    Condition: OwnsAnyKnowledgeBase
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -430,7 +513,7 @@ Resources:
 
   SupplementalBucketPolicy:
     Type: AWS::S3::BucketPolicy
-    Condition: OwnsKnowledgeBase
+    Condition: OwnsAnyKnowledgeBase
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -446,6 +529,7 @@ Resources:
 
   Ledger:
     Type: AWS::DynamoDB::Table
+    DependsOn: IndexGuard
     Metadata:
       checkov:
         skip:
@@ -500,6 +584,41 @@ Resources:
       CompatibleArchitectures: [!Ref Architecture]
       RetentionPolicy: Delete
 
+  # ---- The guard. It refuses a deploy that would leave search blank. The storage waits for it, so it refers to none.
+
+  GuardFunction:
+    Type: AWS::Serverless::Function
+    IgnoreGlobals: [Environment]
+    Properties:
+      CodeUri: functions/guard
+      Environment:
+        Variables: {POWERTOOLS_SERVICE_NAME: docweir, STACK_NAME: !Ref AWS::StackName, AWS_ENDPOINT_URL: !Ref AWS::NoValue}
+      Policies:
+        - Statement:
+            - {Effect: Allow, Action: [cloudformation:DescribeStacks, cloudformation:ListStackResources], Resource: !Ref AWS::StackId}
+            - {Effect: Allow, Action: [dynamodb:DescribeTable, dynamodb:GetItem, dynamodb:Scan], Resource: !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${AWS::StackName}-Ledger-*"}
+            # The ledger may still have an earlier KmsKeyArn.
+            - {Effect: Allow, Action: kms:Decrypt, Resource: "*", Condition: {StringLike: {kms:ViaService: dynamodb.*}}}
+
+  IndexGuard:
+    Type: Custom::IndexGuard
+    Properties:
+      ServiceToken: !GetAtt GuardFunction.Arn
+      ServiceTimeout: 300
+      AllowBlankSearch: !Ref AllowBlankSearch
+      # The parameters whose change replaces each index. Of someone else's knowledge base, the others only describe it.
+      FirstIndex:
+        ExistingKnowledgeBase: !Select [0, !Split [":", !Sub "${ExistingKnowledgeBase}:"]]
+        IndexRoute: !Ref IndexRoute
+        EmbeddingModel: !If [OwnsKnowledgeBase, !Ref EmbeddingModel, !Ref AWS::NoValue]
+        VectorStore: !If [OwnsKnowledgeBase, !Ref VectorStore, !Ref AWS::NoValue]
+        KmsKeyArn: !If [OwnsKnowledgeBase, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      SecondIndex:
+        SecondIndexRoute: !Ref SecondIndexRoute
+        SecondEmbeddingModel: !Ref SecondEmbeddingModel
+        SecondVectorStore: !Ref SecondVectorStore
+        SecondKmsKeyArn: &secondKey !If [HasSecondKey, !Ref SecondKmsKeyArn, ""]
+
   # ---- Permissions that functions share
 
   InboxListPolicy:
@@ -547,6 +666,8 @@ Resources:
         - !Ref PublishFunctionRole
         - !Ref SettleFunctionRole
         - !Ref ConfirmFunctionRole
+        - !Ref ReindexFunctionRole
+        - !Ref GuardFunctionRole
         - !Ref TickFunctionRole
         - !Ref SearchFunctionRole
         - !If [HasEndpoint, !Ref EndpointFunctionRole, !Ref AWS::NoValue]
@@ -573,6 +694,8 @@ Resources:
           # What a role may read in S3 can be under the bucket owner's key, or an earlier KmsKeyArn.
           - !If [HasKeyOrInbox, {Effect: Allow, Action: kms:Decrypt, Resource: "*", Condition: {StringLike: {kms:ViaService: s3.*}}}, !Ref AWS::NoValue]
           - !If [HasKey, {Effect: Allow, Action: [kms:Decrypt, kms:GenerateDataKey, kms:DescribeKey], Resource: !Ref KmsKeyArn}, !Ref AWS::NoValue]
+          # Every role has it, so that none loses the ledger for a moment when a later deploy makes it KmsKeyArn too.
+          - &useSecondKey !If [HasSecondKey, {Effect: Allow, Action: [kms:Decrypt, kms:GenerateDataKey, kms:DescribeKey], Resource: !Ref SecondKmsKeyArn}, !Ref AWS::NoValue]
 
   # ---- Intake
 
@@ -590,6 +713,7 @@ Resources:
 
   IntakeQueue:
     Type: AWS::SQS::Queue
+    DependsOn: IndexGuard
     Properties:
       SqsManagedSseEnabled: !If [HasKey, false, true]
       KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
@@ -932,6 +1056,11 @@ Resources:
           - &keywordSearch !If [MakesS3Vectors, {Effect: Allow, Action: [s3vectors:QueryVectors, s3vectors:GetVectors], Resource: !GetAtt VectorIndex.IndexArn}, !Ref AWS::NoValue]
           - &rerank {Effect: Allow, Action: bedrock:Rerank, Resource: "*"}  # it has no resources
           - &reranker {Effect: Allow, Action: bedrock:InvokeModel, Resource: !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/*.rerank-*"}
+          # The second index
+          - *useSecondKey
+          - !If [HasSecond, {Effect: Allow, Action: bedrock:Retrieve, Resource: !GetAtt Second.Outputs.KnowledgeBaseArn}, !Ref AWS::NoValue]
+          - !If [SecondUsesS3Vectors, {Effect: Allow, Action: [s3vectors:QueryVectors, s3vectors:GetVectors], Resource: !GetAtt Second.Outputs.VectorIndexArn}, !Ref AWS::NoValue]
+          - !If [HasSecond, {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${WorkBucket.Arn}/standby/*"}, !Ref AWS::NoValue]
           # Backfills
           - {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${WorkBucket.Arn}/runs/*"}
           - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-backfill"}
@@ -965,6 +1094,7 @@ Resources:
         Publish: !GetAtt PublishFunction.Arn
         Settle: !GetAtt SettleFunction.Arn
         Confirm: !GetAtt ConfirmFunction.Arn
+        Reindex: !GetAtt ReindexFunction.Arn
       Role: !GetAtt SyncMachineRole.Arn
 
   SyncMachineRole:
@@ -983,6 +1113,7 @@ Resources:
                   - !GetAtt PublishFunction.Arn
                   - !GetAtt SettleFunction.Arn
                   - !GetAtt ConfirmFunction.Arn
+                  - !GetAtt ReindexFunction.Arn
 
   PublishFunction:
     Type: AWS::Serverless::Function
@@ -995,6 +1126,11 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: &secondIndex
+            SECOND_KNOWLEDGE_BASE_ID: !If [HasSecond, !GetAtt Second.Outputs.KnowledgeBaseId, !Ref AWS::NoValue]
+            SECOND_DATA_SOURCE_ID: !If [HasSecond, !GetAtt Second.Outputs.DataSourceId, !Ref AWS::NoValue]
+            SECOND_NATIVE_DATA_SOURCES: !If [HasSecond, !GetAtt Second.Outputs.NativeDataSources, !Ref AWS::NoValue]
+            SECOND_VECTOR_INDEX_ARN: !If [SecondUsesS3Vectors, !GetAtt Second.Outputs.VectorIndexArn, !Ref AWS::NoValue]
       Policies:
         - !Ref NoticePolicy
         - Statement:
@@ -1002,16 +1138,17 @@ Resources:
             - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Ledger.Arn}/index/lanes"}
             - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}
             - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/documents/*"}
-            - {Effect: Allow, Action: [s3:PutObject, s3:DeleteObject], Resource: [!Sub "${WorkBucket.Arn}/published/*", !Sub "${WorkBucket.Arn}/native/*"]}
+            - &writePublished {Effect: Allow, Action: [s3:PutObject, s3:DeleteObject], Resource: [!Sub "${WorkBucket.Arn}/published/*", !Sub "${WorkBucket.Arn}/native/*"]}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/state/last-passed"}
-            - !If [OwnsKnowledgeBase, {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${SupplementalBucket.Arn}/*"}, !Ref AWS::NoValue]
-            - !If [HasNative, {Effect: Allow, Action: s3:DeleteObject, Resource: !Split [",", !GetAtt Native.Outputs.Figures], Condition: {StringEquals: {aws:ResourceAccount: !Ref AWS::AccountId}}}, !Ref AWS::NoValue]
-            - !If [RunsJobs, {Effect: Allow, Action: [bedrock:ListIngestionJobs, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - !If [HasSecond, {Effect: Allow, Action: s3:PutObject, Resource: &standby !Sub "${WorkBucket.Arn}/standby/*"}, !Ref AWS::NoValue]
+            - &deleteOwnFigures !If [OwnsAnyKnowledgeBase, {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${SupplementalBucket.Arn}/*"}, !Ref AWS::NoValue]
+            - &deleteFigures !If [HasNative, {Effect: Allow, Action: s3:DeleteObject, Resource: !Split [",", !GetAtt Native.Outputs.Figures], Condition: {StringEquals: {aws:ResourceAccount: !Ref AWS::AccountId}}}, !Ref AWS::NoValue]
+            - &startJobs !If [RunsJobs, {Effect: Allow, Action: [bedrock:ListIngestionJobs, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
             - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
             - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
-            - !If [IsDirect, {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
-            - {Effect: Allow, Action: states:DescribeExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-sync:*"}
-            - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
+            - &writeParts !If [IsDirect, {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
+            - &seeSyncs {Effect: Allow, Action: states:DescribeExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-sync:*"}
+            - &wakeSync {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
 
   SettleFunction:
     Type: AWS::Serverless::Function
@@ -1023,17 +1160,18 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
       Policies:
         - Statement:
             - {Effect: Allow, Action: [dynamodb:GetItem, dynamodb:PutItem], Resource: !GetAtt Ledger.Arn}
             - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Ledger.Arn}/index/lanes"}
-            - !If [RunsJobs, {Effect: Allow, Action: bedrock:GetIngestionJob, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - &pollJobs !If [RunsJobs, {Effect: Allow, Action: bedrock:GetIngestionJob, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
             # On the direct route this function sends the chunks. Bedrock checks StartIngestionJob for those calls too.
-            - !If [IsDirect, {Effect: Allow, Action: [bedrock:IngestKnowledgeBaseDocuments, bedrock:DeleteKnowledgeBaseDocuments, bedrock:GetKnowledgeBaseDocuments, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - &sendChunks !If [IsDirect, {Effect: Allow, Action: [bedrock:IngestKnowledgeBaseDocuments, bedrock:DeleteKnowledgeBaseDocuments, bedrock:GetKnowledgeBaseDocuments, bedrock:StartIngestionJob], Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
             - !If [IsDirect, {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}, !Ref AWS::NoValue]
-            - !If [IsDirect, {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/published/*"}, !Ref AWS::NoValue]
-            - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
-            - !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
+            - &readPublished !If [IsDirect, {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/published/*"}, !Ref AWS::NoValue]
+            - &useParts !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/documents/*/chunks-*"}, !Ref AWS::NoValue]
+            - &useOutbox !If [IsDirect, {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
             - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
 
   ConfirmFunction:
@@ -1048,6 +1186,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
       Policies:
         - !Ref NoticePolicy
         - Statement:
@@ -1058,18 +1197,66 @@ Resources:
             - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}
             - {Effect: Allow, Action: [s3:GetObject, s3:DeleteObject], Resource: !Sub "${WorkBucket.Arn}/documents/*"}
             - {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${WorkBucket.Arn}/quarantine/*"}
+            - !If [HasSecond, {Effect: Allow, Action: s3:GetObject, Resource: *standby}, !Ref AWS::NoValue]
             - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
-            - !If [RunsJobs, {Effect: Allow, Action: bedrock:GetKnowledgeBaseDocuments, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - &readStatuses !If [RunsJobs, {Effect: Allow, Action: bedrock:GetKnowledgeBaseDocuments, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
             - !If [IsDirect, {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${WorkBucket.Arn}/direct/*"}, !Ref AWS::NoValue]
             # A receipt needs an index that filters before it searches, so the function reads the index's mode.
-            - !If [UsesS3Vectors, {Effect: Allow, Action: bedrock:GetKnowledgeBase, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
-            - !If
+            - &readKnowledgeBase !If [UsesS3Vectors, {Effect: Allow, Action: bedrock:GetKnowledgeBase, Resource: *knowledgeBaseArn}, !Ref AWS::NoValue]
+            - &readIndexMode !If
               - UsesS3Vectors
               - Effect: Allow
                 Action: s3vectors:GetIndex
                 Resource: !If [MakesS3Vectors, !GetAtt VectorIndex.IndexArn, !Sub "arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*"]
               - !Ref AWS::NoValue
             - {Effect: Allow, Action: states:StartExecution, Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-sync"}
+
+  ReindexFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/reindex
+      MemorySize: 3008
+      Timeout: 900
+      Environment:
+        Variables:
+          KNOWLEDGE_BASE_ID: *knowledgeBase
+          DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
+          NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          VECTOR_INDEX_ARN: !If [MakesS3Vectors, !GetAtt VectorIndex.IndexArn, !Ref AWS::NoValue]
+          <<: *secondIndex
+
+  # Either index can be the standby. The permissions for the second are in its own template.
+  ReindexPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasSecond
+    Properties:
+      PolicyName: standby
+      Roles: [!Ref ReindexFunctionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:Scan], Resource: !GetAtt Ledger.Arn}
+          - {Effect: Allow, Action: dynamodb:Query, Resource: [!Sub "${Ledger.Arn}/index/lanes", !Sub "${Ledger.Arn}/index/keys"]}
+          - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt WorkBucket.Arn}
+          - {Effect: Allow, Action: s3:GetObject, Resource: [!Sub "${WorkBucket.Arn}/documents/*", !Sub "${WorkBucket.Arn}/state/golden/*", !Sub "${WorkBucket.Arn}/state/checks/*"]}
+          - {Effect: Allow, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject], Resource: *standby}
+          - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
+          - *keywordSearch
+          - *writePublished
+          - *deleteOwnFigures
+          - *deleteFigures
+          - *startJobs
+          - *pollJobs
+          - *readStatuses
+          - *writeParts
+          - *sendChunks
+          - *readPublished
+          - *useParts
+          - *useOutbox
+          - *readKnowledgeBase
+          - *readIndexMode
+          - *seeSyncs
+          - *wakeSync
 
   TickFunction:
     Type: AWS::Serverless::Function
@@ -1083,6 +1270,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
       Events:
         Schedule: {Type: Schedule, Properties: {Schedule: rate(5 minutes)}}
       Policies:
@@ -1198,6 +1386,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
           VECTOR_INDEX_ARN: &vectorIndexArn !If [MakesS3Vectors, !GetAtt VectorIndex.IndexArn, !Ref AWS::NoValue]
       Policies:
         - !Ref ModelPolicy
@@ -1235,6 +1424,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
           VECTOR_INDEX_ARN: *vectorIndexArn
           ENDPOINT_ISSUER: !Ref EndpointIssuer
           ENDPOINT_AUDIENCE: !Ref EndpointAudience
@@ -1273,6 +1463,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
           VECTOR_INDEX_ARN: *vectorIndexArn
       Events:
         Schedule: {Type: Schedule, Properties: {Schedule: !Ref CheckSchedule}}
@@ -1300,6 +1491,7 @@ Resources:
           KNOWLEDGE_BASE_ID: *knowledgeBase
           DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           NATIVE_DATA_SOURCES: !If [HasNative, !GetAtt Native.Outputs.DataSources, !Ref AWS::NoValue]
+          <<: *secondIndex
       Events:
         Schedule: {Type: Schedule, Properties: {Schedule: !Ref ReconcileSchedule}}
       Policies:
@@ -1342,6 +1534,7 @@ Resources:
 
   VectorBucket:
     Type: AWS::S3Vectors::VectorBucket
+    DependsOn: IndexGuard
     Condition: MakesS3Vectors
     Properties:
       EncryptionConfiguration: !If [HasKey, {SseType: "aws:kms", KmsKeyArn: !Ref KmsKeyArn}, {SseType: AES256}]
@@ -1508,9 +1701,9 @@ Resources:
       TemplateURL: templates/native.yaml
       Parameters:
         Sources: !Ref NativeSources
-        Chunking: !Join [",", !Split ["-", !Ref NativeChunking]]
+        Chunking: &nativeChunking !Join [",", !Split ["-", !Ref NativeChunking]]
         Prompt: !Ref NativePrompt
-        ModelId: !If [UsesDefaultModel, !FindInMap [DefaultModel, !Ref AWS::Region, Id], !Ref ModelId]
+        ModelId: &nativeModel !If [UsesDefaultModel, !FindInMap [DefaultModel, !Ref AWS::Region, Id], !Ref ModelId]
         ModelName: *model
         VectorStore: !Ref VectorStore
         StackName: !Ref AWS::StackName
@@ -1521,6 +1714,39 @@ Resources:
         IntermediateBucket: !Ref IntermediateBucket
         ChunkerArn: !GetAtt ChunkerFunction.Arn
         AlarmTopic: !Ref AlarmTopic
+
+  Second:
+    Type: AWS::CloudFormation::Stack
+    Condition: HasSecond
+    Properties:
+      TemplateURL: templates/second-index.yaml
+      Parameters:
+        StackName: !Ref AWS::StackName
+        VectorStore: !Ref SecondVectorStore
+        IndexRoute: !Ref SecondIndexRoute
+        EmbeddingModel: !Ref SecondEmbeddingModel
+        EmbeddingModelId: !FindInMap [EmbeddingModels, !Ref SecondEmbeddingModel, Id]
+        Dimensions: !FindInMap [EmbeddingModels, !Ref SecondEmbeddingModel, Dimensions]
+        KmsKeyArn: *secondKey
+        StackKeyArn: !Ref KmsKeyArn
+        WorkBucketArn: !GetAtt WorkBucket.Arn
+        IntermediateBucket: !Ref IntermediateBucket
+        SupplementalBucket: !Ref SupplementalBucket
+        ChunkerArn: !GetAtt ChunkerFunction.Arn
+        AlarmTopic: !Ref AlarmTopic
+        NativeSources: !Ref NativeSources
+        NativeChunking: *nativeChunking
+        NativePrompt: !Ref NativePrompt
+        ModelId: *nativeModel
+        ModelName: *model
+        PublishRole: !Ref PublishFunctionRole
+        SettleRole: !Ref SettleFunctionRole
+        ConfirmRole: !Ref ConfirmFunctionRole
+        ReindexRole: !Ref ReindexFunctionRole
+        ReconcileRole: !Ref ReconcileFunctionRole
+        CheckRole: !Ref CheckFunctionRole
+        SearchRole: !Ref SearchFunctionRole
+        EndpointRole: !If [HasEndpoint, !Ref EndpointFunctionRole, ""]
 
   # ---- Logs and alarms
 
@@ -1553,6 +1779,7 @@ Resources:
         AlarmTopic: !Ref AlarmTopic
         Logs: !Ref Logs
         KnowledgeBaseId: *knowledgeBase
+        SecondKnowledgeBaseId: !If [HasSecond, !GetAtt Second.Outputs.KnowledgeBaseId, ""]
         IsOwnKnowledgeBase: !If [OwnsKnowledgeBase, "true", "false"]
         KnowledgeBaseLogs: !Ref KnowledgeBaseLogs
         KmsKeyArn: !Ref KmsKeyArn
@@ -1573,6 +1800,7 @@ Outputs:
   UploadCommand:
     Value: !Sub ["aws s3 cp examples/handbook s3://${Name}/${Prefix}handbook/ --recursive", {Name: *inbox, Prefix: *prefix}]
   KnowledgeBaseId:
+    Description: Of the first index. With a second one, `docweir reindex status` shows which answers.
     Value: *knowledgeBase
   SearchFunction:
     Description: Applications invoke this to search, naming their user's tenant and audiences.
@@ -1613,6 +1841,13 @@ Outputs:
   IndexRoute: {Value: !Ref IndexRoute}
   VectorIndexArn: {Condition: MakesS3Vectors, Value: !GetAtt VectorIndex.IndexArn}
   NativeDataSources: {Condition: HasNative, Value: !GetAtt Native.Outputs.DataSources}
+  SecondKnowledgeBaseId: {Condition: HasSecond, Value: !GetAtt Second.Outputs.KnowledgeBaseId}
+  SecondDataSourceId: {Condition: HasSecond, Value: !GetAtt Second.Outputs.DataSourceId}
+  SecondNativeDataSources: {Condition: HasSecond, Value: !GetAtt Second.Outputs.NativeDataSources}
+  SecondVectorIndexArn: {Condition: SecondUsesS3Vectors, Value: !GetAtt Second.Outputs.VectorIndexArn}
+  SecondEmbeddingModel: {Condition: HasSecond, Value: !Ref SecondEmbeddingModel}
+  SecondVectorStore: {Condition: HasSecond, Value: !Ref SecondVectorStore}
+  SecondIndexRoute: {Condition: HasSecond, Value: !Ref SecondIndexRoute}
   WorkBucket: {Value: !Ref WorkBucket}
   LedgerTable: {Value: !Ref Ledger}
   DocumentMachine: {Value: !Ref DocumentMachine}

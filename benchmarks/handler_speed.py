@@ -29,7 +29,7 @@ from docweir.pipeline.intake import intake
 from docweir.runtime.stack import function_ports
 from scripts import local
 from scripts.build import CAN_RUN_BUILDS, build
-from scripts.invoke import NAMES, built_function
+from scripts.invoke import NAMES, built_function, replying_to
 from scripts.sandbox import Sandbox
 from scripts.toolchain import ROOT
 from tests.doubles.transformation import chunker_in_process
@@ -117,7 +117,7 @@ def samples(functions: Functions) -> None:
         with functions.seeded():
             rounds.append({})
             for name in NAMES:
-                functions.call(name, local.sample(name))
+                functions.call(name, replying_to(os.environ["AWS_ENDPOINT_URL"], local.sample(name)))
                 rounds[-1][name] = functions.costs[name][-1 if name != "chunker" else 0]
     table("Function, on its sample", "Cold, wall / CPU s", "Warm", "Peak MB", "MemorySize")
     for name in NAMES:
@@ -156,7 +156,7 @@ def _index(functions: Functions, works: list[dict[str, Any]]) -> None:
     only = {"equals": {"key": "source_id", "value": document.id}}
     assert functions.call("search", local.sample("search") | {"filter": only, "expand": True})["hits"]
     for name in ("check", "reconcile", "tick"):
-        functions.call(name, local.sample(name))
+        functions.call(name, replying_to(os.environ["AWS_ENDPOINT_URL"], local.sample(name)))
     # A held update has its previous content relabelled.
     boto3.client("s3").put_object(Bucket=local.VARIABLES["INBOX_BUCKET"], Key=document.key, Body=b"")
     functions.call("hold", local.sample("hold") | intake(function_ports(), document.key).work.model_dump())

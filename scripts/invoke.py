@@ -22,9 +22,14 @@ def invoke(built: Path, name: str, event: object, endpoint: str) -> Reply:
     """Run one built function on one event, from a cold start."""
     sandbox = Sandbox(built_function(built, name, endpoint), log=sys.stderr)
     try:
-        return sandbox.invoke(event)
+        return sandbox.invoke(replying_to(endpoint, event))
     finally:
         sandbox.close()
+
+
+def replying_to(endpoint: str, event: object) -> object:
+    """Return the event with this endpoint in place of a container's. The guard sends its reply to such an address."""
+    return json.loads(json.dumps(event).replace(VARIABLES["AWS_ENDPOINT_URL"], endpoint))
 
 
 def built_function(built: Path, name: str, endpoint: str) -> Function:

@@ -4,6 +4,7 @@ Metadata:
   cfn-lint: {config: {ignore_checks: [W1100, W1101]}}  # `sam deploy` expands YAML's anchors
 
 Parameters:
+  Root: {Type: String, Default: "", Description: "In front of the index's keys in the work bucket."}
   Sources: {Type: String}
   Chunking: {Type: CommaDelimitedList, Description: "The strategy, then its numbers."}
   Prompt: {Type: String}
@@ -56,7 +57,7 @@ Resources:
         Statement:
           - Effect: Allow
             Action: s3:GetObject
-            Resource: !Sub ${WorkBucketArn}/native/*
+            Resource: !Sub ${WorkBucketArn}/${Root}native/*
             Condition: {StringEquals: {aws:ResourceAccount: !Ref AWS::AccountId}}
           - !If
             - HasBda
@@ -89,7 +90,7 @@ Resources:
       KnowledgeBaseId: !Ref KnowledgeBaseId
       DataDeletionPolicy: DELETE
       ServerSideEncryptionConfiguration: !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]
-      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [native/default/]}}
+      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [!Sub "${Root}native/default/"]}}
       VectorIngestionConfiguration:
         ChunkingConfiguration: &chunking
           ChunkingStrategy: !Select [0, !Ref Chunking]
@@ -109,7 +110,7 @@ Resources:
       KnowledgeBaseId: !Ref KnowledgeBaseId
       DataDeletionPolicy: DELETE
       ServerSideEncryptionConfiguration: !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]
-      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [native/bda/]}}
+      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [!Sub "${Root}native/bda/"]}}
       VectorIngestionConfiguration:
         ParsingConfiguration: {ParsingStrategy: BEDROCK_DATA_AUTOMATION, BedrockDataAutomationConfiguration: {ParsingModality: MULTIMODAL}}
         ChunkingConfiguration: *chunking
@@ -129,7 +130,7 @@ Resources:
       KnowledgeBaseId: !Ref KnowledgeBaseId
       DataDeletionPolicy: DELETE
       ServerSideEncryptionConfiguration: !If [HasKey, {KmsKeyArn: !Ref KmsKeyArn}, !Ref AWS::NoValue]
-      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [native/model/]}}
+      DataSourceConfiguration: {Type: S3, S3Configuration: {BucketArn: !Ref WorkBucketArn, InclusionPrefixes: [!Sub "${Root}native/model/"]}}
       VectorIngestionConfiguration:
         ParsingConfiguration:
           ParsingStrategy: BEDROCK_FOUNDATION_MODEL

@@ -8,6 +8,7 @@ Parameters:
   AlarmTopic: {Type: String}
   Logs: {Type: String}
   KnowledgeBaseId: {Type: String}
+  SecondKnowledgeBaseId: {Type: String, Default: ""}
   IsOwnKnowledgeBase: {Type: String, AllowedValues: ["true", "false"]}
   KnowledgeBaseLogs: {Type: String}
   KmsKeyArn: {Type: String, Default: ""}
@@ -26,6 +27,7 @@ Conditions:
   IsAuto: !Equals [!Ref KnowledgeBaseLogs, auto]
   # A knowledge base can have one delivery source, so someone else's is left alone unless asked for.
   Delivers: !Or [!Equals [!Ref KnowledgeBaseLogs, deliver], !And [!Condition IsAuto, !Equals [!Ref IsOwnKnowledgeBase, "true"]]]
+  DeliversSecond: !And [!Condition Delivers, !Not [!Equals [!Ref SecondKnowledgeBaseId, ""]]]
   Joins: !Or [!Condition Delivers, !Not [!Or [!Condition IsAuto, !Equals [!Ref KnowledgeBaseLogs, none]]]]
 
 Resources:
@@ -69,6 +71,21 @@ Resources:
     Condition: Delivers
     Properties:
       DeliverySourceName: !Ref DeliverySource
+      DeliveryDestinationArn: !GetAtt DeliveryDestination.Arn
+
+  SecondDeliverySource:
+    Type: AWS::Logs::DeliverySource
+    Condition: DeliversSecond
+    Properties:
+      Name: !Sub docweir-${SecondKnowledgeBaseId}
+      LogType: APPLICATION_LOGS
+      ResourceArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${SecondKnowledgeBaseId}
+
+  SecondDelivery:
+    Type: AWS::Logs::Delivery
+    Condition: DeliversSecond
+    Properties:
+      DeliverySourceName: !Ref SecondDeliverySource
       DeliveryDestinationArn: !GetAtt DeliveryDestination.Arn
 
   ReasonsPermission:

@@ -53,7 +53,7 @@ def _signature(name: str, function: Any) -> str:
         raise TypeError(f"{name} is not a function.")
     for argument in (*definition.args.args, *definition.args.kwonlyargs):
         argument.annotation = None
-    arguments = ast.unparse(definition.args).removeprefix("self, ")
+    arguments = ast.unparse(definition.args).removeprefix("self").removeprefix(", ")
     result = ast.unparse(definition.returns) if definition.returns else "None"
     return f"{name}({arguments})" if result == "None" else f"{name}({arguments}) -> {result}"
 

@@ -44,6 +44,7 @@ _ARNS = {
     "AWS::Logs::LogGroup.Arn": f"arn:aws:logs:{_HERE}:log-group:{{name}}:*",
     "AWS::SNS::Topic.Ref": f"arn:aws:sns:{_HERE}:{{name}}",
 }
+_RESOLVED_IDS = {"KnowledgeBase": "KBRESOLVED", "SecondKnowledgeBase": "KBSECONDID"}
 _TRANSFORM = """
 import json, sys
 from types import SimpleNamespace
@@ -119,7 +120,9 @@ class Deployed(Resolved):
             grants[holder] = set()
             for statement in statements:
                 if statement["Effect"] == "Allow":
-                    pairs = product(listed(statement["Action"]), listed(statement["Resource"]))
+                    # The guard cannot refer to the ledger, so it has a pattern for CloudFormation's name.
+                    resources = [each.replace("Docs-Ledger-*", "ledger") for each in listed(statement["Resource"])]
+                    pairs = product(listed(statement["Action"]), resources)
                     grants[holder].update(Permission(*pair) for pair in pairs)
         return grants
 
@@ -256,10 +259,10 @@ class Recording(NamedTuple):
         functions = {}
         for logical, physical in (pair for update in updates for pair in update["ids"].items()):
             functions[physical] = logical
-            if logical == "VectorIndex":
-                names[physical.rpartition(":")[2]] = "bucket/vectors/index/vectorindex"
+            if logical.endswith("VectorIndex"):
+                names[physical.rpartition(":")[2]] = f"bucket/vectors/index/{logical.lower()}"
             if logical.endswith(("Bucket", "Ledger", "Topic", "Role", "InboxInUse", "KnowledgeBase", "Source")):
-                names[re.split("[:|]", physical)[-1]] = "KBRESOLVED" if logical == "KnowledgeBase" else logical.lower()
+                names[re.split("[:|]", physical)[-1]] = _RESOLVED_IDS.get(logical, logical.lower())
         pattern = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
         needed = {pair for stack in stacks for pair in stack.polling()}
         for line in set(whole_lines(folder / "calls.jsonl")):

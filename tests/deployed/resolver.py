@@ -139,6 +139,8 @@ class Resolved:
             return self._child(name).outputs()[attribute.removeprefix("Outputs.")]
         if (kind, attribute) == ("AWS::SSM::Parameter", "Value"):
             return self.properties(name)["Value"]
+        if reference == "SecondKnowledgeBase":
+            return "KBSECONDID"
         form = VALUES.get(f"{kind}.{attribute or 'Ref'}", "{name}")
         return form.format(name=name.lower(), arn=f"{self.region}:{ACCOUNT}")
 

@@ -80,6 +80,7 @@ class Stack:
         self._versions = {}  # of each key's last upload, or None after its deletion
         self._is_stuck = False
         self.bedrock = None
+        self.second = None  # the double of the second index
         self.bda = Bda(self.client("s3"), self._deliver)
         self.model = Converse()
         self.textract = Textract(self.client("s3"), lambda notice: self.client("sns").publish(**notice))
@@ -105,6 +106,7 @@ class Stack:
         hook.append(self.folder / "deployed.jsonl", parameters=self.parameters, ids=self.ids)
         self.may.cache_clear()
         self._serve_bedrock()
+        self._serve_second_index()
         self._serve_bda_project()
 
     def _ids(self, name):
@@ -170,13 +172,29 @@ class Stack:
         self.bedrock.store, self.bedrock.supplemental = self.outputs["VectorStore"], self.ids.get("SupplementalBucket")
         self.bedrock.account = self.account
         self.bedrock.index_arn = self.ids.get("VectorIndex", self.bedrock.index_arn)
-        self.bedrock.follow(self.recorded("::DataSource"))
+        self.bedrock.follow(self._data_sources(self.outputs["KnowledgeBaseId"]))
         self.bedrock.rates["start"] = 1 / self.parameters["SyncSeconds"]  # at the default of 10, AWS's own rate
 
-    def _bedrock(self):
-        data_source = self.properties("DataSource")
-        if self.parameters.get("IndexRoute") == "direct":
-            return self._direct_bedrock(data_source)
+    def _serve_second_index(self):
+        knowledge_base = self.outputs.get("SecondKnowledgeBaseId")
+        if not knowledge_base:
+            return
+        if not self.second or self.second.source.knowledge_base_id != knowledge_base:
+            self.second = self._bedrock("Second")
+        self.second.store, self.second.rates = self.outputs["SecondVectorStore"], self.bedrock.rates
+        self.second.index_arn = self.ids.get("SecondVectorIndex", "")
+        self.second.follow(self._data_sources(knowledge_base))
+        self.doubles.add(self.second, only=self.second.is_named_in)
+
+    def _data_sources(self, knowledge_base):
+        sources = self.recorded("::DataSource")
+        return [each for each in sources if each["Properties"]["KnowledgeBaseId"] == knowledge_base]
+
+    def _bedrock(self, which=""):
+        """`which` is "Second" for the second index."""
+        data_source = self.properties(f"{which}DataSource")
+        if self.parameters.get(f"{which}IndexRoute") == "direct":
+            return self._direct_bedrock(data_source, which)
         bucket = data_source["DataSourceConfiguration"]["S3Configuration"]
         ingestion = data_source["VectorIngestionConfiguration"]
         assert ingestion["ChunkingConfiguration"] == {"ChunkingStrategy": "NONE"}, (
@@ -187,20 +205,21 @@ class Stack:
         intermediate = urlsplit(custom["IntermediateStorage"]["S3Location"]["URI"])
         [prefix] = bucket["InclusionPrefixes"]
         source = DataSource(bucket["BucketArn"].rpartition(":")[2], intermediate.netloc, prefix, intermediate.path[1:])
-        source = replace(source, knowledge_base_id=data_source["KnowledgeBaseId"], id=self.outputs["DataSourceId"])
-        source = replace(source, model=MODELS[self.parameters.get("EmbeddingModel", DEFAULT)].model_id)
-        role = self.ids.get("KnowledgeBaseRole") or self.parameters["ExistingKnowledgeBase"].partition(":")[2]
+        source_id = self.outputs[f"{which}DataSourceId"]
+        source = replace(source, knowledge_base_id=data_source["KnowledgeBaseId"], id=source_id)
+        source = replace(source, model=MODELS[self.parameters.get(f"{which}EmbeddingModel", DEFAULT)].model_id)
+        role = self.ids.get(f"{which}KnowledgeBaseRole") or self.parameters["ExistingKnowledgeBase"].partition(":")[2]
         arn = transformation["TransformationFunction"]["TransformationLambdaConfiguration"]["LambdaArn"]
         return Bedrock(source, self.client("s3", role), chunker_on_lambda(self.client("lambda", role), arn))
 
-    def _direct_bedrock(self, data_source):
+    def _direct_bedrock(self, data_source, which):
         """A custom data source reads no bucket and calls no chunker."""
-        is_managed = self.outputs["VectorStore"] == "managed"
+        is_managed = self.outputs[f"{which}VectorStore"] == "managed"
         kind = "MANAGED_KNOWLEDGE_BASE_CONNECTOR" if is_managed else "CUSTOM"
         assert data_source["DataSourceConfiguration"]["Type"] == kind
         assert data_source["VectorIngestionConfiguration"] == {"ChunkingConfiguration": {"ChunkingStrategy": "NONE"}}
-        ids = {"knowledge_base_id": data_source["KnowledgeBaseId"], "id": self.outputs["DataSourceId"]}
-        model = MODELS[self.parameters.get("EmbeddingModel", DEFAULT)].model_id
+        ids = {"knowledge_base_id": data_source["KnowledgeBaseId"], "id": self.outputs[f"{which}DataSourceId"]}
+        model = MODELS[self.parameters.get(f"{which}EmbeddingModel", DEFAULT)].model_id
         return DirectBedrock(DataSource(self.ids["WorkBucket"], "none", model=model, **ids), s3=None, chunker=None)
 
     # What a user does

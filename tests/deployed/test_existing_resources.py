@@ -123,7 +123,7 @@ def test_every_role_that_touches_data_may_use_the_key(stack):
 
 
 def test_the_stack_moves_to_an_opensearch_knowledge_base_of_its_own(stack):
-    stack.deploy(ExistingKnowledgeBase="", VectorStore="opensearch")
+    stack.deploy(ExistingKnowledgeBase="", VectorStore="opensearch", AllowBlankSearch="today")
     assert stack.client("iam").list_role_policies(RoleName=ROLE)["PolicyNames"] == []
     storage = stack.properties("KnowledgeBase")["StorageConfiguration"]["OpensearchServerlessConfiguration"]
     assert stack.may(stack.ids["KnowledgeBaseRole"], "aoss:APIAccessAll", storage["CollectionArn"])

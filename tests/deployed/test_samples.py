@@ -35,6 +35,8 @@ EFFECTS = {
     "endpoint": lambda reply, document: "https://login.example.com" in reply["body"],
     "check": lambda reply, document: (reply["cases"], reply["failed"]) == (1, 0),
     "reconcile": lambda reply, document: reply["lost_events"] > 0 and document.queue[0] == "read",
+    "reindex": lambda reply, document: reply["done"],
+    "guard": lambda reply, document: reply["Status"] == "SUCCESS",
     "chunker": lambda reply, document: reply["outputFiles"][0]["contentBatches"],
 }
 

@@ -6,6 +6,7 @@ import hashlib
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,19 +98,22 @@ class Client:
     def __init__(self, store: str | Path | None = None, *, stack: str | None = None) -> None:
         if store and stack:
             raise ValueError("Give a store or a stack, not both.")
-        self._opened = open_ports(Path(store or DEFAULT_STORE), stack)
+        self._open: Callable[[], Ports] = partial(open_ports, Path(store or DEFAULT_STORE).absolute(), stack)
+        self._opened = self._open()
 
     @classmethod
     def from_ports(cls, ports: Ports) -> Client:
         """Return a client for ports that are already open. docweir's own commands and functions use it."""
         client = cls.__new__(cls)
+        client._open = ports.answering
         client._opened = ports
         return client
 
     @property
     def _ports(self) -> Ports:
         """The ports of the index that answers now. Search may have switched since the last call."""
-        self._opened = self._opened.answering()
+        if self._opened.ledger.indexes().epoch != self._opened.indexes.epoch:
+            self._opened = self._open()  # a deploy may have made that index after this client read the stack's outputs
         return self._opened
 
     def search(
@@ -234,7 +238,12 @@ class Reindex:
             raise ValueError("Give a store or a stack, not both.")
         self._store = Path(store or DEFAULT_STORE)
         self._stack = stack
-        self._ports = open_ports(self._store, stack)
+        open_ports(self._store, stack)  # a wrong name fails now
+
+    @property
+    def _ports(self) -> Ports:
+        """Ports that are opened for each call, because a deploy may come between two calls."""
+        return open_ports(self._store, self._stack)
 
     def plan(self, model: str | None = None) -> ReindexPlan:
         """Return the size and the cost of what `start` would build. It changes nothing."""

@@ -44,6 +44,7 @@ REPLACED_BY = {
     "AWS::S3Vectors::VectorBucket": ("EncryptionConfiguration",),
     "AWS::S3Vectors::Index": (
         "VectorBucketArn",
+        "IndexName",
         "EncryptionConfiguration",
         "MetadataConfiguration.NonFilterableMetadataKeys",
     ),

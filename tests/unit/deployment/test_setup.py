@@ -203,6 +203,12 @@ def test_an_embedding_model_that_the_region_lacks_is_refused(account, monkeypatc
     assert "cannot use Nova Multimodal Embeddings" in fault(EmbeddingModel="nova-multimodal")
 
 
+def test_the_second_indexs_model_is_checked_too(account):
+    account.models[COHERE] = {"authorizationStatus": "NOT_AUTHORIZED"}
+    assert check(SecondEmbeddingModel="cohere-english")[0] == []
+    assert f"not authorized for {COHERE}" in fault(SecondVectorStore="s3vectors", SecondEmbeddingModel="cohere-english")
+
+
 def test_an_unknown_embedding_model_is_refused_with_the_choices(account):
     assert "must be one of titan2-1024, " in fault(EmbeddingModel="titan")
 

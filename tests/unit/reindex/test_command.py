@@ -92,3 +92,9 @@ def test_an_erase_leaves_the_text_in_no_file_of_the_store():
     files = [path for path in Path(".docweir").iterdir() if path.is_file()]
     assert len([path for path in files if b"annual leave" in path.read_bytes()]) == 2
     assert [path for path in files if b"basement" in path.read_bytes()] == []
+
+
+def test_a_store_that_has_lost_its_second_file_says_so_and_does_not_search_an_empty_index():
+    Reindex().start("small")
+    Path(".docweir/second-index.sqlite").unlink()
+    assert "second-index.sqlite is missing" in docweir("search", "bicycle store", status=1).output

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from docweir import Client
 from docweir.errors import UsageError
 from docweir.governance.apply import apply, plan
 from docweir.governance.erase import erase
@@ -137,6 +138,15 @@ def test_no_receipt_is_given_while_the_old_index_still_has_the_text(aws):
     assert aws.document("in/a.md").receipt
 
 
+def test_a_receipt_names_what_only_the_standby_may_keep(aws):
+    start(fill(aws, model="nova-multimodal"))
+    commands.switch(aws.ports)
+    aws.drain()
+    aws.delete("in/a.md")
+    aws.drain()
+    assert any("supplemental storage" in each.what for each in aws.document("in/a.md").receipt.remains)
+
+
 def test_search_can_go_back_to_the_old_index(switched):
     switched.upload("in/c.md", "Cherries are dark.")
     switched.drain()
@@ -161,6 +171,15 @@ def test_the_scheduled_repairs_publish_nothing_again_after_a_switch(switched):
     recover_stalled(switched.ports)
     reconcile(switched.ports)
     assert [switched.document(key).writes for key in FILES] == writes
+
+
+def test_a_client_that_is_older_than_the_second_index_follows_search_there(aws, monkeypatch):
+    monkeypatch.setattr("docweir.runtime.stack.stack_ports", lambda _: aws.ports)
+    client = Client(stack="docweir")
+    start(fill(aws))
+    commands.drop(aws.ports)
+    aws.drain()
+    assert client.search("apples", tenant="acme", audiences=["staff"])[0].key == "in/a.md"
 
 
 def test_a_sync_that_began_before_the_switch_publishes_to_the_new_index(local):

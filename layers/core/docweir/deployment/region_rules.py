@@ -4,8 +4,9 @@
 CloudFormation refuses the same parameters before it creates anything.
 """
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from docweir.model import embedding
 from docweir.model.regions import DEFAULT_MODEL, Region
@@ -120,3 +121,28 @@ RULES: dict[str, RegionRule | ParameterRule] = {
         message="This Region has no Bedrock Data Automation. Use model in place of bda in NativeSources.",
     ),
 }
+
+_INDEX_PARAMETERS = ("EmbeddingModel", "VectorStore", "IndexRoute")
+_HAS_SECOND_INDEX = {"SecondVectorStore": ("s3vectors", "opensearch", "managed")}
+
+
+def _for_second_index(rule: RegionRule | ParameterRule) -> RegionRule | ParameterRule:
+    """Return the same rule for the second index, whose knowledge base is always the stack's own."""
+
+    def renamed(values: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        return {f"Second{name}": allowed for name, allowed in values.items() if name in _INDEX_PARAMETERS}
+
+    message = re.sub(r"(, or create the knowledge base| and NativeSources)[^.]*", "", rule.message)
+    message = re.sub("|".join(_INDEX_PARAMETERS), r"Second\g<0>", message)
+    rule = replace(rule, when=_HAS_SECOND_INDEX | renamed(rule.when), message=message)
+    return replace(rule, then=renamed(rule.then)) if isinstance(rule, ParameterRule) else rule
+
+
+RULES |= {
+    f"Second{name}": _for_second_index(rule) for name, rule in RULES.items() if rule.when.keys() & _INDEX_PARAMETERS
+}
+RULES["SecondNamesItsKey"] = ParameterRule(
+    when=_HAS_SECOND_INDEX | {"SecondKmsKeyArn": ("",)},
+    then={"KmsKeyArn": ("",)},
+    message="The stack has a key, and the second index does not inherit it. Set SecondKmsKeyArn to a key or none.",
+)

@@ -1,5 +1,7 @@
 """Writes the receipt of a deletion: how it was checked, what was removed, and which copies remain."""
 
+from itertools import product
+
 from docweir.indexing import standby
 from docweir.indexing.targets import Targets
 from docweir.model.record import INBOX_VERSIONS, Change, Receipt, Remainder
@@ -19,14 +21,17 @@ def receipt_for(
 
     published_copies = dict.fromkeys(targets.for_key(key).removed() for key in change.places)
     removed = ["its chunks", *published_copies, f"stored objects: {purged_objects}"]
-    if standby.exists(ports):  # confirmation has waited for its proof
+    indexes = [targets]
+    standby_ports = standby.ports_of(ports)
+    if standby_ports:  # confirmation has waited for its proof
+        indexes.append(Targets(standby_ports))
         check += " A retrieval from the standby index showed the same."
         removed.append("its chunks and published copy in the standby index")
     remains = []
     for what, days in ports.retained_copies:
         remains.append(Remainder(what=what, until=days and now + days * DAY_SECONDS))
-    for key in change.places:
-        remains += [remainder for remainder in targets.for_key(key).remains(key) if remainder not in remains]
+    for index, key in product(indexes, change.places):
+        remains += [remainder for remainder in index.for_key(key).remains(key) if remainder not in remains]
     if change.erased is not None:
         removed.append(f"versions in the inbox: {change.erased}")
         remains = [remainder for remainder in remains if remainder.what != INBOX_VERSIONS]

@@ -34,8 +34,10 @@ def pass_on_unconfirmed(ports: Ports, slot: Slot) -> None:
             ports.objects.put(_marker_key(slot, document.id, change), b"")
 
 
-def exists(ports: Ports) -> bool:
-    return ports.ledger.indexes().standby is not None
+def ports_of(ports: Ports) -> Ports | None:
+    """Return the ports that lead to the standby, or None if there is none."""
+    indexes = ports.ledger.indexes()
+    return ports.slots.connect(ports, indexes.standby_slot) if indexes.standby else None
 
 
 def lacks(ports: Ports, document_id: str, change: Change) -> bool:

@@ -8,6 +8,7 @@ from docweir.costs import bill
 from docweir.errors import UsageError
 from docweir.indexing import native
 from docweir.model import prices
+from docweir.model.embedding import EmbeddingModel
 from docweir.model.indexes import Indexes, IndexInfo
 from docweir.model.record import Revision
 from docweir.ports import Ports
@@ -49,6 +50,8 @@ def plan(ports: Ports, model: str | None = None) -> ReindexPlan:
     result.native_usd = sum(sizes.native_usd.values())
     result.usd = result.native_usd + _indexing_usd(other, new, sizes)
     result.usd += _indexing_usd(ports, answering, chunked_again)  # both indexes get a new revision
+    if _processes_files_again(ports.embedding, other.embedding):
+        result.usd += sizes.documents * prices.DOCUMENT_PLUMBING
     result.monthly_usd = _monthly_usd(other, new, sizes)
     return result
 
@@ -88,6 +91,11 @@ class _Sizes:
     def files(self, index: Ports) -> bill.Files:
         pictures = self.pictures if index.embedding.takes_images else 0
         return bill.Files(self.documents, self.chunks, self.chunks * prices.CHUNK_BYTES, pictures=pictures)
+
+
+def _processes_files_again(old: EmbeddingModel, new: EmbeddingModel) -> bool:
+    """Return whether every file goes through the document machine once more, from its stored reading."""
+    return (old.input_limit, old.takes_images) != (new.input_limit, new.takes_images)
 
 
 def _indexing_usd(index: Ports, info: IndexInfo, sizes: _Sizes) -> float:

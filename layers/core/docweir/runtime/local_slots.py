@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from docweir.errors import UsageError
+from docweir.errors import Misconfigured, UsageError
 from docweir.local.database import Database
 from docweir.local.knowledge_base import LocalKnowledgeBase
 from docweir.local.objects import SqliteObjects
-from docweir.model.indexes import IndexInfo, Slot
+from docweir.model.indexes import Indexes, IndexInfo, Slot
 from docweir.ports import AnyPorts, Objects
 from docweir.storage.slot_objects import SlotObjects
 
@@ -58,6 +58,14 @@ class LocalSlots:
         with database.transaction():
             database.set("model", name)
             database.set("model_prefixes", True)
+
+    def require_files(self, indexes: Indexes) -> None:
+        """Raise Misconfigured if an index in use has lost its file, which would otherwise be made anew and empty."""
+        if "second" in indexes.in_use and not self._second_path.exists():
+            raise Misconfigured(
+                f"{self._second_path} is missing, and it holds one of this store's indexes. "
+                "Put it back, or run `docweir ingest` with another --store."
+            )
 
     def choose_model(self, slot: Slot, model: str) -> None:
         """Make this the model of the index that answers. Raises UsageError if that has vectors of another one."""

@@ -80,6 +80,7 @@ def open_store(
     database = Database(directory / DATABASE)
     ledger = SqliteLedger(database)
     slots = LocalSlots(database, embedder)
+    slots.require_files(ledger.indexes())
     if model and not embedder:
         slots.choose_model(ledger.indexes().answering, model)
     objects = slots.objects("first")

@@ -1,7 +1,7 @@
 """What each setup check is given, and what it reports."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from docweir.model import embedding
 
@@ -21,6 +21,11 @@ PARAMETERS = {
     "NativeSources": "none",
     "NativeChunking": "",
     "NativePrompt": "",
+    "SecondVectorStore": "none",
+    "SecondEmbeddingModel": embedding.DEFAULT,
+    "SecondIndexRoute": "chunker",
+    "SecondKmsKeyArn": "",
+    "AllowBlankSearch": "",
     "ExistingInbox": "",
     "ExistingKnowledgeBase": "",
     "KnowledgeBaseLogs": "",
@@ -49,6 +54,16 @@ class Setup:
     def native(self) -> set[str]:
         """The names of the native data sources."""
         return set(self["NativeSources"].split("+")) - {"none"}
+
+    @property
+    def second(self) -> "Setup | None":
+        """The same, with the second index's parameters in place of the first's. None if there is no second index."""
+        if self["SecondVectorStore"] == "none":
+            return None
+        parameters = {name: self[f"Second{name}"] for name in ("VectorStore", "EmbeddingModel", "IndexRoute")}
+        key = "" if self["SecondKmsKeyArn"] == "none" else self["SecondKmsKeyArn"]
+        parameters |= {"KmsKeyArn": key, "ExistingKnowledgeBase": ""}
+        return replace(self, parameters={**self.parameters, **parameters})
 
     @property
     def makes_s3_vectors(self) -> bool:

@@ -17,6 +17,10 @@ def checks(setup: Setup) -> Checks:
     if setup["KmsKeyArn"]:
         yield "the key is usable", _usable
         yield "the key's policy lets in the stack and the services", _policy
+    second = setup.second
+    if second and second["KmsKeyArn"]:
+        yield "the second index's key is usable", lambda _: _usable(second)
+        yield "that key's policy would do for the whole stack", lambda _: _policy(second)
 
 
 def statements(setup: Setup) -> list[Statement]:

@@ -20,6 +20,10 @@ def checks(setup: Setup) -> Checks:
     if not setup["ExistingKnowledgeBase"]:
         yield f"{setup.region} has the vector store", _store
         yield "the account may use EmbeddingModel", _embedding_model
+    second = setup.second
+    if second:
+        yield f"{setup.region} has the second vector store", lambda _: _store(second)
+        yield "the account may use SecondEmbeddingModel", lambda _: _embedding_model(second)
     yield "the account may use ModelId", _chosen_model
 
 
@@ -27,10 +31,11 @@ def _region_rules(setup: Setup) -> Messages:
     """Apply the rules that CloudFormation will apply, and note what the stack will lack in this Region."""
     if setup["Parser"] not in ("auto", "bda", "textract", "model"):
         yield "Parser must be auto, bda, textract or model."
-    if setup["EmbeddingModel"] not in embedding.MODELS:
-        yield f"EmbeddingModel must be one of {', '.join(embedding.MODELS)}."
-    if setup["IndexRoute"] not in ("chunker", "direct"):
-        yield "IndexRoute must be chunker or direct."
+    for prefix in ("", "Second"):
+        if setup[f"{prefix}EmbeddingModel"] not in embedding.MODELS:
+            yield f"{prefix}EmbeddingModel must be one of {', '.join(embedding.MODELS)}."
+        if setup[f"{prefix}IndexRoute"] not in ("chunker", "direct"):
+            yield f"{prefix}IndexRoute must be chunker or direct."
     region = region_named(setup.region)
     broken = [rule.message for rule in RULES.values() if rule.is_broken_by(setup.parameters, region)]
     if not region.has_knowledge_bases:
