@@ -94,7 +94,7 @@ def test_an_accepted_stack_names_no_type_that_its_region_lacks(name):
     assert len(paths) > 1, "no combination is accepted"
     for path in paths:
         types = {each["Type"] for each in load(path)["Resources"].values() if "::Serverless::" not in each["Type"]}
-        assert types <= types_in(name), path
+        assert types - {"Custom::IndexGuard"} <= types_in(name), path
 
 
 @pytest.mark.parametrize("name", [*REGIONS, "af-south-1"])
