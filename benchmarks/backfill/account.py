@@ -58,7 +58,8 @@ class Account(logging.Handler):
 
 def refuse(code, message=""):
     reply = {"Error": {"Code": code, "Message": message}}
-    _translate_reply(SimpleNamespace(status_code=400), reply, SimpleNamespace(name="The call"))
+    operation = SimpleNamespace(name="The call", error_shapes=[SimpleNamespace(error_code=code)])
+    _translate_reply(SimpleNamespace(status_code=400), reply, operation)
     raise ClientError(reply, "The call")
 
 
