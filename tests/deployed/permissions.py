@@ -236,6 +236,9 @@ def needs(service, operation, params):
             yield f"bedrock:{operation}", bedrock("model-invocation-job/new")
             yield "iam:PassRole", params["roleArn"]
             yield from model(f"bedrock:{operation}", params["modelId"])
+        case _, "IngestKnowledgeBaseDocuments" | "DeleteKnowledgeBaseDocuments":
+            for action in (operation, "StartIngestionJob"):  # AWS's policy for direct calls has both
+                yield f"bedrock:{action}", bedrock(f"knowledge-base/{params['knowledgeBaseId']}")
         case _ if "knowledgeBaseId" in params:
             yield f"bedrock:{operation}", bedrock(f"knowledge-base/{params['knowledgeBaseId']}")
         case _:
