@@ -3,11 +3,12 @@
 import re
 from itertools import pairwise
 from pathlib import Path
+from textwrap import dedent
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*/*.md")))}
 GUIDES = [name for name, path in PAGES.items() if path.parent.name in ("how-to", "reference", "explanation")]
-FENCE = re.compile(r"(?ms)^```(?P<language>\w*)\n(?P<body>.*?)^```")
+FENCE = re.compile(r"(?ms)^ *```(?P<language>\w*)\n(?P<body>.*?)^ *```")  # indented, if it is in a list
 
 
 def headings(page):
@@ -32,7 +33,7 @@ def text(place):
 
 
 def blocks(place, language):
-    return [fence["body"] for fence in FENCE.finditer(text(place)) if fence["language"] == language]
+    return [dedent(fence["body"]) for fence in FENCE.finditer(text(place)) if fence["language"] == language]
 
 
 def commands(place):
