@@ -74,7 +74,7 @@ Parameters:
     Default: none
     # Never three: a knowledge base takes five data sources, and a replacement needs room for both old and new.
     AllowedValues: [none, default, bda, model, default+bda, default+model, bda+model]
-    Description: Further data sources, named after Bedrock's parser, for collections with `native`. See docs/choosing.md.
+    Description: Further data sources, named after Bedrock's parser, for collections with `native`. See docs/how-to/manage-stack.md.
   NativeChunking:
     Type: String
     Default: FIXED_SIZE-300-20
@@ -136,7 +136,7 @@ Parameters:
     Default: ""
     AllowedPattern: ^(arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+)?$
     ConstraintDescription: must be the ARN of a key, not its id or an alias
-    Description: A customer-managed key for all that the stack stores. Its policy needs the statements in docs/deploying.md.
+    Description: A customer-managed key for all that the stack stores. Its policy needs the statements in docs/how-to/manage-stack.md.
   EndpointIssuer:
     Type: String
     Default: ""
@@ -164,7 +164,7 @@ Rules:
   RegionHasKnowledgeBases:
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, sa-east-1, eu-central-1, eu-central-2, eu-north-1, eu-south-1, eu-south-2, eu-west-1, eu-west-2, eu-west-3, ap-northeast-1, ap-northeast-2, ap-northeast-3, ap-south-1, ap-south-2, ap-southeast-1, ap-southeast-2, us-gov-east-1, us-gov-west-1], !Ref AWS::Region]}
-        AssertDescription: This Region has no Bedrock knowledge bases. Deploy in one that docs/deploying.md lists.
+        AssertDescription: This Region has no Bedrock knowledge bases. Deploy in one that docs/reference/stack.md lists.
   RegionHasTitan:
     RuleCondition: !And [{Fn::Contains: [[titan2-1024, titan2-512, titan2-256], !Ref EmbeddingModel]}, !Equals [!Ref ExistingKnowledgeBase, ""]]
     Assertions:
@@ -211,12 +211,12 @@ Rules:
     RuleCondition: !Equals [!Ref ModelId, "auto"]
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-1, us-west-2, ca-central-1, eu-central-1, eu-north-1, eu-south-1, eu-south-2, eu-west-1, eu-west-3, ap-northeast-1], !Ref AWS::Region]}
-        AssertDescription: The default model has no geographic inference profile in this Region. Set ModelId to a model that takes images. Where docs/deploying.md lists it, global.amazon.nova-2-lite-v1:0 works, but it may process your documents in any Region.
+        AssertDescription: The default model has no geographic inference profile in this Region. Set ModelId to a model that takes images. Where docs/reference/stack.md lists it, global.amazon.nova-2-lite-v1:0 works, but it may process your documents in any Region.
   RegionHasDefaultParser:
     RuleCondition: !Equals [!Ref Parser, "auto"]
     Assertions:
       - Assert: {Fn::Contains: [[us-east-1, us-east-2, us-west-2, ca-central-1, eu-central-1, eu-south-2, eu-west-1, eu-west-2, ap-northeast-1, ap-south-1, ap-southeast-2, us-gov-west-1], !Ref AWS::Region]}
-        AssertDescription: Bedrock Data Automation is missing in this Region, or may process documents in any Region. Set Parser=model, or another Parser that docs/deploying.md lists for this Region. With Parser=textract, AWS may keep your documents, unless your organization has an AI services opt-out policy.
+        AssertDescription: Bedrock Data Automation is missing in this Region, or may process documents in any Region. Set Parser=model, or another Parser that docs/reference/stack.md lists for this Region. With Parser=textract, AWS may keep your documents, unless your organization has an AI services opt-out policy.
   RegionHasBda:
     RuleCondition: !Equals [!Ref Parser, "bda"]
     Assertions:
@@ -343,7 +343,7 @@ Globals:
     Architectures: [!Ref Architecture]
     Handler: app.handler
     Layers: [!Ref CoreLayer]
-    MemorySize: 512  # each function's memory comes from docs/benchmarks.md
+    MemorySize: 512  # each function's memory comes from docs/explanation/figures.md
     Timeout: 60
     Tracing: Active
     LoggingConfig: {LogGroup: !Ref Logs}

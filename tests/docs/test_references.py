@@ -8,6 +8,7 @@ from scripts.docs import stack
 from tests.examples import PAGES, ROOT, blocks, headings
 
 LINKING = [*PAGES.values(), ROOT / "CHANGELOG.md", *ROOT.glob("examples/*/README.md")]
+CODE = ("layers/core/**/*.py", "functions/*/*.py", "scripts/**/*.py", "template.yaml", "templates/*", "examples/*.yaml")
 
 
 @pytest.mark.parametrize("page", LINKING, ids=lambda path: str(path.relative_to(ROOT)))
@@ -18,6 +19,15 @@ def test_each_link_leads_to_a_file_and_its_heading(page):
         if not path.exists() or (anchor and anchor not in [each for each, _, _ in headings(path.read_text())]):
             broken.append(f"{target}#{anchor}")
     assert not broken
+
+
+def test_each_page_that_the_code_names_exists():
+    named = set()
+    for pattern in CODE:
+        for path in ROOT.glob(pattern):
+            named.update(re.findall(r"\bdocs/[\w/-]+\.md", path.read_text()))
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():

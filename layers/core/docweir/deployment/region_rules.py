@@ -57,7 +57,7 @@ RULES: dict[str, RegionRule | ParameterRule] = {
     "RegionHasKnowledgeBases": RegionRule(
         when={},
         needs=lambda region: region.has_knowledge_bases,
-        message="This Region has no Bedrock knowledge bases. Deploy in one that docs/deploying.md lists.",
+        message="This Region has no Bedrock knowledge bases. Deploy in one that docs/reference/stack.md lists.",
     ),
     "RegionHasTitan": _embedding_rule(embedding.TITAN),
     "RegionHasCohereEnglish": _embedding_rule(embedding.COHERE_ENGLISH),
@@ -91,7 +91,7 @@ RULES: dict[str, RegionRule | ParameterRule] = {
         needs=lambda region: region.default_model is not None,
         message=(
             "The default model has no geographic inference profile in this Region. Set ModelId to a model that takes "
-            f"images. Where docs/deploying.md lists it, global.{DEFAULT_MODEL} works, but it may process your "
+            f"images. Where docs/reference/stack.md lists it, global.{DEFAULT_MODEL} works, but it may process your "
             "documents in any Region."
         ),
     ),
@@ -101,7 +101,7 @@ RULES: dict[str, RegionRule | ParameterRule] = {
         needs=lambda region: region.has_geographic_bda,
         message=(
             "Bedrock Data Automation is missing in this Region, or may process documents in any Region. "
-            "Set Parser=model, or another Parser that docs/deploying.md lists for this Region. With Parser=textract, "
+            "Set Parser=model, or another Parser that docs/reference/stack.md lists for this Region. With Parser=textract, "
             "AWS may keep your documents, unless your organization has an AI services opt-out policy."
         ),
     ),
