@@ -101,8 +101,9 @@ RULES: dict[str, RegionRule | ParameterRule] = {
         needs=lambda region: region.has_geographic_bda,
         message=(
             "Bedrock Data Automation is missing in this Region, or may process documents in any Region. "
-            "Set Parser=model, or another Parser that docs/reference/stack.md lists for this Region. With Parser=textract, "
-            "AWS may keep your documents, unless your organization has an AI services opt-out policy."
+            "Set Parser=model, or another Parser that docs/reference/stack.md lists for this Region. "
+            "With Parser=textract, AWS may keep your documents, "
+            "unless your organization has an AI services opt-out policy."
         ),
     ),
     "RegionHasBda": RegionRule(
