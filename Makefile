@@ -40,10 +40,11 @@ check: install ## Run ruff, mypy and the check of import directions
 soak: install ## Run the whole-corpus and load tests
 	$(BIN)/python -m pytest -m soak
 
-bench: install ## Time each command, the Python API and each function, with peak memory
+bench: install ## Time each command, the Python API, MCP, each format and each function
 	@$(BIN)/python -W ignore -m compileall -qq layers/core .venv/lib || true
 	$(BIN)/python benchmarks/local_speed.py
 	$(BIN)/python benchmarks/assistant_speed.py
+	$(BIN)/python -m benchmarks.reading_growth
 	PYTHONPATH=. $(BIN)/python benchmarks/handler_speed.py
 
 bench-limits: install ## Time the functions on files at the stated limits

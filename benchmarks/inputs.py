@@ -120,3 +120,21 @@ def pdf(pages: int) -> bytes:
         canvas.showPage()
     canvas.save()
     return body.getvalue()
+
+
+def scan_with_a_blurred_line(pages: int) -> bytes:
+    """A PDF of A4 pictures at 150 dpi. The gate holds it, so that it can be reviewed."""
+    from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+    font = ImageFont.load_default(28)
+    pictures = []
+    for _ in range(pages):
+        picture = Image.new("L", (1240, 1754), "white")
+        for top in range(100, 1600, 60):
+            ImageDraw.Draw(picture).text((100, top), words(8), font=font)
+        second_line = (0, 145, 1240, 210)
+        picture.paste(picture.crop(second_line).filter(ImageFilter.GaussianBlur(6)), second_line)
+        pictures.append(picture)
+    body = io.BytesIO()
+    pictures[0].save(body, "PDF", resolution=150, save_all=True, append_images=pictures[1:])
+    return body.getvalue()

@@ -1,10 +1,11 @@
-"""Each command and the Python API: `python benchmarks/local_speed.py [ingest] [files] [store]`.
+"""Each command and the Python API: `python benchmarks/local_speed.py [ingest] [reindex] [files] [scans] [store]`.
 
 Commands run as users run them, start-up included. docs/explanation/figures.md has the method.
 """
 
 import json
 import multiprocessing
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from docweir.runtime import loop
 from docweir.runtime.store import open_store
 
 SIZES = "Small, wall / CPU s", "Peak MB", "Large, wall / CPU s", "Peak MB"
+SECOND_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 Rows = Iterator[tuple[str, Cost]]
 
 
@@ -45,6 +47,23 @@ def ingest(scratch: Path) -> None:
         row(f"{len(texts):,} chunks in {files} files", seconds(alone), seconds(whole), ratio, f"{whole.megabytes:.0f}")
 
 
+def reindex(scratch: Path) -> None:
+    """A change of model embeds every chunk again, so it cannot be faster than that."""
+    table(
+        "A change of the local model", "Embedding alone, wall / CPU s", "`reindex start`", "Ratio", "`switch`", "`drop`"
+    )
+    for files in (25, 250):
+        store = scratch / f"store{files}"
+        command("ingest", inputs.notes(scratch / f"{files}", files, 4), "--store", store)
+        texts = [text for (text,) in open_store(store).database.run("SELECT text FROM chunks")]
+        alone = timed(lambda texts=texts: OnnxEmbedder(SECOND_MODEL).embed(texts))
+        start = command("reindex", "start", "--model", SECOND_MODEL, "--yes", "--store", store)
+        switch = command("reindex", "switch", "--store", store)
+        drop = command("reindex", "drop", "--yes", "--store", store)
+        ratio = f"{start.wall / alone.wall:.2f} / {start.cpu / alone.cpu:.2f}"
+        row(f"{len(texts):,} chunks", seconds(alone), seconds(start), ratio, seconds(switch), seconds(drop))
+
+
 def files(scratch: Path) -> None:
     side_by_side("With no store", _on_files(scratch / "small", 1), _on_files(scratch / "large", 200))
 
@@ -57,11 +76,30 @@ def _on_files(folder: Path, pages: int) -> Rows:
     yield "`--help`", middle(command("--help") for _ in range(3))
     for kind in ("pdf", "docx", "xlsx"):
         yield f"`extract`, {kind.upper()}", command("extract", folder / f"file.{kind}")
+    archive = shutil.make_archive(f"{folder}-all", "zip", folder)
+    yield "`extract`, a ZIP of those four files", command("extract", archive)
     yield "`chunk`, Markdown", command("chunk", folder / "file.md", "--json")
     yield "`estimate`, those four files", command("estimate", folder)
     yield "`import docweir`", python("")
     yield "`chunk_file`, PDF", python("docweir.chunk_file(sys.argv[1])", folder / "file.pdf")
     yield "`chunk_markdown`", python("docweir.chunk_markdown(open(sys.argv[1]).read())", folder / "file.md")
+
+
+def scans(scratch: Path) -> None:
+    side_by_side("On a scan of 1 page, or of 10", _on_scan(scratch / "small", 1), _on_scan(scratch / "large", 10))
+
+
+def _on_scan(place: Path, pages: int) -> Rows:
+    def run(*arguments: object) -> Cost:
+        return command(*arguments, "--store", place / "store")
+
+    folder = place / "docs"
+    folder.mkdir(parents=True)
+    (folder / "scan.pdf").write_bytes(inputs.scan_with_a_blurred_line(pages))
+    yield "`ingest`, with OCR and the gate", run("ingest", folder)
+    yield "`review show`", run("review", "show", "docs/scan.pdf")
+    yield "`review approve`", run("review", "approve", "docs/scan.pdf")
+    yield "`review undo`", run("review", "undo", "docs/scan.pdf")
 
 
 class RandomVectors:
@@ -91,6 +129,9 @@ def _on_store(place: Path, count: int) -> Rows:
     yield "`ingest`, nothing changed", run("ingest", folder)
     yield "`search`", middle(run("search", inputs.words(10)) for _ in range(3))
     yield "`search --expand`", run("search", inputs.words(10), "--expand")
+    yield "`search --rerank`", middle(run("search", inputs.words(10), "--rerank") for _ in range(3))
+    yield "`published KEY`", run("published", "docs/1.md")
+    yield "`reindex start --dry-run`", run("reindex", "start", "--model", SECOND_MODEL, "--dry-run")
     yield from _on_client(docweir.Client(place / "store"))
     yield "`status`", run("status")
     yield "`status KEY`", run("status", "docs/1.md")
@@ -132,7 +173,7 @@ def _governance(place: Path) -> tuple[Path, Path]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (ingest, files, store)}
+    parts = {part.__name__: part for part in (ingest, reindex, files, scans, store)}
     for part in [parts[name] for name in sys.argv[1:] or parts]:
         with tempfile.TemporaryDirectory() as directory:
             part(Path(directory))

@@ -2,11 +2,12 @@
 
 Run `python -m benchmarks.reading_growth [--against PYTHON] [FORMAT ...]`. PYTHON is the interpreter of another
 installation of docweir, which is then timed on the same files. The older Office formats and OpenDocument need
-LibreOffice's `soffice` on PATH.
+LibreOffice's `soffice` on PATH, and are left out without it.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -74,7 +75,7 @@ def compare(pythons: list[str], paths: list[Path]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("formats", nargs="*", default=[*FILES, *CONVERTED])
+    parser.add_argument("formats", nargs="*", default=[*FILES, *(CONVERTED if shutil.which("soffice") else ())])
     parser.add_argument("--against", metavar="PYTHON", action="append", default=[])
     parser.add_argument("--folder", type=Path, help="keep the files here, and use them again in the next run")
     options = parser.parse_args()
