@@ -38,7 +38,9 @@ def test_the_ledger_and_the_policy_open_whole(store):
     states = {document.key: document.state for document in store.ledger.documents()}
     assert states == {"in/empty.md": "held", "in/gone.md": "deleted", "in/leave.md": "live", "in/prices.pdf": "live"}
     for name, body in store.database.run("SELECT id, body FROM ledger"):
-        assert keeps(as_format_1(store.ledger.get(name)), json.loads(body))
+        document, stored = store.ledger.get(name), json.loads(body)
+        loaded = as_format_1(document) if stored["format"] == 1 else document.model_dump(mode="json")
+        assert keeps(loaded, stored)
     policy = json.loads(store.database.value("SELECT body FROM policies"))
     assert keeps(store.ledger.policy().model_dump(mode="json"), policy)
 
