@@ -8,20 +8,23 @@ import pytest
 
 from docweir import readers
 from docweir.readers.tables import cell_text
-from tests.unit.readers.office import painted
+from tests.unit.readers.office import covered, painted
 from tests.unit.readers.office.samples import FOLDER, WHITE, run, shape, texts, word
 
 FILES = ["report.docx", "report.doc", "report.rtf", "report.odt", "show.pptx", "show.ppt", "show.odp"]
 FILES += ["ledger.xlsx", "ledger.xls", "ledger.ods"]
+FILES += ["pasted.docx", "pasted.doc", "pasted.rtf", "pasted.odt", "boxed.xlsx", "boxed.xls", "boxed.ods"]
+FILES += ["marked.pptx", "screenshots.pptx", "screenshots.odp"]
 # LibreOffice's RTF puts every shape in front of the text, fills every text box, and makes text flow around it.
 CHANGED_BY_RTF = {"SECRET under a label", "SHOWN over a dark shape", "SHOWN on the cover"}
 
 
 @cache
 def content(name):
-    if name not in painted.SAMPLES:
+    samples = painted.SAMPLES | covered.SAMPLES
+    if name not in samples:
         return (FOLDER / name).read_bytes()
-    painted.SAMPLES[name]().save(saved := io.BytesIO())
+    samples[name]().save(saved := io.BytesIO())
     return saved.getvalue()
 
 

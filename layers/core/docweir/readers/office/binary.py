@@ -15,6 +15,8 @@ GROUP, SHAPE = 0xF003, 0xF004
 SHAPE_HEADER = 0xF00A
 IS_BACKGROUND = 0x400  # among a shape's flags
 RECTANGLES = (1, 2, 202)  # among the kinds of shape: a rectangle, a rounded one, and a text box
+PICTURE_LIST, _PICTURE_ENTRY = 0xF001, 0xF007
+PICTURE, _TRANSPARENT_COLOUR = 0x104, 0x107  # among a shape's properties
 _HEADER = struct.Struct("<HHI")  # of a record: its version and instance, its kind and its size
 _OPTIONS = (0xF00B, 0xF122)
 _VISIBILITY, _IS_HIDDEN = 0x3BF, 0x20002  # the hidden bit, and the bit that says that it is set
@@ -95,6 +97,18 @@ def shape_options(shape: Record) -> dict[int, int]:
         for code, setting in struct.iter_unpack("<HI", table.body[: 6 * table.instance]):
             options[code & 0x3FFF] = options.get(code & 0x3FFF, 0) | setting
     return options
+
+
+def stored_picture(store: Record, options: dict[int, int], delayed: bytes = b"") -> bytes:
+    """Return a shape's picture. It is in the file's list of pictures, or in the stream to which that list points."""
+    entries = store.children(_PICTURE_ENTRY)
+    if not 0 < options.get(PICTURE, 0) <= len(entries) or _TRANSPARENT_COLOUR in options:
+        return b""
+    entry = entries[options[PICTURE] - 1].body
+    inside = entry[36 + number(entry[33:34]) :]  # after its name
+    picture = next(records(inside or memoryview(delayed)[number(entry[28:32]) :]), _MISSING)
+    start = 33 if picture.instance & 1 else 17  # after one or two ids, and a tag
+    return bytes(picture.body[start:])
 
 
 def is_hidden(options: dict[int, int]) -> bool:

@@ -9,13 +9,13 @@ from docweir.model.blocks import Block
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex, lightened
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.package import Package, chosen, is_true, value
+from docweir.readers.office.picture_fills import part_fill
 from docweir.readers.office.runs import Look, Run, Shift, write_runs
 from docweir.readers.tables import lay_out, table_blocks
 
-PICTURE_HEAD_BYTES = 16_384  # enough to tell whether a picture is opaque
-
 _NAMED_COLOURS = {"white": WHITE, "black": BLACK}
 _USUAL_ALIASES = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}  # a slide's master may set others
+_USUAL_TABLE_STYLE = "{5C22544A-7EE6-4342-B048-85BDC9FD1C3A}"  # a file may use it without storing it
 _PATTERNED_FILLS = ("gradFill", "blipFill", "pattFill", "grpFill")
 
 
@@ -27,6 +27,7 @@ class Drawings:
     part: str
     place: str = ""
     theme: Mapping[str, str] = field(default_factory=dict)  # colours, by their names in the theme
+    text_defaults: Element | None = None  # a presentation's formatting for text that has no other
 
     def blocks(self, element: Element) -> Iterator[Block]:
         """Yield the text of the element and of all that is inside it."""
@@ -44,7 +45,7 @@ class Drawings:
                 yield from self.blocks(chosen(element))
             case "sp" if element.find("txBody") is not None:
                 # A sheet's cells or another shape may show through a shape that has no fill.
-                lines = self.lines(element, self.shape_fill(element) or UNKNOWN)
+                lines = self.lines(element, self.shape_fill(element) or UNKNOWN, self.text_colour(element))
                 yield from (Block("paragraph", line) for line in lines)
             case "txBody":
                 yield from (Block("paragraph", line) for line in self.lines(element))
@@ -66,13 +67,14 @@ class Drawings:
                 for child in element:
                     yield from self.blocks(child)
 
-    def lines(self, element: Element, background: str = UNKNOWN) -> list[str]:
-        """Return the text of each paragraph inside the element."""
-        paragraphs = (self.runs(paragraph) for paragraph in element.iter("p"))
+    def lines(self, element: Element, background: str = UNKNOWN, colour: str = NO_COLOUR) -> list[str]:
+        """Return the text of each paragraph inside the element. `colour` is that of the runs that set none."""
+        of_shape = element.find("txBody/lstStyle/lvl1pPr/defRPr")
+        paragraphs = (self.runs(paragraph, of_shape, colour) for paragraph in element.iter("p"))
         texts = (write_runs(runs, self.package.unread, self.place, background) for runs in paragraphs)
         return [text for text in texts if text]
 
-    def runs(self, paragraph: Element, of_shape: Element | None = None) -> list[Run]:
+    def runs(self, paragraph: Element, of_shape: Element | None = None, colour: str = NO_COLOUR) -> list[Run]:
         """Return a paragraph's runs. `of_shape` is the formatting that its shape gives to paragraphs of its level."""
         defaults = _over(paragraph.find("pPr/defRPr"), of_shape)
         runs = []
@@ -80,16 +82,17 @@ class Drawings:
             if child.tag == "br":
                 runs.append(Run("\n"))
             elif child.tag in ("r", "fld"):
-                runs.append(Run(child.findtext("t", ""), self._look(_over(child.find("rPr"), defaults))))
+                runs.append(Run(child.findtext("t", ""), self._look(_over(child.find("rPr"), defaults), colour)))
             elif child.tag == "AlternateContent":
-                runs += self.runs(chosen(child))
+                runs += self.runs(chosen(child), of_shape, colour)
             elif child.tag in ("m", "oMath", "oMathPara"):
                 runs.append(Run(equation_text(child)))
         return runs
 
-    def _look(self, properties: Element | None) -> Look:
+    def _look(self, properties: Element | None, usual_colour: str) -> Look:
         if properties is None:
-            return Look()
+            return Look(colour=usual_colour)
+        colour = self.fill(properties)
         link = properties.find("hlinkClick")
         # An outline or a shadow shows the letters whatever their colour, and a link takes the theme's colour.
         stands_out = link is not None or bool(properties.findall("ln/solidFill") or properties.findall("effectLst/*"))
@@ -101,12 +104,12 @@ class Drawings:
             shift=shift_of(float(properties.get("baseline", "0").removesuffix("%"))),
             size=int(properties.get("sz", 0)) / 100,
             font="" if latin is None else latin.get("typeface", ""),
-            colour=NO_COLOUR if stands_out else self.colour(properties.find("solidFill")),
+            colour=NO_COLOUR if stands_out else usual_colour if colour is None else colour,
             fill=self.colour(properties.find("highlight")),
             link="" if link is None else self.package.address(self.part, link.get("r:id")),
         )
 
-    def colour(self, holder: Element | None) -> str:
+    def colour(self, holder: Element | list[Element] | None) -> str:
         """Return the colour that is the holder's child."""
         if holder is None or not len(holder):
             return NO_COLOUR
@@ -141,6 +144,21 @@ class Drawings:
                 return UNKNOWN
         return None
 
+    def picture_fill(self, picture: Element | None) -> str:
+        """Return the fill of a `pic`, which is NO_COLOUR unless it hides all that is behind it."""
+        image = None if picture is None else picture.find("blipFill/blip")
+        if image is None or any(effect.tag != "extLst" for effect in image):  # an effect may make it transparent
+            return NO_COLOUR
+        return part_fill(self.package, self.package.target(self.part, image.get("r:embed")))
+
+    def text_colour(self, shape: Element) -> str:
+        """Return the colour of the runs that set none, in a shape that is no placeholder."""
+        return self.colour(shape.find("style/fontRef")) or self._usual_text_colour()
+
+    def _usual_text_colour(self) -> str:
+        own = self.fill(self.text_defaults)
+        return self.theme.get("tx1", NO_COLOUR) if own is None else own
+
     def object_preview(self, picture: str, program: str) -> list[Block]:
         """Read an embedded object from the part that holds its picture."""
         from docweir.readers.office.metafiles import metafile_text  # few files need it
@@ -163,15 +181,34 @@ class Drawings:
         return self.object_preview(pictures[0] if pictures else "", embedded.get("progId", ""))
 
     def _table(self, table: Element) -> list[Block]:
+        usual_colour = self._table_text_colour(table)
+        options = next(table.iterfind("tblPr"), Element("tblPr"))
         rows = []
-        for row in table.findall("tr"):
+        for row_place, row in _with_places(table.findall("tr")):
             cells = []
-            for cell in row.findall("tc"):
+            for column_place, cell in _with_places(row.findall("tc")):
                 if not is_true(cell.get("hMerge")) and not is_true(cell.get("vMerge")):
-                    text = "\n".join(self.lines(cell, self.fill(cell.find("tcPr")) or UNKNOWN))
+                    # The table's style may give its outer rows and columns a colour of their own.
+                    is_marked = is_true(options.get(f"{row_place}Row")) or is_true(options.get(f"{column_place}Col"))
+                    background = self.fill(cell.find("tcPr")) or UNKNOWN
+                    text = "\n".join(self.lines(cell, background, NO_COLOUR if is_marked else usual_colour))
                     cells.append((text, int(cell.get("rowSpan", 1)), int(cell.get("gridSpan", 1))))
             rows.append(cells)
         return table_blocks(lay_out(rows))
+
+    def _table_text_colour(self, table: Element) -> str:
+        style_id = table.findtext("tblPr/tableStyleId")
+        if style_id is None:
+            return self._usual_text_colour()
+        if style_id == _USUAL_TABLE_STYLE:
+            return self.theme.get("dk1", NO_COLOUR)
+        for main in self.package.related("", "officeDocument"):
+            for styles in self.package.related_xml(main, "tableStyles"):
+                for style in styles:
+                    text_style = style.find("wholeTbl/tcTxStyle")
+                    if style.get("styleId") == style_id and text_style is not None:
+                        return self.colour([child for child in text_style if child.tag.endswith("Clr")])
+        return NO_COLOUR
 
     def _chart(self, part: str) -> list[Block]:
         from docweir.readers.office.charts import chart_blocks  # it loads Excel's number formats, which few files need
@@ -199,6 +236,13 @@ def _over(own: Element | None, defaults: Element | None) -> Element | None:
     return merged
 
 
+def _with_places(elements: list[Element]) -> Iterator[tuple[str, Element]]:
+    """Yield each row or cell with "first", "last" or "inner"."""
+    places = {len(elements) - 1: "last", 0: "first"}
+    for index, element in enumerate(elements):
+        yield places.get(index, "inner"), element
+
+
 def _fraction(percentage: str) -> float:
     """Strict files write "50%", and the others count in thousandths of a percent."""
     return float(percentage[:-1]) / 100 if percentage.endswith("%") else float(percentage) / 100_000
@@ -207,23 +251,6 @@ def _fraction(percentage: str) -> float:
 def is_hidden_shape(shape: Element) -> bool:
     properties = shape.find("*/cNvPr")
     return properties is not None and is_true(properties.get("hidden"))
-
-
-def is_opaque_part(package: Package, part: str) -> bool:
-    """Return whether the part is a picture that hides all that is behind it."""
-    if part not in package:
-        return False
-    with package.open(part) as file:
-        return is_opaque_picture(file.read(PICTURE_HEAD_BYTES))
-
-
-def is_opaque_picture(head: bytes) -> bool:
-    """Return whether the bytes start a JPEG, or a PNG that cannot have transparent pixels."""
-    if head.startswith(b"\x89PNG"):
-        before_pixels, pixels, _ = head.partition(b"IDAT")
-        has_alpha_channel = not pixels or head[25] & 4
-        return not has_alpha_channel and b"tRNS" not in before_pixels
-    return head.startswith(b"\xff\xd8\xff")
 
 
 def shift_of(offset: float) -> Shift:

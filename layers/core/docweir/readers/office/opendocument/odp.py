@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Block, Extraction
 from docweir.readers.office.colours import WHITE
-from docweir.readers.office.drawings import is_opaque_part
-from docweir.readers.office.opendocument.styles import Properties, Styles, fill_of, points
-from docweir.readers.office.opendocument.text import SHAPES, Text, is_hidden_shape, is_rectangle, shape_fill
-from docweir.readers.office.package import Package, resolve
+from docweir.readers.office.opendocument.styles import Styles, fill_of, points
+from docweir.readers.office.opendocument.text import (
+    SHAPES,
+    Text,
+    is_hidden_shape,
+    is_rectangle,
+    is_solid,
+    picture_fill,
+    shape_fill,
+)
+from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Run
 from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
 from docweir.readers.office.slides.geometry import Frame
@@ -96,7 +104,8 @@ class _Shapes:
         properties = self._styles.properties(family, name)
         shape.fill = shape_fill(element, properties)
         shape.is_rectangle = is_rectangle(element)
-        shape.is_solid = _is_solid(element, properties, self._package)
+        shape.is_solid = is_solid(properties)
+        shape.picture_fill = partial(picture_fill, element, properties, self._package)
         if not has_text:
             return shape
         for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
@@ -108,17 +117,6 @@ class _Shapes:
             else:
                 shape.blocks += read_nodes([node], self._package.unread, self._place)
         return shape
-
-
-def _is_solid(shape: Element, properties: Properties, package: Package) -> bool:
-    """Return whether a picture or a fill of any colour hides all that is behind it."""
-    opacities = {properties.get(f"graphic:{name}", "100%") for name in ("opacity", "image-opacity")}
-    if opacities != {"100%"} or properties.get("graphic:opacity-name"):
-        return False
-    image = shape.find("image")
-    if image is not None and shape.find("table") is None:
-        return is_opaque_part(package, resolve("", image.get("href", "")))
-    return properties.get("graphic:fill") in ("solid", "gradient")
 
 
 def _frame(element: Element) -> Frame | None:

@@ -7,15 +7,24 @@ from xml.etree.ElementTree import Element, iterparse
 from docweir.model.blocks import Extraction
 from docweir.model.marks import tidy, without_page_numbers
 from docweir.readers import limits
-from docweir.readers.office.opendocument.styles import Styles, fill_of, styled
-from docweir.readers.office.opendocument.text import SHAPES, Text
+from docweir.readers.office.colours import is_known
+from docweir.readers.office.opendocument.styles import Styles, fill_of, points, styled
+from docweir.readers.office.opendocument.text import (
+    SHAPES,
+    Text,
+    is_hidden_shape,
+    is_rectangle,
+    picture_fill,
+    shape_fill,
+)
 from docweir.readers.office.package import Package, is_true, local, without_namespaces
-from docweir.readers.office.runs import PLAIN, Run
+from docweir.readers.office.runs import PLAIN, Run, is_redaction_label
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.sheet import (
     EVERYWHERE,
     MAX_COLUMNS,
     Area,
+    Cover,
     Lines,
     Sheet,
     Style,
@@ -48,6 +57,7 @@ class _Workbook:
         self._sheet = sheet
         self._is_protected = is_protected
         self._row = 1
+        self._shapes: list[tuple[Element, int, int]] = []  # each with the row and the column that it is measured from
         self._column_styles: list[str | None] = []
         self._groups: list[bool] = []  # for each open group of rows or columns, whether it is collapsed
 
@@ -63,6 +73,7 @@ class _Workbook:
             elif tag.endswith("-group"):
                 self._groups.append(attributes.get("display") == "false")
             elif tag == "table" and has_ended:
+                self._sheet.covers += self._covers()
                 yield self._sheet
             elif tag == "table":
                 count += 1
@@ -103,7 +114,7 @@ class _Workbook:
                 self._text = Text(self._package, self._styles)
             case "table-column":
                 repeats = min(int(element.get("number-columns-repeated", 1)), MAX_COLUMNS - len(self._column_styles))
-                self._add_lines(sheet.columns, len(self._column_styles) + 1, repeats, element)
+                self._add_lines(sheet.columns, len(self._column_styles) + 1, repeats, element, "column-width")
                 self._column_styles += [element.get("default-cell-style-name")] * repeats
             case "table-row":
                 repeats = max(int(element.get("number-rows-repeated", 1)), 1)
@@ -111,15 +122,23 @@ class _Workbook:
                 limits.check_cells(repeats if has_content else 0)
                 for row in range(self._row, self._row + repeats) if has_content else ():
                     self._add_cells(row, element)
-                self._add_lines(sheet.rows, self._row, repeats if has_content else min(repeats, _EMPTY_ROWS), element)
+                self._add_lines(
+                    sheet.rows, self._row, repeats if has_content else min(repeats, _EMPTY_ROWS), element, "row-height"
+                )
                 self._row += repeats
             case "shapes":
                 sheet.drawings += read_nodes(self._text.nodes(element), sheet.unread, sheet.place)
+                self._shapes += [(shape, 1, 1) for shape in element]
             case "conditional-format":
                 sheet.painted += _areas(element.get("target-range-address", ""))
 
-    def _add_lines(self, lines: Lines, first: int, count: int, element: Element) -> None:
-        """The file tells the three reasons apart: a filter, a collapsed group, or the author's hand."""
+    def _add_lines(self, lines: Lines, first: int, count: int, element: Element, size_name: str) -> None:
+        """The file tells the three reasons to hide a line apart: a filter, a collapsed group, or the author's hand."""
+        size = points(self._styles.properties(element.tag, element.get("style-name")).get(f"{element.tag}:{size_name}"))
+        if size and first == 1:
+            lines.usual_size = size
+        elif size and size != lines.usual_size:
+            lines.sizes.update(dict.fromkeys(range(first, first + count), size))
         if element.get("visibility") == "collapse" and not any(self._groups):
             lines.hidden.update(range(first, first + count))
 
@@ -160,6 +179,25 @@ class _Workbook:
                 sheet.comments.append(((row, column), text))
             elif child.tag in SHAPES:
                 sheet.drawings += read_nodes(self._text.nodes([child]), sheet.unread, sheet.place)
+                self._shapes.append((child, row, column))
+
+    def _covers(self) -> Iterator[Cover]:
+        """Yield the shapes that hide cells. Where one ends is known only after the last row."""
+        rows, columns = self._sheet.rows, self._sheet.columns
+        for shape, row, column in self._shapes:
+            is_behind = is_true(shape.get("table-background"))
+            if is_behind or is_hidden_shape(shape) or not is_rectangle(shape) or "transform" in shape.attrib:
+                continue
+            properties = self._styles.properties("graphic", shape.get("style-name"))
+            fill = picture_fill(shape, properties, self._package)
+            if not fill and is_known(shape_fill(shape, properties)):
+                fill = shape_fill(shape, properties)
+            if fill:
+                x, y, width, height = (points(shape.get(name)) for name in ("x", "y", "width", "height"))
+                top, bottom = rows.position(row, y), rows.position(row, y + height)
+                left, right = columns.position(column, x), columns.position(column, x + width)
+                is_blank = is_known(fill) and is_redaction_label("".join(shape.itertext()))
+                yield Cover(top, left, bottom, right, is_blank)
 
     def _style(self, name: str | None) -> Style:
         if (name, self._is_protected) not in self._cell_styles:

@@ -7,12 +7,14 @@ from xml.etree.ElementTree import Element
 from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.readers import limits
-from docweir.readers.office.colours import UNKNOWN
+from docweir.readers.office.colours import NO_COLOUR, UNKNOWN
 from docweir.readers.office.drawings import figure
 from docweir.readers.office.opendocument.styles import OUTLINE, Properties, Styles, fill_of, points
-from docweir.readers.office.package import Package, is_true
+from docweir.readers.office.package import Package, is_true, resolve
+from docweir.readers.office.picture_fills import part_fill
 from docweir.readers.office.runs import PLAIN, Look, Run
 from docweir.readers.office.word.content import (
+    ALIGNMENTS,
     TITLE,
     Aside,
     Cell,
@@ -105,6 +107,8 @@ class Text:
             look = look._replace(is_hidden=True)
         paragraph = Paragraph(self.items(element, look), fill=fill_of(properties, "paragraph"))
         paragraph.fill = paragraph.fill or fill_of(properties, "graphic")
+        paragraph.alignment = ALIGNMENTS.get(properties.get("paragraph:text-align", ""), 0)
+        paragraph.margin = points(properties.get("paragraph:margin-left"))
         if properties.get("paragraph:break-before") == "page":
             paragraph.items.insert(0, PageBreak())
         if properties.get("paragraph:break-after") == "page":
@@ -167,6 +171,9 @@ class Text:
 
     def _floating(self, shape: Element, look: Look) -> list[Item]:
         graphic = graphic_of(shape, self._styles)
+        if graphic.layer == "front":
+            properties = self._styles.properties("graphic", shape.get("style-name"))
+            graphic.picture_fill = picture_fill(shape, properties, self._package)
         content = Aside("drawing", list(self._drawing(shape)), look.is_hidden, graphic.fill)
         return [content] if look.is_hidden or is_hidden_shape(shape) else [content, graphic]
 
@@ -269,6 +276,24 @@ def shape_fill(shape: Element, properties: Properties) -> str:
     is_picture = shape.tag == "frame" and shape.find("text-box") is None
     has_default_fill = shape.tag not in ("frame", "line", "connector") and "graphic:fill" not in properties
     return UNKNOWN if is_picture or has_default_fill or shape.tag == "g" else fill_of(properties, "graphic")
+
+
+def is_solid(properties: Properties) -> bool:
+    """Return whether a shape's fill, of any colour, hides all that is behind it."""
+    return _is_fully_opaque(properties) and properties.get("graphic:fill") in ("solid", "gradient")
+
+
+def picture_fill(frame: Element, properties: Properties, package: Package) -> str:
+    """Return the fill of a frame's picture, which is NO_COLOUR unless it hides all that is behind it."""
+    image = frame.find("image")
+    if image is None or frame.find("table") is not None or not _is_fully_opaque(properties):
+        return NO_COLOUR
+    return part_fill(package, resolve("", image.get("href", "")))
+
+
+def _is_fully_opaque(properties: Properties) -> bool:
+    opacities = {properties.get(f"graphic:{name}", "100%") for name in ("opacity", "image-opacity")}
+    return opacities == {"100%"} and not properties.get("graphic:opacity-name")
 
 
 def is_rectangle(shape: Element) -> bool:

@@ -11,6 +11,7 @@ from docweir.model.marks import linked, tidy, unread_notes
 from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import write_runs
+from docweir.readers.office.sheets.covers import drop_covered_cells
 from docweir.readers.office.sheets.sheet import Sheet, column_letters, stretches
 from docweir.readers.regions import sheet_blocks
 from docweir.readers.tables import Bold, Merged, Row
@@ -35,6 +36,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
 def _blocks(sheet: Sheet) -> list[Block]:
     _write_formatted(sheet)
     rows, columns = _drop_hidden_lines(sheet)
+    drop_covered_cells(sheet)
     for (row, column), address in sheet.links.items():
         if column in sheet.cells.get(row, ()):
             text = sheet.cells[row][column]

@@ -19,6 +19,10 @@ from docweir.readers.tables import Bold
 
 Place = tuple[int, int]  # row and column, from 1
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+POINTS_PER_CHARACTER = 5.25  # Excel gives a column's width in characters
+
+_USUAL_HEIGHT, _USUAL_WIDTH = 15, 48  # points
+_LONGEST_REACH = 2000  # lines that a shape's offset or size is followed over
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})?\$?(\d{1,7})?")
 _MARGIN_CODES = re.compile(r'(?i)&&|(page )?&P( of &N)?|&"[^"]*"|&K[\w+-]{6}|&\d+|&[A-Z]')
@@ -60,18 +64,41 @@ class Filter(NamedTuple):
     wanted: dict[int, set[str]] | None = None  # the values that it lets through, by column, if it is that simple
 
 
+class Cover(NamedTuple):
+    """A solid rectangle or an opaque picture over the cells. Its edges are as `Lines.position` gives them."""
+
+    top: float
+    left: float
+    bottom: float
+    right: float
+    is_blank: bool  # it shows nothing of its own, so it is there to hide something
+
+
 @dataclass
 class Lines:
-    """The state of a sheet's rows, or of its columns."""
+    """The state of a sheet's rows, or of its columns. Sizes are in points."""
 
+    usual_size: float
+    sizes: dict[int, float] = field(default_factory=dict)
     hidden: set[int] = field(default_factory=set)
     levels: dict[int, int] = field(default_factory=dict)  # how deep in groups each lies
 
-    def add(self, line: int, is_hidden: bool, level: int) -> None:
+    def add(self, line: int, is_hidden: bool, level: int, size: float = 0) -> None:
+        if size and size != self.usual_size:
+            self.sizes[line] = size
         if is_hidden:
             self.hidden.add(line)
         if level:
             self.levels[line] = level
+
+    def position(self, line: int, offset: float) -> float:
+        """Return the place that lies this many points after a line's start. 3.5 is the middle of line 3."""
+        for each in range(line, line + _LONGEST_REACH):
+            size = 0 if each in self.hidden else self.sizes.get(each, self.usual_size)
+            if max(offset, 0) < size:
+                return each + max(offset, 0) / size
+            offset -= size
+        return line + _LONGEST_REACH
 
     def hidden_by_hand(self) -> set[int]:
         """Return the hidden ones that are in no collapsed group. A group opens at a click, so it is read."""
@@ -91,11 +118,12 @@ class Sheet:
     unread: Counter[str]
     is_hidden: bool = False
     from_1904: bool = False
-    rows: Lines = field(default_factory=Lines)
-    columns: Lines = field(default_factory=Lines)
+    rows: Lines = field(default_factory=lambda: Lines(_USUAL_HEIGHT))
+    columns: Lines = field(default_factory=lambda: Lines(_USUAL_WIDTH))
     merges: list[Area] = field(default_factory=list)
     filters: list[Filter] = field(default_factory=list)
     painted: list[Area] = field(default_factory=list)  # where a rule or a table's style may change the colours
+    covers: list[Cover] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)
     comments: list[tuple[Place, str]] = field(default_factory=list)
     drawings: list[Block] = field(default_factory=list)

@@ -17,11 +17,15 @@ from docweir.readers.office.runs import Look, Run, Shift
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text
+from docweir.readers.office.sheets.xls_covers import covers_in
 
 xlrd: Any = importlib.import_module("xlrd")  # it has no types
 
+_Records = dict[int, list[bytes]]  # by kind
+
 _START, _END, _HEADER, _FOOTER, _IS_FILTERED, _FILTER = 0x0809, 0x000A, 0x0014, 0x0015, 0x009B, 0x009E
 _BACKGROUND, _DRAWINGS, _COLOUR_RULES = 0x00E9, 0x00EB, 0x01B0
+_SHAPES, _OBJECT, _OBJECT_TEXT, _CONTINUED = 0x00EC, 0x005D, 0x01B6, 0x003C
 _WORKSHEET = 0x10
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
 _LOCAL_DATES = (14, 22)  # formats that follow the viewer's locale
@@ -41,15 +45,16 @@ def read_xls(streams: Streams) -> Extraction:
         raise limits.damaged() from None  # xlrd checks little, so damage shows as any of these
     shared, of_sheets = _extra_records(stream)
     unread = Counter[str]()
-    book = read_book(_sheets(workbook, of_sheets, unread), unread)
+    book = read_book(_sheets(workbook, shared, of_sheets, unread), unread)
     if _DRAWINGS in shared:
         book.notes.append("Not read: any charts, pictures and text boxes. Save the file as XLSX to have them read.")
     return book
 
 
-def _sheets(workbook: Any, of_sheets: list[dict[int, list[bytes]]], unread: Counter[str]) -> Iterator[Sheet]:
+def _sheets(workbook: Any, shared: _Records, of_sheets: list[_Records], unread: Counter[str]) -> Iterator[Sheet]:
     fonts = [_font(workbook, font) for font in workbook.font_list]
     styles = [_style(workbook, entry, fonts) for entry in workbook.xf_list]
+    pictures = b"".join(shared.get(_DRAWINGS, []))
     for index, source in enumerate(workbook.sheets()):
         sheet = Sheet(source.name, f"sheet {index + 1}", unread, bool(source.visibility), bool(workbook.datemode))
         for row, cells in enumerate(source.get_rows()):
@@ -66,7 +71,9 @@ def _sheets(workbook: Any, of_sheets: list[dict[int, list[bytes]]], unread: Coun
         for link in source.hyperlink_list:
             sheet.links[link.frowx + 1, link.fcolx + 1] = link.url_or_path if link.type == "url" else ""
         sheet.comments = [((row + 1, column + 1), note.text) for (row, column), note in source.cell_note_map.items()]
-        _apply(sheet, of_sheets[index] if index < len(of_sheets) else {}, workbook, index)
+        extra = of_sheets[index] if index < len(of_sheets) else {}
+        _apply(sheet, extra, workbook, index)
+        sheet.covers += covers_in(b"".join(extra.get(_SHAPES, [])), extra.get(_OBJECT, []), pictures)
         yield sheet
 
 
@@ -113,7 +120,7 @@ def _colour(workbook: Any, index: int) -> str:
     return from_rgb(*channels) if channels else UNKNOWN
 
 
-def _apply(sheet: Sheet, extra: dict[int, list[bytes]], workbook: Any, index: int) -> None:
+def _apply(sheet: Sheet, extra: _Records, workbook: Any, index: int) -> None:
     if _IS_FILTERED in extra or _FILTER in extra:
         names = [name for name in workbook.name_map.get("_filterdatabase", []) if name.scope == index]
         for name in names:
@@ -133,15 +140,17 @@ def _apply(sheet: Sheet, extra: dict[int, list[bytes]], workbook: Any, index: in
             sheet.margins.append(margin_text(utf16(stored[3:]) if is_wide else stored[3:].decode("latin-1")))
 
 
-def _extra_records(stream: bytes) -> tuple[dict[int, list[bytes]], list[dict[int, list[bytes]]]]:
+def _extra_records(stream: bytes) -> tuple[_Records, list[_Records]]:
     """Return the records that xlrd skips, by kind: those of the workbook, and those of each worksheet."""
-    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _COLOUR_RULES)
-    shared: dict[int, list[bytes]] = {}
+    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _SHAPES, _COLOUR_RULES)
+    shared: _Records = {}
     of_sheets = []
     open_parts = [shared]  # a chart's records lie among its sheet's
-    at = 0
+    at = previous = 0
     while at + 4 <= len(stream):
         kind, size = struct.unpack_from("<HH", stream, at)
+        if kind == _CONTINUED and previous in (_DRAWINGS, _SHAPES):
+            kind = previous
         if kind == _START and at:
             open_parts.append({})
             if number(stream[at + 6 : at + 8]) == _WORKSHEET:
@@ -150,5 +159,10 @@ def _extra_records(stream: bytes) -> tuple[dict[int, list[bytes]], list[dict[int
             open_parts.pop()
         elif kind in wanted:
             open_parts[-1].setdefault(kind, []).append(stream[at + 4 : at + 4 + size])
+        elif kind == _OBJECT:  # keep its kind
+            open_parts[-1].setdefault(_OBJECT, []).append(stream[at + 8 : at + 10])
+        elif kind == _OBJECT_TEXT and _OBJECT in open_parts[-1]:  # add the length of its text
+            open_parts[-1][_OBJECT][-1] += stream[at + 14 : at + 16]
         at += 4 + size
+        previous = kind
     return shared, of_sheets

@@ -9,11 +9,20 @@ from docweir.model.blocks import Extraction
 from docweir.model.marks import tidy
 from docweir.readers.office.binary import number, utf16
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_rgb
+from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.number_formats import BUILT_IN
-from docweir.readers.office.sheets.sheet import MAX_COLUMNS, Area, Filter, Sheet, Style, margin_text
+from docweir.readers.office.sheets.sheet import (
+    MAX_COLUMNS,
+    POINTS_PER_CHARACTER,
+    Area,
+    Filter,
+    Sheet,
+    Style,
+    margin_text,
+)
 from docweir.readers.office.sheets.xlsx import add_related_parts
 
 _ROW, _SHORT_NUMBER, _SHARED_STRING, _RICH_STRING = 0, 2, 7, 62
@@ -97,7 +106,7 @@ class _Workbook:
                 self._put(sheet, row, kind, body)
             elif kind == _ROW:
                 row = number(body[:4]) + 1
-                sheet.rows.add(row, is_hidden=bool(body[11] & 0x10), level=body[11] & 7)
+                sheet.rows.add(row, is_hidden=bool(body[11] & 0x10), level=body[11] & 7, size=number(body[8:10]) / 20)
             elif kind == _FILTER:
                 area = _area(body)
             elif kind in _FILTER_CRITERIA:
@@ -108,7 +117,7 @@ class _Workbook:
                 sheet.comments.append((area[:2], _string(io.BytesIO(body[1:]))))
             else:
                 self._apply(sheet, part, kind, body)
-        add_related_parts(sheet, self._package, part, {})
+        add_related_parts(sheet, self._package, part, theme_colours(self._package, self._main))
 
     def _put(self, sheet: Sheet, row: int, kind: int, body: bytes) -> None:
         column = number(body[:4]) + 1
@@ -132,7 +141,8 @@ class _Workbook:
         if kind == _COLUMNS:
             first, last, width, flags = struct.unpack_from("<3I4xH", body)
             for column in range(first + 1, min(last + 1, MAX_COLUMNS) + 1):
-                sheet.columns.add(column, is_hidden=bool(flags & 1) or not width, level=flags >> 8 & 7)
+                size = width / 256 * POINTS_PER_CHARACTER
+                sheet.columns.add(column, is_hidden=bool(flags & 1) or not width, level=flags >> 8 & 7, size=size)
         elif kind == _MERGE:
             sheet.merges.append(_area(body))
         elif kind == _TABLE:

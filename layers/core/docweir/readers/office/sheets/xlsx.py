@@ -15,6 +15,7 @@ from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.sheet import (
     EVERYWHERE,
     MAX_COLUMNS,
+    POINTS_PER_CHARACTER,
     Area,
     Filter,
     Lines,
@@ -24,6 +25,7 @@ from docweir.readers.office.sheets.sheet import (
     column_number,
     margin_text,
 )
+from docweir.readers.office.sheets.xlsx_covers import covers_in
 from docweir.readers.office.sheets.xlsx_styles import Styles
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
@@ -68,7 +70,7 @@ class _Workbook:
         for element in self._stream(part, {"row", *_SETTINGS}):
             if local(element.tag) == "row":
                 row = int(element.get("r", row + 1))
-                _add_line(sheet.rows, row, element, "ht")
+                _add_line(sheet.rows, row, element, "ht", 1)
                 self._add_cells(sheet, row, element)
             elif local(element.tag) == "autoFilter":
                 filters[element] = _filters(without_namespaces(element))
@@ -114,7 +116,7 @@ class _Workbook:
             case "col":
                 last = min(int(element.get("max", 0)), MAX_COLUMNS)
                 for column in range(max(int(element.get("min", 1)), 1), last + 1):
-                    _add_line(sheet.columns, column, element, "width")
+                    _add_line(sheet.columns, column, element, "width", POINTS_PER_CHARACTER)
             case "mergeCell":
                 sheet.merges.append(area)
             case "conditionalFormatting":
@@ -158,7 +160,9 @@ class _Workbook:
 def add_related_parts(sheet: Sheet, package: Package, part: str, theme: dict[str, str]) -> None:
     """Add the sheet's drawings, and the filters and the styles of its tables."""
     for drawing in package.related(part, "drawing"):
-        sheet.drawings += Drawings(package, drawing, sheet.place, theme).blocks(package.xml(drawing))
+        drawings, root = Drawings(package, drawing, sheet.place, theme), package.xml(drawing)
+        sheet.drawings += drawings.blocks(root)
+        sheet.covers += covers_in(root, drawings, sheet)
     for table in [*package.related(part, "table"), *package.related(part, "pivotTable")]:
         if table.endswith(".xml") and table in package:
             root = package.xml(table)
@@ -180,10 +184,10 @@ def _dark_areas(table: Element) -> list[Area]:
     return [header, totals] if int(table.get("totalsRowCount", 0)) else [header]
 
 
-def _add_line(lines: Lines, number: int, element: Element, size_name: str) -> None:
+def _add_line(lines: Lines, number: int, element: Element, size_name: str, points_per_unit: float) -> None:
     size = element.get(size_name)
     is_hidden = is_true(element.get("hidden")) or (size is not None and not float(size))
-    lines.add(number, is_hidden, int(element.get("outlineLevel", 0)))
+    lines.add(number, is_hidden, int(element.get("outlineLevel", 0)), float(size or 0) * points_per_unit)
 
 
 def _filters(element: Element) -> list[Filter]:

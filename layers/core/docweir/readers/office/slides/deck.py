@@ -1,7 +1,7 @@
 """Turn slides into blocks. A slide is a page, and its speaker notes and comments follow it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -58,6 +58,7 @@ class Shape:
     fill: str = NO_COLOUR
     is_rectangle: bool = False  # whether its fill takes up its frame. Rounded corners leave no room for text
     is_solid: bool = False  # whether its fill is known to hide what is behind it, even if the colour is unknown
+    picture_fill: Callable[[], str] = lambda: NO_COLOUR  # it opens the picture, so it is called only if that matters
     is_hidden: bool = False
     is_animated: bool = False
 
@@ -74,9 +75,14 @@ class Shape:
         return bool(self.raw_text or self.blocks) or any(member.has_content for member in self.members)
 
     def covers(self, other: "Shape") -> bool:
-        is_solid = self.is_solid or is_known(self.fill)
-        is_opaque = self.is_rectangle and is_solid and not self.is_animated
-        return bool(is_opaque and self.frame and other.frame and self.frame.contains(other.frame))
+        is_over = self.frame and other.frame and self.frame.contains(other.frame)
+        if not is_over or not self.is_rectangle or self.is_animated:
+            return False
+        return self.is_solid or is_known(self.fill) or bool(self.picture_colour)
+
+    @cached_property
+    def picture_colour(self) -> str:
+        return self.picture_fill()
 
 
 @dataclass
@@ -180,13 +186,14 @@ class _SlideReader:
         """
         if not box.frame or not self._size or box.is_animated or not is_redaction_label(box.raw_text):
             return False
-        if not blends(box.fill, BLACK) and not blends(box.fill, self._slide.background):
-            return False
         left, top, width, height = box.frame
         is_bar = (
             box.is_rectangle and width > height and _BAR_HEIGHTS[0] <= height / self._size.height <= _BAR_HEIGHTS[1]
         )
-        return is_bar and text.touches(Frame(left + width / 2, top + height / 2, 0, 0))
+        if not is_bar or not text.touches(Frame(left + width / 2, top + height / 2, 0, 0)):
+            return False
+        colour = box.picture_colour or box.fill
+        return blends(colour, BLACK) or blends(colour, self._slide.background)
 
     def _background(self, shape: Shape) -> str:
         """Return the colour behind the shape's text."""
@@ -196,7 +203,7 @@ class _SlideReader:
         for other in reversed(self._filled):
             is_behind = self._heights[other] < self._heights.get(shape, 0)
             if is_behind and (other.is_animated or not other.frame or other.frame.touches(shape.frame)):
-                return other.fill if other.covers(shape) else UNKNOWN
+                return other.fill if is_known(other.fill) and other.covers(shape) else UNKNOWN
         return self._slide.background
 
     def _text(self, lines: list[Line], background: str) -> list[Block]:

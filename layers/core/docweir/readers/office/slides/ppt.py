@@ -6,7 +6,9 @@ Codes are those of Microsoft's [MS-PPT] and [MS-ODRAW].
 import struct
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
@@ -14,7 +16,7 @@ from docweir.readers import limits
 from docweir.readers.office import binary
 from docweir.readers.office.binary import Record, Streams, number, record_at, records, utf16
 from docweir.readers.office.colours import NO_COLOUR, OPAQUE, UNKNOWN, from_rgb
-from docweir.readers.office.drawings import PICTURE_HEAD_BYTES, is_opaque_picture
+from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Run, write_runs
 from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
 from docweir.readers.office.slides.geometry import Frame
@@ -33,8 +35,7 @@ _OF_NOTES = 4
 _SLIDES, _MASTERS, _NOTES = range(3)  # the three lists of the document
 _ROTATION, _PICTURE, _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY = 0x004, 0x104, 0x180, 0x181, 0x182
 _FILL_SWITCHES, _MASTER_SHAPE, _TABLE = 0x1BF, 0x301, 0x39F
-_DRAWING_GROUP, _DRAWING_DEFAULTS, _PICTURE_LIST, _PICTURE_ENTRY = 0x040B, 0xF000, 0xF001, 0xF007
-_TRANSPARENT_COLOUR = 0x107
+_DRAWING_GROUP, _DRAWING_DEFAULTS = 0x040B, 0xF000
 _PICTURE_FRAME = 75  # among the kinds of shape
 _ROLES: dict[int, Role] = {0: "", 7: "footer", 8: "number", 9: "footer", 10: "footer"}
 _ROLES |= dict.fromkeys((1, 3, 13, 15, 17), "title")
@@ -72,7 +73,9 @@ class _File:
         self.lists: dict[int, dict[int, _Entry]] = {_SLIDES: {}, _MASTERS: {}, _NOTES: {}}
         for listing in self.document.children(_LIST):
             self.lists[listing.instance] = self._entries(listing)
-        self._opaque_pictures = _opaque_pictures(self.document, streams)
+        store = self.document.child(_DRAWING_GROUP, _DRAWING_DEFAULTS, binary.PICTURE_LIST)
+        pictures = streams.read("Pictures") if "Pictures" in streams else b""
+        self._picture_of = partial(binary.stored_picture, store, delayed=pictures)
         fonts = self.document.child(_ENVIRONMENT, _FONTS).children(_FONT)
         links = {}
         for link in self.document.child(_OBJECTS).children(_LINK):
@@ -118,7 +121,7 @@ class _File:
         tags = [tag.child(_TAG_DATA) for tag in entry.record.child(_TAGS).children(_TAG)]
         # It is hard to tell which shapes move, so one animation counts for all of them.
         is_animated = any(len(tag.child(_ANIMATIONS).body) > _NO_ANIMATIONS for tag in tags)
-        page = _Page(entry, text, self.unread, place, is_animated, self._opaque_pictures)
+        page = _Page(entry, text, self.unread, place, is_animated, self._picture_of)
         slide = Slide(page.shapes(), page.background())
         if master:
             template = _Page(master, text, Counter(), place)
@@ -155,7 +158,7 @@ class _Page:
     unread: Counter[str]
     place: str
     is_animated: bool = False
-    opaque_pictures: frozenset[int] = frozenset()
+    picture_of: Callable[[dict[int, int]], bytes] | None = None  # given a shape's properties
 
     def shapes(self) -> list[Shape]:
         outermost = self.entry.record.child(_DRAWING, _SHAPES, binary.GROUP)
@@ -186,7 +189,9 @@ class _Page:
         if own.child(_CLIENT_DATA, _OBJECT_REFERENCE).body:  # an embedded object or a recording
             hidden.mark_unread()
         shape.fill = UNKNOWN if _PICTURE in options else self._fill(options)
-        shape.is_solid = options.get(_PICTURE) in self.opaque_pictures and _TRANSPARENT_COLOUR not in options
+        picture_of = self.picture_of
+        if picture_of and _PICTURE in options:
+            shape.picture_fill = lambda: picture_fill(picture_of(options))
         outline = own.child(binary.SHAPE_HEADER).instance
         shape.is_rectangle = outline in (*binary.RECTANGLES, _PICTURE_FRAME) and not options.get(_ROTATION)
         shape.role = _ROLES.get(number(own.child(_CLIENT_DATA, _PLACEHOLDER).body[4:5]), "body")
@@ -224,20 +229,6 @@ class _Page:
             width = bisect_left(lefts, frame.right - _SAME_EDGE) - column
             rows[row].append(("\n".join(filter(None, texts)), height, width))
         return table_blocks(lay_out(rows))
-
-
-def _opaque_pictures(document: Record, streams: Streams) -> frozenset[int]:
-    """Return the numbers of the pictures that hide all that is behind them."""
-    stored = memoryview(streams.read("Pictures") if "Pictures" in streams else b"")
-    entries = document.child(_DRAWING_GROUP, _DRAWING_DEFAULTS, _PICTURE_LIST).children(_PICTURE_ENTRY)
-    opaque = set()
-    for picture_number, entry in enumerate(entries, 1):
-        picture = next(records(stored[number(entry.body[28:32]) :]), None)
-        if picture:
-            start = 33 if picture.instance & 1 else 17  # after one or two ids, and a tag
-            if is_opaque_picture(bytes(picture.body[start:PICTURE_HEAD_BYTES])):
-                opaque.add(picture_number)
-    return frozenset(opaque)
 
 
 def _edges(positions: list[float]) -> list[float]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Extraction
-from docweir.readers.office.colours import UNKNOWN, WHITE
-from docweir.readers.office.drawings import Drawings, is_hidden_shape, is_opaque_part, theme_colours
+from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE
+from docweir.readers.office.drawings import Drawings, is_hidden_shape, theme_colours
 from docweir.readers.office.package import Package, chosen, is_true
 from docweir.readers.office.slides.deck import Line, ListCounter, Role, Shape, Slide, read_deck
 from docweir.readers.office.slides.geometry import Frame
@@ -28,6 +29,7 @@ class _Template:
     background: str = WHITE
     shapes: list[Shape] = field(default_factory=list)
     placeholders: dict[str, Shape] = field(default_factory=dict)  # by index, and by type
+    colours: dict[str, str] = field(default_factory=dict)  # of their text, by the same keys
 
 
 def read_pptx(package: Package, main: str) -> Extraction:
@@ -36,15 +38,16 @@ def read_pptx(package: Package, main: str) -> Extraction:
     size = presentation.find("sldSz")
     area = None if size is None else Frame(0, 0, float(size.get("cx", "inf")), float(size.get("cy", "inf")))
     templates: dict[str, _Template] = {}
-    slides = (_slide(package, part, f"slide {page}", templates) for page, part in enumerate(parts, 1))
+    defaults = presentation.find("defaultTextStyle/lvl1pPr/defRPr")
+    slides = (_slide(package, part, f"slide {page}", templates, defaults) for page, part in enumerate(parts, 1))
     return read_deck(slides, area, package.unread)
 
 
-def _slide(package: Package, part: str, place: str, templates: dict[str, _Template]) -> Slide:
+def _slide(package: Package, part: str, place: str, templates: dict[str, _Template], defaults: Element | None) -> Slide:
     root = package.xml(part)
     template = _template_of(package, part, templates)
     theme = template.theme if root.find("clrMapOvr/overrideClrMapping") is None else {}
-    drawings = Drawings(package, part, place, theme)
+    drawings = Drawings(package, part, place, theme, defaults)
     animated = {target.get("spid") for target in root.iter("spTgt")}
     slide = Slide(list(_Shapes(drawings, template, animated).inside(root.find("cSld/spTree"))))
     slide.is_hidden = root.get("show") in _OFF
@@ -62,22 +65,31 @@ def _template_of(package: Package, part: str, templates: dict[str, _Template]) -
     layout = next(iter(package.related(part, "slideLayout")), "")
     if layout not in templates:
         template = templates[layout] = _Template()
-        for each in [*package.related(layout, "slideMaster"), layout]:
-            if each in package:
-                _add_to_template(template, package, each)
+        roots = {
+            each: package.xml(each) for each in [*package.related(layout, "slideMaster"), layout] if each in package
+        }
+        for each, root in roots.items():  # a layout may swap light and dark, which also changes its master's colours
+            _add_to_theme(template, package, each, root)
+        for each, root in roots.items():
+            _add_to_template(template, package, each, root)
     return templates[layout]
 
 
-def _add_to_template(template: _Template, package: Package, part: str) -> None:
-    root = package.xml(part)
+def _add_to_theme(template: _Template, package: Package, part: str, root: Element) -> None:
     if root.find("clrMap") is not None:  # only a master has one
         template.theme = theme_colours(package, part)
     for mapping in [*root.findall("clrMap"), *root.findall("clrMapOvr/overrideClrMapping")]:
         template.theme |= {name: template.theme.get(colour, UNKNOWN) for name, colour in mapping.items()}
+
+
+def _add_to_template(template: _Template, package: Package, part: str, root: Element) -> None:
     drawings = Drawings(package, part, theme=template.theme)
     template.background = _background(root, drawings) or template.background
     if root.get("showMasterSp") in _OFF:
         template.shapes.clear()
+    for kind, style in (("title", "titleStyle"), ("body", "bodyStyle")):
+        template.colours[kind] = _colour_of_levels(root.find(f"txStyles/{style}"), drawings, template.colours.get(kind))
+    of_master = dict(template.colours)
     reader = _Shapes(drawings, template, set(), has_text=False)
     for element in root.iterfind("cSld/spTree/*"):
         placeholder = element.find("*/nvPr/ph")
@@ -85,7 +97,20 @@ def _add_to_template(template: _Template, package: Package, part: str) -> None:
             if placeholder is None:
                 template.shapes.append(shape)
             else:
-                template.placeholders |= dict.fromkeys(_keys(placeholder), shape)
+                keys = _keys(placeholder)
+                template.placeholders |= dict.fromkeys(keys, shape)
+                inherited = drawings.colour(element.find("style/fontRef")) or of_master.get(keys[-1])
+                colour = _colour_of_levels(element.find("txBody/lstStyle"), drawings, inherited)
+                template.colours |= dict.fromkeys(keys, colour)
+
+
+def _colour_of_levels(levels: Element | None, drawings: Drawings, inherited: str | None) -> str:
+    """Return the text colour of a list of paragraph levels, if all that set one agree."""
+    defaults = [] if levels is None else levels.findall("*/defRPr")
+    colours = {drawings.fill(each) for each in defaults} - {None}
+    if len(colours) > 1:
+        return UNKNOWN
+    return next(iter(colours), inherited) or NO_COLOUR
 
 
 def _keys(placeholder: Element) -> list[str]:
@@ -136,12 +161,13 @@ class _Shapes:
             has_own_fill = any(fill.tag in ("solidFill", "gradFill") for fill in element.iterfind("spPr/*"))
             shape.is_solid = shows_background or (has_own_fill and element.find("spPr//alpha") is None)
             has_bullets = placeholder is not None and placeholder.get("type", "obj") in ("body", "obj")
-            shape.lines = list(self._lines(element, has_bullets)) if self.has_text else []
+            colour = self._text_colour(element) if shape.fill or element.find(".//highlight") is not None else NO_COLOUR
+            shape.lines = list(self._lines(element, has_bullets, colour)) if self.has_text else []
         elif element.tag != "cxnSp":
             shape.fill = UNKNOWN
             shape.blocks = list(self.drawings.content(element)) if self.has_text else []
         if element.tag == "pic":
-            shape.is_solid = self._is_opaque_picture(element)
+            shape.picture_fill = partial(self.drawings.picture_fill, element)
         shape.is_rectangle = any(each.get("prst") in _RECTANGLES for each in element.iterfind("spPr/prstGeom"))
         degrees = 0 if transform is None else int(transform.get("rot", 0)) / 60_000
         if shape.frame and degrees:
@@ -149,19 +175,22 @@ class _Shapes:
             shape.is_rectangle = shape.is_rectangle and not degrees % 90
         return shape
 
-    def _is_opaque_picture(self, picture: Element) -> bool:
-        image = picture.find("blipFill/blip")
-        if image is None or any(effect.tag != "extLst" for effect in image):  # an effect may make it transparent
-            return False
-        package = self.drawings.package
-        return is_opaque_part(package, package.target(self.drawings.part, image.get("r:embed")))
+    def _text_colour(self, shape: Element) -> str:
+        """Return the colour of the runs that set none. A black highlight or fill hides them if that is black."""
+        placeholder = shape.find("*/nvPr/ph")
+        if placeholder is None:
+            return self.drawings.text_colour(shape)
+        if not self.drawings.theme:  # the slide maps the colours in a way of its own
+            return NO_COLOUR
+        inherited = self.template.colours.get(_keys(placeholder)[0], NO_COLOUR)
+        return self.drawings.colour(shape.find("style/fontRef")) or inherited
 
-    def _lines(self, shape: Element, has_bullets: bool) -> Iterator[Line]:
+    def _lines(self, shape: Element, has_bullets: bool, colour: str) -> Iterator[Line]:
         counter = ListCounter()
         for paragraph in shape.iterfind("txBody/p"):
             style = next(paragraph.iter("pPr"), Element("pPr"))
             level = int(style.get("lvl", 0))
-            runs = self.drawings.runs(paragraph, shape.find(f"txBody/lstStyle/lvl{level + 1}pPr/defRPr"))
+            runs = self.drawings.runs(paragraph, shape.find(f"txBody/lstStyle/lvl{level + 1}pPr/defRPr"), colour)
             if not any(run.text.strip() for run in runs):
                 continue
             numbering = style.find("buAutoNum")

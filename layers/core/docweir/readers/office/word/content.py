@@ -12,6 +12,7 @@ from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import Look, Run
 
 TITLE = -1  # the heading level of the document's title
+ALIGNMENTS = {"center": 0.5, "right": 1.0, "end": 1.0}
 _HEADING_NAME = re.compile(r"heading ?([1-9])")
 
 
@@ -37,6 +38,7 @@ class Graphic:
     top: float | None = None  # below the top of the paragraph that anchors it. None if it is placed in another way
     left: float | None = None  # from the left edge of the text
     text: str = ""
+    picture_fill: str = NO_COLOUR  # of an opaque picture in front of the text
 
 
 class PageBreak:
@@ -53,7 +55,9 @@ class Paragraph:
     label: str = ""  # a list item's number as it is shown, or "-" for a bullet
     list_id: str = ""
     list_level: int = 0
-    indent: float = 0  # points
+    indent: float = 0  # of a list item, in points
+    margin: float = 0  # points from the left edge of the text
+    alignment: float = 0  # the share of a line's free room that is left of the words
     fill: str = NO_COLOUR
     runs_on: bool = False  # it joins the next paragraph: it is a drop capital, or a tracked change deletes its end
 

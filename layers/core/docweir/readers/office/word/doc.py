@@ -11,6 +11,7 @@ from docweir.model.blocks import Extraction
 from docweir.readers.office import binary
 from docweir.readers.office.binary import Record, Streams, number
 from docweir.readers.office.colours import UNKNOWN, WHITE, shape_fill
+from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Look
 from docweir.readers.office.word import doc_styles as formatting
 from docweir.readers.office.word.content import (
@@ -54,7 +55,8 @@ _MARGINS += [("header", "first"), ("footer", "first")]
 _IS_BEHIND_TEXT, _NO_WRAPPING, _FROM_PARAGRAPH = 0x4000, 3, 2
 _FROM_PAGE = 1
 _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY, _FILL_PICTURE = 0x180, 0x181, 0x182, 0x186
-_WORD_ART, _IMAGE = 0xC0, 0x104
+_WORD_ART = 0xC0
+_ALIGNMENTS = {1: 0.5, 2: 1.0}  # centred, and at the right
 
 
 class _Shape(NamedTuple):
@@ -142,6 +144,8 @@ class _Translator:
             flow.end_row(depth, formatting.row_format(properties))
             return
         paragraph = Paragraph(fill=formatting.shading(properties.get(Code.SHADING), properties.get(Code.OLD_SHADING)))
+        paragraph.alignment = _ALIGNMENTS.get(setting(Code.ALIGNMENT) or setting(Code.OLD_ALIGNMENT), 0)
+        paragraph.margin = formatting.indent_of(properties)
         for stretch in stretches:
             paragraph.items += self._items(stretch, style, fields)
         end_mark, mark_properties = self._styles.run(style, last.run)
@@ -261,6 +265,9 @@ class _Translator:
             graphic.layer = "behind"
         elif wrapping == _NO_WRAPPING and not is_watermark and not shape.is_hidden:
             graphic.layer = "front"
+            if binary.PICTURE in shape.options:
+                store = binary.record_at(memoryview(self.file.part(Part.DRAWINGS)), 0).child(binary.PICTURE_LIST)
+                graphic.picture_fill = picture_fill(binary.stored_picture(store, shape.options, self.file.stream))
         self._graphics[position] = graphic
 
     def _add_shape(self, record: Record, group: _Shape | None) -> None:
@@ -292,7 +299,7 @@ class _Translator:
 
 def _fill_of(shape: _Shape) -> str:
     options = shape.options
-    if not shape.kind or _IMAGE in options:
+    if not shape.kind or binary.PICTURE in options:
         return UNKNOWN
     is_filled = not binary.has_no_fill(options)
     return shape_fill(options.get(_FILL_COLOUR), is_filled, options.get(_FILL_KIND, 0), options.get(_FILL_OPACITY))

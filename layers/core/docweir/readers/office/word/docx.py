@@ -22,6 +22,7 @@ from docweir.readers.office.package import Package, chosen, is_on, is_true, valu
 from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word import docx_styles as formatting
 from docweir.readers.office.word.content import (
+    ALIGNMENTS,
     Aside,
     Cell,
     Document,
@@ -141,6 +142,8 @@ class _Story:
         paragraph = Paragraph(self._items(element, style, ""), fill=formatting.shading(properties.get("shd")))
         if is_on(properties.get("pageBreakBefore")):
             paragraph.items.insert(0, PageBreak())
+        paragraph.alignment = ALIGNMENTS.get(formatting.setting(properties, "jc"), 0)
+        paragraph.margin = formatting.indent_of(properties.get("ind")) or 0
         paragraph.runs_on = end_mark is not None and any(child.tag in ("del", "moveFrom") for child in end_mark)
         paragraph.runs_on |= "framePr" in own and own["framePr"].get("dropCap") in ("drop", "margin")
         outline_level = int(formatting.setting(properties, "outlineLvl", "9"))

@@ -6,6 +6,7 @@ from docweir.markdown import css
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE, from_rgb
 from docweir.readers.office.drawings import Drawings
 from docweir.readers.office.package import is_true
+from docweir.readers.office.picture_fills import part_fill
 from docweir.readers.office.word.content import Graphic
 
 _UNITS_PER_POINT = 12_700
@@ -16,7 +17,7 @@ _FROM_THE_TEXT = ("text", "margin", "column")  # what a shape's left edge may be
 def graphic_of(drawing: Element, drawings: Drawings) -> Graphic:
     """Describe the shape or the picture in a `drawing`, `pict` or `object` element."""
     vml = next((child for child in drawing if child.tag in _VML_SHAPES), None)
-    graphic = _from_drawing_ml(drawing, drawings) if vml is None else _from_vml(vml)
+    graphic = _from_drawing_ml(drawing, drawings) if vml is None else _from_vml(vml, drawings)
     graphic.text = "".join(text.text or "" for text in drawing.iter("t"))
     return graphic
 
@@ -34,6 +35,7 @@ def _from_drawing_ml(drawing: Element, drawings: Drawings) -> Graphic:
         graphic.layer = "behind"
     elif anchor.find("wrapNone") is not None:
         graphic.layer = "front"
+        graphic.picture_fill = drawings.picture_fill(anchor.find("graphic/graphicData/pic"))
     for extent in anchor.iterfind("extent"):
         graphic.width = int(extent.get("cx", 0)) / _UNITS_PER_POINT
         graphic.height = int(extent.get("cy", 0)) / _UNITS_PER_POINT
@@ -50,7 +52,7 @@ def _offset(position: Element | None, origins: tuple[str, ...]) -> float | None:
     return int(offset) / _UNITS_PER_POINT if offset else None
 
 
-def _from_vml(shape: Element) -> Graphic:
+def _from_vml(shape: Element, drawings: Drawings) -> Graphic:
     style = css.inline_style(shape.get("style", ""))
     graphic = Graphic(fill=_vml_fill(shape))
     graphic.is_rectangle = shape.tag in ("rect", "roundrect") or shape.find("textbox") is not None
@@ -60,6 +62,11 @@ def _from_vml(shape: Element) -> Graphic:
         graphic.layer = "behind"
     elif style.get("position") == "absolute" and shape.find("wrap[@type]") is None:
         graphic.layer = "front"
+        image = shape.find("imagedata")
+        if image is not None and "chromakey" not in image.attrib:  # that makes one colour transparent
+            graphic.picture_fill = part_fill(
+                drawings.package, drawings.package.target(drawings.part, image.get("r:id"))
+            )
     graphic.width = css.points(style.get("width", "")) or 0
     graphic.height = css.points(style.get("height", "")) or 0
     if style.get("mso-position-vertical-relative", "text") == "text":

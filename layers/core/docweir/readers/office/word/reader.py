@@ -127,7 +127,7 @@ class _Reader:
                 runs += [Run(mark)] if mark else []
                 asides += blocks
         text = write_runs(runs, self._unread, self.place, paragraph.fill or background)
-        is_covered = self._covers.lie_over(paragraph, len(text))
+        is_covered = self._covers.lie_over(paragraph, text)
         if is_covered and text and hidden.leave_out("text under a box", self.place):
             text = ""
         if not text and paragraph.label in ("", "-"):

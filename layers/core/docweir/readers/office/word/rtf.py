@@ -38,6 +38,7 @@ _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote
 _PARAGRAPH_ENDS = ("par", "\n", "\r", "sect")
 _STRUCTURE_WORDS = {*_PARAGRAPH_ENDS, "cell", "nestcell", "row", "nestrow"}
 _PARAGRAPH_WORDS = {"s", "outlinelevel", "intbl", "itap", "ls", "ilvl", "li", "cbpat", "shading", "dropcapt"}
+_PARAGRAPH_WORDS |= {"qc", "qr"}
 _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "nonshppict", "nonesttables", "shprslt", "xe", "tc", "pn"}
 _NOT_TEXT |= {"listtable", "listoverridetable", "revtbl", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc"}
 _WRAPPERS = ("fldinst", "nesttableprops", "shppict", "do", "ud")  # optional groups that we read
@@ -186,6 +187,8 @@ class _Story:
         paragraph = Paragraph(self._items, heading_level(name, 9 if outline_level is None else outline_level))
         paragraph.runs_on = state.is_deleted or bool(words.get("dropcapt"))
         paragraph.fill = UNKNOWN if words.get("shading") else self._tables.colour(words.get("cbpat", 0))
+        paragraph.alignment = 0.5 if "qc" in words else float("qr" in words)
+        paragraph.margin = words.get("li", 0) / 20
         if (self._label is not None or words.get("ls")) and not is_wholly_hidden(paragraph, state.look):
             # Word stores each item's number as text too. Without that, only its place in a list is known.
             self._file.unread["list number"] += self._label is None and not paragraph.heading
@@ -277,7 +280,7 @@ class _Story:
         inside.look = state.look._replace(is_hidden=state.look.is_hidden or options.get("fHidden") == "1")
         first = len(self._items)
         self._walk([*groups_in(group, "shptxt", "shp", "shpgrp")], inside)
-        graphic = graphic_of(words_of(group), options)
+        graphic = graphic_of(group, options)
         for box in self._items[first:]:
             if isinstance(box, Aside) and groups_in(group, "shptxt"):
                 box.fill = graphic.fill

@@ -1,9 +1,12 @@
 """Read the place and the fill of a shape in RTF."""
 
+import re
+
 from docweir.readers.office import binary
 from docweir.readers.office.colours import UNKNOWN, shape_fill
+from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.word.content import Graphic
-from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in
+from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in, words_of
 
 _NO_WRAPPING = 3
 _FROM_PAGE, _FROM_TEXT = 1, 2  # what a position is measured from
@@ -18,8 +21,9 @@ def shape_options(shape: Group) -> dict[str, str]:
     return options
 
 
-def graphic_of(words: dict[str, int | None], options: dict[str, str]) -> Graphic:
-    """Describe a shape, given its control words and its properties."""
+def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
+    """Describe a shape, given its properties."""
+    words = words_of(shape)
     numbers = {name: int(text) for name, text in options.items() if text.isdecimal() and len(text) <= 10}
     left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in ("left", "top", "right", "bottom"))
     graphic = Graphic("beside", UNKNOWN, numbers.get("shapeType") in binary.RECTANGLES, right - left, bottom - top)
@@ -36,4 +40,15 @@ def graphic_of(words: dict[str, int | None], options: dict[str, str]) -> Graphic
         graphic.layer = "behind"
     elif words.get("shpwr") == _NO_WRAPPING:
         graphic.layer = "front"
+        if "pib" in options and "pictureTransparent" not in options:
+            graphic.picture_fill = picture_fill(_picture_in(shape))
     return graphic
+
+
+def _picture_in(shape: Group) -> bytes:
+    for option in groups_in(shape, "sp"):
+        for setting in groups_in(option, "sv"):
+            for picture in groups_in(setting, "pict"):
+                digits = re.sub(rb"[^0-9a-fA-F]", b"", bytes_of(picture))
+                return bytes.fromhex(digits[: len(digits) // 2 * 2].decode())
+    return b""

@@ -1,0 +1,48 @@
+"""Find the shapes and the pictures that hide cells in an XLSX or an XLSB."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from docweir.readers.office.colours import NO_COLOUR, is_known
+from docweir.readers.office.drawings import Drawings, is_hidden_shape
+from docweir.readers.office.runs import is_redaction_label
+from docweir.readers.office.sheets.sheet import Cover, Lines, Sheet
+
+_UNITS_PER_POINT = 12_700
+
+
+def covers_in(root: Element, drawings: Drawings, sheet: Sheet) -> Iterator[Cover]:
+    for anchor in root:
+        for shape in anchor:
+            fill = _opaque_fill(shape, drawings)
+            if fill:
+                top, bottom = _edges(anchor, sheet.rows, "row", "y")
+                left, right = _edges(anchor, sheet.columns, "col", "x")
+                text = "".join(each.text or "" for each in shape.iter("t"))
+                yield Cover(top, left, bottom, right, is_known(fill) and is_redaction_label(text))
+
+
+def _opaque_fill(shape: Element, drawings: Drawings) -> str:
+    """Return the fill of an upright rectangle or picture that nothing shows through, or else NO_COLOUR."""
+    is_rectangle = any(each.get("prst") in ("rect", "roundRect") for each in shape.iterfind("spPr/prstGeom"))
+    is_turned = any(int(each.get("rot", 0)) for each in shape.iterfind("spPr/xfrm"))
+    if not is_rectangle or is_turned or is_hidden_shape(shape):
+        return NO_COLOUR
+    if shape.tag == "pic":
+        return drawings.picture_fill(shape)
+    fill = drawings.shape_fill(shape)
+    return fill if is_known(fill) else NO_COLOUR
+
+
+def _edges(anchor: Element, lines: Lines, name: str, axis: str) -> tuple[float, float]:
+    """Return where a shape starts and ends. It has two cells, one cell and a size, or a point and a size."""
+    line = int(anchor.findtext(f"from/{name}", "0")) + 1
+    offset = int(anchor.findtext(f"from/{name}Off", "0"))
+    offset += sum(int(point.get(axis, 0)) for point in anchor.iterfind("pos"))
+    start = lines.position(line, offset / _UNITS_PER_POINT)
+    if anchor.find("to") is None:
+        offset += sum(int(size.get(f"c{axis}", 0)) for size in anchor.iterfind("ext"))
+    else:
+        line = int(anchor.findtext(f"to/{name}", "0")) + 1
+        offset = int(anchor.findtext(f"to/{name}Off", "0"))
+    return start, lines.position(line, offset / _UNITS_PER_POINT)
