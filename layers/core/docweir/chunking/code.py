@@ -33,9 +33,10 @@ _MOST_NESTING = 4
 def definitions(
     block: Block, ruler: Ruler, room: int, level: int = _TOP_LEVEL
 ) -> Iterator[tuple[Heading | None, Block]]:
-    """Yield the text before the first definition, and then each outermost definition under its name.
+    """Yield the text before the first definition, and then each outermost definition with its name as a heading.
 
-    A definition that is too large for the room is split by the definitions inside it.
+    A definition that is too large is split again, at the definitions inside it. `room` is the largest size of a
+    function, in the ruler's units. `level` is the level of the headings.
     """
     text = block.text
     found = [match for match in _DEFINITION.finditer(text) if match.lastgroup]
@@ -70,7 +71,10 @@ def definitions(
 
 
 def _definition_end(text: str, match: re.Match[str], limit: int) -> int:
-    """Return where the statements of the enclosing scope go on: after a blank line, at the definition's own indent."""
+    """Return the position where the definition in `match` ends, or `limit` if it does not end before that.
+
+    It ends at a blank line that is followed by code with the definition's own indent.
+    """
     places = re.compile(rf"{_LONG_STRING}|(\n\n){match['indent']}(?!end\b|\w++:\n)(?=[A-Za-z_$]|# |//)")
     resumed = next((place for place in places.finditer(text, match.end(), limit) if place[1]), None)
     if not resumed:
@@ -81,7 +85,10 @@ def _definition_end(text: str, match: re.Match[str], limit: int) -> int:
 
 
 def _with_preamble(text: str, start: int, earliest: int) -> int:
-    """Return the start of the decorators and comments that stand directly above a definition."""
+    """Return the start of the decorators and comments directly above the definition at `start`.
+
+    The result is never before `earliest`. It is `start` if there are none.
+    """
     while start > earliest:
         line_above = text.rfind("\n", 0, start - 1) + 1
         if line_above < earliest or not text[line_above:start].lstrip().startswith(_PREAMBLE):

@@ -20,7 +20,11 @@ _WORD = re.compile(r"[^\W\d]+")
 
 
 def added(drafts: Iterable[Draft], blocks: list[Block], ruler: Ruler, prefix: Prefix) -> Iterator[Draft]:
-    """Yield the drafts with their context: the article above a clause, a list's lead-in, and abbreviations."""
+    """Add lines to each draft's `context`, in place, and yield the draft.
+
+    The lines are the heading above a numbered clause, the sentence that introduces a list, and the meanings of
+    abbreviations. A line is left out if it does not fit in the draft's `spare` room.
+    """
     meanings = _abbreviations(blocks)
     before: Draft | None = None
     lead_ins: _LeadIns | None = None
@@ -43,7 +47,10 @@ def added(drafts: Iterable[Draft], blocks: list[Block], ruler: Ruler, prefix: Pr
 
 
 def _article(draft: Draft, prefix: Prefix) -> str:
-    """Return the heading above a numbered clause, because the clause's own heading says little or nothing."""
+    """Return the heading above a numbered clause, because the clause's own heading says little or nothing.
+
+    Return "" for a section whose heading the file marks up, or if the body starts with the heading already.
+    """
     path = draft.section.path
     if len(path) < 2 or not path[-1].is_found:
         return ""
@@ -66,7 +73,7 @@ class _LeadIns:
             self._follow(block)
 
     def of(self, draft: Draft) -> list[str]:
-        """Return the lead-ins of the section's next chunk."""
+        """Return the sentences that introduce this chunk. Call it for each of the section's chunks, in order."""
         opening = self._opening
         parent = None
         for block in draft.cited:

@@ -13,7 +13,7 @@ TOKEN = 8  # weights are in eighths of a token, so that they add up exactly
 
 
 def _weight_table() -> bytes:
-    """Return the weight of each UTF-8 byte."""
+    """Return a table of what each UTF-8 byte adds to the estimate of tokens, in eighths of a token."""
     weights = [8] * 256  # punctuation; the first byte of Hangul and of emoji
     # A vocabulary has whole English words and only pieces of others, so letters that are rare in English weigh most.
     letters = ((ascii_lowercase, 1), ("el", 2), ("adi", 3), ("g", 6), ("u", 7), ("bjkqvwz", 8), (ascii_uppercase, 4))
@@ -48,9 +48,10 @@ _SPACES = (" ", "\n", "\t", "\u3000", "\u200b", "\xa0")
 
 
 def weigh(text: str) -> int:
-    """Return a high estimate of the tokens, in eighths: a weight for each byte, and for each run of letters or digits.
+    """Return the text's weight: a high estimate of its tokens, in eighths of a token.
 
-    No text weighs less than its length in bytes, or more than its parts do.
+    Each byte adds to the weight, and so does each run of letters or digits. No text weighs less than its length in
+    bytes, or more than the sum of its parts.
     """
     data = text.encode()
     classes = int.from_bytes(data.translate(_CLASSES))
@@ -63,9 +64,10 @@ def weigh(text: str) -> int:
 
 
 class Ruler:
-    """Measures text against a chunk's usual size, `aim`, and its limit, `most`.
+    """Measures and cuts text. Every size, and every `room` argument, is in eighths of a token.
 
-    If the limit on bytes is the tighter one, `size` counts bytes on the same scale.
+    `aim` is a chunk's usual size, and `most` is its limit. If the limit on bytes is the tighter one, `size` counts
+    bytes on the same scale.
     """
 
     def __init__(self, aim_tokens: int, most_tokens: int) -> None:
@@ -78,7 +80,7 @@ class Ruler:
         return max(weigh(text), math.ceil(len(text.encode()) * self.most / MAX_TEXT_BYTES))
 
     def reach(self, text: str, start: int, room: int) -> int:
-        """Return about the furthest end of a slice from `start` that fits the room."""
+        """Return an `end` for which `text[start:end]` fits in `room`. It is close to the largest such end."""
         end = min(len(text), start + room // 3 + 1)  # a little past where English prose would end
         size = self.size(text[start:end])
         if size < room * 0.9:
@@ -92,10 +94,11 @@ class Ruler:
     def cut(
         self, text: str, room: int, slack: int = 0, used: int = 0, *, by_line: bool = False, size: int = 0
     ) -> Iterator[str]:
-        """Yield pieces of about equal size, which together are the text.
+        """Yield pieces of about equal size that fit in `room`, and that together are the text.
 
-        `used` is how much of the first piece's room is taken already, and `size` is the text's size if it is known.
-        A piece may pass the room by `slack` to end with a sentence. The first is empty if that keeps a sentence whole.
+        A piece may be larger by `slack`, to end with a sentence. `used` is how much of the first piece's room is taken
+        already. The first piece is empty if that keeps a sentence whole. `by_line` cuts at line ends, for code. `size`
+        is the text's size, if it is known.
         """
         most = room + slack
         start = 0
@@ -119,7 +122,11 @@ class Ruler:
         yield text[start:]
 
     def _prose_end(self, text: str, start: int, furthest: int, even: int, most: int, may_be_empty: bool) -> int:
-        """Return the best place to cut, up to `furthest`. `even` is where pieces of equal size would be cut."""
+        """Return where to end the piece that begins at `start`: at a sentence end if possible, and by `furthest`.
+
+        `even` is where a cut would give pieces of equal size. `most` is the largest size of a piece. With
+        `may_be_empty`, the result is `start` if the first sentence does not fit here but fits whole in the next chunk.
+        """
         end = sentence_end(text, start, furthest, even)
         if end > start and not self._leaves_few_words(text, start, end, most):
             return end
@@ -135,7 +142,10 @@ class Ruler:
         return furthest < len(text) and sentence_end(text, end, furthest, end) == end
 
     def words(self, text: str, about: int, room: int) -> Iterator[str]:
-        """Yield runs of whole words of about this size. Only a word that takes over half the room is cut."""
+        """Yield the text in groups of whole words, each of roughly the size `about`.
+
+        A group that takes more than half of `room` is cut further, even inside a word.
+        """
         for run in re.finditer(rf"(?s).{{1,{about // 3 + 1}}}[^\s。、，]*+[。、，]?\s*+", text):
             if self.size(run[0]) <= room // 2:
                 yield run[0]
@@ -143,7 +153,7 @@ class Ruler:
                 yield from self.cut(run[0], room // 2)
 
     def shorten(self, text: str, room: int) -> str:
-        """Return the text on one line. It ends with an ellipsis if it had to be cut."""
+        """Return the text on one line, cut to fit in `room`. It ends with an ellipsis if it had to be cut."""
         text = " ".join(text.split()) if room > 0 else ""
         if self.size(text) <= room:
             return text
@@ -170,7 +180,7 @@ def sentence_end(text: str, start: int, end: int, wanted: int) -> int:
 
 
 def _weaker_end(text: str, start: int, end: int, even: int) -> int:
-    """Return the best place to cut inside a sentence."""
+    """Return the best place to cut inside a sentence. `even` is where a cut would give pieces of equal size."""
     latest = (max(even, start) + end) // 2  # a cut at `end` could leave a tiny last piece
     earliest = (start + latest) // 2
     for pattern in _WEAKER_ENDS:
@@ -203,7 +213,7 @@ def _after_last(text: str, marks: tuple[str, ...], start: int, end: int) -> int:
 
 
 def _character_end(text: str, start: int, end: int) -> int:
-    """Return a place between two characters as a person sees them, so never inside an emoji or before an accent."""
+    """Return a place to cut, at or before `end`, that is never inside an emoji or before an accent."""
     if text[max(end - 1, start) : end + 1].isascii():
         return max(end, start + 1)
     import regex  # it is imported here because most cold starts never need it

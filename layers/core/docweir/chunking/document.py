@@ -70,7 +70,10 @@ def chunk_blocks(blocks: list[Block], header: Header) -> list[Chunk]:
 
 
 def _is_small(cited: Metadata, spare_bytes: int) -> bool:
-    """Return whether the citation's section path surely fits, without encoding it."""
+    """Return whether the citation `cited` surely fits in `spare_bytes`, by a quick estimate.
+
+    It is False for a citation with a speaker or an archive member, which must be measured exactly.
+    """
     section = str(cited.get("section", ""))
     # In JSON, a printable ASCII character takes at most two bytes, and any other character at most six.
     most_bytes = len(section) * (2 if section.isascii() and section.isprintable() else 6)
@@ -91,7 +94,11 @@ def texts(blocks: list[Block], header: Header) -> Iterator[tuple[str, Draft]]:
 
 
 def _with_model_context(text: str, contexts: dict[str, str], ruler: Ruler) -> str:
-    """Put the model's sentence in front, as far as the limit leaves room. It never moves a chunk's boundaries."""
+    """Return the chunk's text, with the sentence that a model wrote about it in front.
+
+    `contexts` has these sentences by the chunk's fingerprint. The sentence is shortened or left out to stay within the
+    limit, so it never moves a chunk's boundaries.
+    """
     from docweir.model.contexts import fingerprint  # most cold starts do not need it
 
     sentence = contexts.get(fingerprint(text))
@@ -140,11 +147,11 @@ def citation(draft: Draft) -> Metadata:
 
 
 def _member_paths(members: list[str]) -> list[str]:
-    """Drop the path of an inner archive. Its heading stands above its first member, whose path already names it."""
+    """Return the paths of archive members, without an inner archive that is followed by one of its own members."""
     return [path for path, after in pairwise([*members, ""]) if not after.startswith(f"{path}/")]
 
 
 def confidence_band(blocks: list[Block], bands: tuple[float, float]) -> str:
-    """Return the band of the least certain of these blocks."""
+    """Return the confidence band of the block with the lowest score, or "unscored" if no block has a score."""
     scores = [block.confidence for block in blocks if block.confidence is not None]
     return band(min(scores), bands) if scores else "unscored"

@@ -1,7 +1,8 @@
 """Chunks files that docweir did not publish, as Bedrock's parser delivers them.
 
-A chunk's metadata wins over its file's, and we cannot know which keys decide access. So text reaches a key of the
-user's only through a group that the record pattern names. Our citation keys never replace a key of the file.
+A chunk's metadata overrides its file's, and we cannot know which keys decide access. So a document's text can set one
+of the user's keys only through a named group in the user's record pattern. Our citation keys never replace a key of the
+file.
 """
 
 import hashlib
@@ -82,7 +83,10 @@ def chunk(source: Source, settings: ChunkSettings, limit: InputLimit | None = No
 
 
 def enrich(source: Source, settings: ChunkSettings, limit: InputLimit | None = None) -> Iterator[Chunk]:
-    """Keep Bedrock's chunks, and label each with the section or record that has most of its text."""
+    """Keep Bedrock's chunks, and label each with the section or record that has most of its text.
+
+    A chunk that is too long for the embedding model's `limit` is cut into pieces.
+    """
     return _add_metadata(source, settings, _bedrocks_chunks(source, settings, limit))
 
 
@@ -130,7 +134,7 @@ def _length(block: Block) -> int:
 
 
 def _join(pieces: Iterable[Piece]) -> str:
-    """Join pieces with nothing between them, unless a heading or a sentence clearly starts there."""
+    """Join the pieces' texts. Put a blank line between two only where a heading or a sentence clearly starts."""
     parts = []
     for before, text in pairwise(["", *(piece.text for piece in pieces if piece.text)]):
         if _STARTS_A_BLOCK.match(f"{before[-1:]}\0{text[:7]}"):
@@ -140,7 +144,10 @@ def _join(pieces: Iterable[Piece]) -> str:
 
 
 def _restore_line_breaks(text: str) -> str:
-    """Undo Bedrock's own chunking, which turns line breaks into runs of spaces."""
+    """Turn runs of spaces back into paragraph breaks, in a text that has no line break.
+
+    Bedrock's own chunking replaces line breaks with spaces.
+    """
     return text if "\n" in text.strip() else _FLATTENED_BREAK.sub("\n\n", text)
 
 
@@ -194,7 +201,10 @@ def _is_within_limits(metadata: dict[str, Any]) -> bool:
 
 
 def _groups_that_fit(groups: Metadata, existing: dict[str, Any]) -> Metadata:
-    """Return the groups that fit beside the file's metadata. The longest go first, and no value is cut."""
+    """Return the record pattern's named groups that fit in the metadata limits, beside the file's `existing` keys.
+
+    The longest groups are dropped first. No value is shortened.
+    """
     fitting = {key: value for key, value in groups.items() if len(key) <= limits.MAX_KEY_LENGTH}
     while fitting and not _is_within_limits(_counted_against_limits(existing) | fitting):
         longest, _ = max(fitting.items(), key=limits.size)
@@ -203,7 +213,10 @@ def _groups_that_fit(groups: Metadata, existing: dict[str, Any]) -> Metadata:
 
 
 def _citation_that_fits(cited: Metadata, existing: dict[str, Any]) -> Metadata:
-    """Return as much of the citation as fits, because a citation is no reason to lose the file."""
+    """Return as much of the citation as fits in the metadata limits, beside the file's `existing` keys.
+
+    It is shortened and then loses keys, because a citation that is too large must not make the file fail.
+    """
     fitting = {key: cited[key] for key in _CITATION_KEYS if key in cited and key not in existing}
     counted = _counted_against_limits(existing)
     free_bytes = limits.MAX_METADATA_BYTES - limits.size(counted)

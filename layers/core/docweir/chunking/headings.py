@@ -90,7 +90,10 @@ def by_patterns(blocks: list[Block], patterns: tuple[str, ...]) -> list[Found]:
 
 
 def by_evidence(blocks: list[Block]) -> list[Found]:
-    """Return the numbered headings. In a file that marks up no headings, also return those without a number."""
+    """Return the lines that look like numbered headings.
+
+    If the file marks up one heading at most, also return those that look like headings without a number.
+    """
     numbered = _in_sequence(_with_a_body(list(_numbered(blocks)), blocks))
     if sum(block.kind == "heading" for block in blocks) > 1:
         return numbered
@@ -132,7 +135,10 @@ def _can_precede_heading(before: str, starts_line: bool) -> bool:
 
 
 def _heading(index: int, block: Block, label: re.Match[str], starts_line: bool) -> Found | None:
-    """Return the heading that starts with this label, or None if what follows it does not fit a heading."""
+    """Return the heading that starts with `label`, such as "Section 4.2", or None if the text there is no heading.
+
+    `index` is the block's position in the document.
+    """
     text, end = block.text, label.end()
     keyword = (label["keyword"] or label["unit"] or "").lower()
     if keyword in _ATTACHMENTS and not (starts_line and index > 2):  # at the top, "Exhibit 10" labels the whole file
@@ -164,7 +170,11 @@ def _heading(index: int, block: Block, label: re.Match[str], starts_line: bool) 
 
 
 def _title_after(label: re.Match[str], starts_line: bool, has_keyword: bool) -> re.Match[str] | None:
-    """Return the title that follows a label, unless those words start a reference or the next heading."""
+    """Return the title that follows a label such as "4.2" or "Section 4".
+
+    Return None if there is none, or if those words start a reference or the next heading. `has_keyword` says whether
+    the label has a word such as "Section".
+    """
     text, end = label.string, label.end()
     title = _TITLE.match(text, end)
     if not title and starts_line:
@@ -181,7 +191,7 @@ def _defined_term(text: str, start: int) -> str:
 
 
 def _numbers(written: str) -> tuple[int, ...]:
-    """Return the value of "4.2", "four" or "IV"."""
+    """Convert a heading's number to a tuple: "4.2" gives (4, 2), and "four" or "IV" gives (4,)."""
     if written[:1].isdigit():
         return tuple(map(int, written.rstrip(ascii_uppercase).split(".")))
     if written.lower() in _SPELLED:
@@ -194,7 +204,7 @@ def _numbers(written: str) -> tuple[int, ...]:
 
 
 def _with_a_body(found: list[Found], blocks: list[Block]) -> list[Found]:
-    """Drop the lines of a table of contents and the steps of a list, which have almost no text under them."""
+    """Return the headings that have enough text under them. This drops a table of contents and the steps of a list."""
     if not found:
         return []
     lengths = (len(block.text) + (_LEAST_BODY if block.rows else 0) for block in blocks)
@@ -216,7 +226,10 @@ def _with_a_body(found: list[Found], blocks: list[Block]) -> list[Found]:
 
 
 def _in_sequence(found: list[Found]) -> list[Found]:
-    """Keep the headings that are certain, and those whose number follows a neighbour's or is followed by it."""
+    """Return the headings that are certain, or whose number is in sequence with that of a heading nearby.
+
+    It sets `is_certain` on the headings that are in sequence.
+    """
     last_at_level: dict[int, Found] = {}
     for at, each in enumerate(found):
         for earlier in (*found[max(at - 2, 0) : at], last_at_level.get(each.level)):
@@ -237,7 +250,10 @@ def _follows(earlier: tuple[int, ...], later: tuple[int, ...]) -> bool:
 
 
 def _unnumbered(blocks: list[Block], taken: set[int]) -> list[Found]:
-    """Return lines in capitals above prose, and titles that open a paragraph, if the document has several of them."""
+    """Return headings without a number: lines in capitals above prose, and titles that open a paragraph.
+
+    Each kind counts only if the document has several. `taken` has the indexes of the blocks to skip.
+    """
     capitals, run_in = [], []
     for index, block in enumerate(blocks):
         if block.kind != "paragraph" or index in taken:
@@ -257,7 +273,10 @@ def _unnumbered(blocks: list[Block], taken: set[int]) -> list[Found]:
 
 
 def _if_several(found: list[Found], least: int) -> list[Found]:
-    """Return the headings if there are enough. A title that repeats is a running header, a speaker or a warning."""
+    """Return the headings, or [] if there are fewer than `least`.
+
+    A title that appears three times or more is dropped first, since it is a page header, a speaker or a warning.
+    """
     repeats = Counter(each.title for each in found)
     distinct = [each for each in found if repeats[each.title] < 3]
     return distinct if len(distinct) >= least else []

@@ -25,7 +25,7 @@ def settings_within(limit: InputLimit | None, blocks: list[Block], header: Heade
 
 
 def cut_within(limit: InputLimit | None, text: str) -> list[str]:
-    """Return a chunk that someone else has made: whole if it fits, or else in pieces."""
+    """Return the text of a chunk that Bedrock made: as one item if it fits the limit, or else cut into pieces."""
     if not limit or _fits(limit, text):
         return [text]
     tokens = _always_fitting_tokens(limit)
@@ -38,5 +38,5 @@ def _fits(limit: InputLimit, text: str) -> bool:
 
 
 def _always_fitting_tokens(limit: InputLimit) -> int:
-    """Return a size that keeps both limits for any text. No character weighs less than an eighth of a token."""
+    """Return a `max_tokens` with which any text stays within the model's limits on tokens and on characters."""
     return min(limit.tokens, limit.characters // TOKEN)

@@ -15,7 +15,10 @@ _HEADING = 40 * TOKEN
 
 
 class Prefix:
-    """Each part is cut to its own share of the limit, so that the body always keeps its share."""
+    """Writes the lines before a chunk's body: the document's name, its attributes and the context.
+
+    Each part is cut to its own share of the size limit, so that there is always room for the body.
+    """
 
     def __init__(self, ruler: Ruler, blocks: list[Block], title: str | None, attributes: list[str]) -> None:
         self._ruler = ruler
@@ -52,7 +55,11 @@ class Prefix:
         return lines
 
     def heading(self, path: tuple[Heading, ...]) -> str:
-        """Return the nearest heading that is more than a number. The whole path was measured, and gained nothing."""
+        """Return the innermost heading of the path that is more than a number, shortened for the prefix.
+
+        Return "" if there is none, or if it is the document's title. The whole path was measured, and did not help
+        search.
+        """
         title = next((heading.title for heading in reversed(path) if heading.is_titled), "")
         if title == self._title:
             return ""

@@ -29,12 +29,12 @@ class Section:
 
 
 def sections(blocks: list[Block], found: list[Found]) -> Iterator[Section]:
-    """Yield the sections that the marked headings and the found ones make."""
+    """Yield the sections. One starts at each heading block, and at each heading that was `found` in plain text."""
     return gather(_with_headings(blocks, found))
 
 
 def gather(stream: Iterable[tuple[Heading | None, Block]]) -> Iterator[Section]:
-    """Start a section at each block that comes with a heading."""
+    """Group the blocks into sections, and yield them. A section starts at each block that comes with a heading."""
     section = Section((), [])
     for heading, block in stream:
         if heading:

@@ -45,7 +45,10 @@ def rendered(block: Block) -> str:
 
 
 def pack(sections: Iterable[Section], ruler: Ruler, prefix: Prefix, *, merge_tiny: bool = True) -> Iterator[Draft]:
-    """Yield each section's chunks. A tiny section joins a sibling beside it when the two fit in one chunk."""
+    """Yield each section's chunks.
+
+    With `merge_tiny`, a tiny section joins the section beside it, if both have the same parent and fit in one chunk.
+    """
     aim = min(max(ruler.aim, prefix.size * _BODY_OVER_PREFIX), int(ruler.aim * _STRETCH))
     most = ruler.most - prefix.size
     room = min(aim, most)
@@ -160,7 +163,7 @@ class _Packer:
         self.used += ruler.size(piece)  # only the last piece can be followed by more in its chunk
 
     def _place_table(self, table: Block, text: str, size: int) -> None:
-        """Give a table chunks of its own, each with the caption and the header rows."""
+        """Add a table that does not fit in this chunk. Each of its chunks gets the caption and the header rows."""
         caption = "" if table.text else self._take_caption()
         if caption:
             table = replace(table, text=caption)
@@ -192,14 +195,14 @@ class _Packer:
         return self.parts.pop()
 
     def _table_room(self, text: str) -> int:
-        """Return the usual size of a chunk of this table. A table of figures gets smaller chunks."""
+        """Return the usual size of a chunk of this table. A table of numbers gets smaller chunks by default."""
         has_default_size = self.ruler.aim < self.ruler.most  # the user has not set `max_tokens`
         if has_default_size and tables.is_of_figures(text):
             return int(self.room * _FIGURES_SHARE)
         return self.room
 
     def _is_only_a_lead_in(self) -> bool:
-        """Return whether what the chunk has so far means little without what follows."""
+        """Return whether the chunk so far ends with a heading or is tiny, so that it should stay with what follows."""
         if not self.cited:
             return False
         kind = self.cited[-1].kind

@@ -60,7 +60,10 @@ def _is_within(section: Section, parent: Section) -> bool:
 
 
 def _nearest_that_fit(drafts: list[Draft], hit: int, start: int, end: int) -> tuple[int, int]:
-    """Return the first and the last of the drafts around the hit that fit in PARENT_BYTES."""
+    """Return the first and the last index of the drafts around `drafts[hit]` that fit in PARENT_BYTES.
+
+    Both lie in the range from `start` to `end`, inclusive.
+    """
     first = last = hit
     room = PARENT_BYTES - len("…\n\n…".encode())
     for at in sorted(range(start, end + 1), key=lambda at: abs(at - hit)):

@@ -108,7 +108,10 @@ class Options(BaseModel):
         return self.published_uri.removesuffix("/").rpartition("/")[0]
 
     def _in_first_index(self, uri: str) -> str:
-        """Return where a file of a stack's second index would be in its first. Any other URI is returned as it is."""
+        """Convert the URI of a file in the stack's second index to its URI in the first.
+
+        Return any other URI unchanged.
+        """
         second = f"{self._bucket}/{SECOND_ROOT}"
         return f"{self._bucket}/{uri.removeprefix(second)}" if uri.startswith(second) else uri
 
@@ -122,7 +125,7 @@ class Options(BaseModel):
 
 
 def transform(event: Event, options: Options) -> list[File]:
-    """Chunk every file of the event, and return its entry for the reply."""
+    """Chunk every file of the event, write the new batches to S3, and return each file's entry for the reply."""
     return [_transform_file(event, file, options) for file in event.input_files]
 
 
@@ -190,7 +193,10 @@ def _chunks(file: File, contents: list[_Content], options: Options) -> Iterable[
 
 
 def _with_ids_and_count(chunks: list[Chunk], revision: object) -> Iterator[Chunk]:
-    """Number a native file's chunks as our own are, so that confirmation can retrieve the last one."""
+    """Yield the chunks of a file that Bedrock parsed itself, with `chunk_id` and the chunk count in their metadata.
+
+    docweir confirms that a file is indexed by retrieving its last chunk.
+    """
     for number, chunk in enumerate(chunks):
         metadata = chunk.metadata | {CHUNK_COUNT: len(chunks)}
         if isinstance(revision, str):  # Bedrock may not have passed the sidecar on

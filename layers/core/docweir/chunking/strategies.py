@@ -89,7 +89,7 @@ def _lines(sections: Iterable[Section]) -> Iterator[_Piece]:
 
 
 def _windows(sections: Iterator[Section], ruler: Ruler, room: int, overlap_percent: int) -> Iterator[Draft]:
-    """Yield windows of equal size that ignore structure. They move by a few words at a time."""
+    """Yield the chunks of the `fixed` strategy: overlapping windows of the size `room`, which ignore structure."""
     window: deque[_Piece] = deque()
     sizes: deque[int] = deque()
     used = 0
@@ -111,7 +111,10 @@ def _windows(sections: Iterator[Section], ruler: Ruler, room: int, overlap_perce
 
 
 def _window_draft(window: list[_Piece], overlap: int) -> Draft:
-    """Return a window as a chunk. It belongs to the section in which its middle lies."""
+    """Return a window as a chunk. It belongs to the section in which its middle lies.
+
+    `overlap` is how many of its first pieces the window before it also has.
+    """
     words = [piece.text for piece in window]
     return Draft(
         section=window[len(window) // 2].section,
@@ -122,7 +125,10 @@ def _window_draft(window: list[_Piece], overlap: int) -> Draft:
 
 
 def records(blocks: list[Block], pattern: str) -> Iterator[Section]:
-    """Yield the records, each from one match to the next. Text before the first is a record with no groups."""
+    """Yield a section for each record, which runs from one match of the pattern to the next.
+
+    The match's named groups become its metadata. Text before the first match is a record without metadata.
+    """
     lines = list(_lines(outline.sections(blocks, [])))
     if "#" in pattern:  # the pattern was written for the Markdown, so give the headings their marks back
         lines = list(map(_with_heading_marks, lines))

@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 
 
 def line(cells: list[str]) -> str:
-    """Write a row. There is no rule under the header, because an embedding model pays a token for each mark."""
+    """Return a table row as one line, with " | " between the cells. Empty cells at the end are dropped."""
     end = len(cells)
     while end and not cells[end - 1]:
         end -= 1
@@ -53,7 +53,7 @@ def is_of_figures(text: str) -> bool:
 
 
 def citing(table: Block, first: int, last: int) -> Block:
-    """Return a block with the pages of these rows."""
+    """Return a block to cite for the table's rows `first` to `last`. It has the page numbers of those rows."""
     if not table.row_pages:
         return table
     return replace(table, rows=None, row_pages=None, page=table.row_pages[first], page_end=table.row_pages[last])
@@ -70,7 +70,7 @@ class _Cutter:
         self._sizes = array("L", (ruler.size(line(row)) + ruler.gap if any(row) else 0 for row in body))
 
     def is_mostly_header(self) -> bool:
-        """Return whether whole rows would make much more output than input, as in a survey with long questions."""
+        """Return whether the header is so long that its repeats would fill most of the chunks, as in a wide survey."""
         repeated = self._head_size * len(self._sizes)
         is_wide = self._top > 0 and self._head_size > self._most * 2 // 3
         return is_wide and repeated > max(2 * sum(self._sizes), _MOST_REPEATED_CHUNKS * self._most)
@@ -102,7 +102,10 @@ class _Cutter:
             group = next((rows[top + at][0] for at in reversed(run) if at in group_starts), group)
 
     def by_columns(self) -> Iterator[Piece]:
-        """Cut the table into narrow ones, so that many rows share each header. All of them start with the row's key."""
+        """Yield the table as several narrow tables, so that many rows fit under each shorter header.
+
+        Each starts with a column that identifies the row: the table's first column, or else the row's number.
+        """
         yield from self._head_alone()
         ruler, most, top = self._ruler, self._most, self._top
         names, body = self._column_names(), self._rows[top:]
@@ -123,7 +126,7 @@ class _Cutter:
             yield from _Cutter(narrow, ruler, most, most, header_rows=1).by_rows(head_is_new=False)
 
     def _bands(self, names: list[str], first: int) -> Iterator[slice]:
-        """Yield runs of columns whose names fill less than half of a piece."""
+        """Yield groups of adjacent columns, starting at column `first`, whose names fill less than half of a piece."""
         start, used = first, 0
         for at in range(first, len(names)):
             size = self._ruler.size(f"{names[at]} | ")
@@ -158,9 +161,10 @@ class _Cutter:
 
 
 def _group_starts(rows: list[list[str]], top: int) -> set[int]:
-    """Return the body rows that label the rows below them, such as "Current assets".
+    """Return the indexes of the rows that label the rows below them, such as "Current assets".
 
-    A row that only lacks its values looks the same. So without a colon, a label must be one of several.
+    `top` is the number of header rows, and the indexes count from the row after them. A row that only lacks its values
+    looks like a label. So without a colon, a label must be one of several.
     """
     bare = {at for at, row in enumerate(islice(rows, top, None)) if row[0] and len(row) > 1 and not any(row[1:])}
     has_three_together = any(at + 1 in bare and at + 2 in bare for at in bare)
@@ -170,7 +174,10 @@ def _group_starts(rows: list[list[str]], top: int) -> set[int]:
 
 
 def _runs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
-    """Yield the rows that are not blank, in runs of about equal size, so that the last run is not tiny."""
+    """Group the rows, given by their sizes, to fit in `room`. Yield each group's row indexes, without blank rows.
+
+    The groups are of about equal size, so that the last one is not tiny.
+    """
     run: list[int] = []
     used = even_share = 0
     left = sum(sizes)
@@ -191,7 +198,7 @@ def _runs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
 
 
 def _header_rows(rows: list[list[str]], marked: int) -> int:
-    """Count the header rows. Markdown can mark only one, but rows of years or units under it belong to it."""
+    """Count the header rows: the `marked` ones, and any rows of years or units directly under them."""
     top = min(marked, len(rows))
     while 0 < top < min(_MOST_HEADER_ROWS, len(rows) - 1) and _continues_header(rows[top], rows[top - 1]):
         top += 1

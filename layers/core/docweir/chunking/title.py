@@ -84,7 +84,10 @@ def _captioned_name(cover: list[Block]) -> str:
 
 
 def _only_top_heading(cover: list[Block], blocks: list[Block]) -> str:
-    """Return the first heading, unless it has others of its level. Then it names only its own section."""
+    """Return the first heading if it names the whole document, or "" if it names only its own section.
+
+    `cover` is the document's first few blocks.
+    """
     first = next((block for block in cover[:3] if block.kind == "heading"), None)
     if not first:
         return ""
@@ -95,7 +98,10 @@ def _only_top_heading(cover: list[Block], blocks: list[Block]) -> str:
 
 
 def _first_line(cover: list[Block]) -> str:
-    """Return the first paragraph, or its first line, if it reads like a name."""
+    """Return the first paragraph of `cover`, the document's first blocks, if it reads like a name. Otherwise return "".
+
+    If only its first line reads like a name, return that line.
+    """
     if len(cover) < 2 or cover[0].kind != "paragraph" or len(cover[0].text) >= _LONGEST_LINE:
         return ""
     text = cover[0].text

@@ -57,7 +57,7 @@ def _blocks(page: str) -> Iterator[Block]:
 
 
 def _table(text: str) -> Block:
-    """Return a table, so that each of its chunks repeats the header. Uneven rows stay a paragraph."""
+    """Return a pipe table's text as a table block, or as a paragraph if its rows are uneven or have an escaped pipe."""
     header, _rule, *body = text.split("\n")
     rows = [_cells(line) for line in (header, *body)]
     if len(set(map(len, rows))) > 1 or "\\|" in text:

@@ -48,7 +48,7 @@ def parse(text: str) -> list[Block]:
 
 
 def _escape_unclosed(text: str) -> str:
-    """Make plain text of a comment or a <style> that is never closed, or it would swallow the rest of the file."""
+    """Escape a comment or a <style> that is never closed, so that it cannot hide the rest of the file."""
     if "<" not in text or not _ENDLESS_TAG.search(text):  # this is much quicker than a search for the starts of lines
         return text
     outside_code = _FENCE.sub(lambda fence: " " * len(fence[0]), text)
@@ -66,7 +66,7 @@ def _escape_unclosed(text: str) -> str:
 
 
 def _all_html(text: str) -> str:
-    """Return the HTML in the text. Markup that is shown as code is no HTML."""
+    """Return all the HTML in a Markdown text, joined. HTML that is shown as code is left out."""
     fragments: list[Any] = []
     for event in pyromark.events(text):
         if isinstance(event, dict):
@@ -82,7 +82,10 @@ def _events(text: str) -> _Events:
 
 
 class _Reader:
-    """Walks the parser's events. Tables are cut from the source, because the parser drops a long row's last cells."""
+    """Builds blocks from the Markdown parser's events.
+
+    Tables are read from the source text, because the parser drops a long row's last cells.
+    """
 
     def __init__(self, text: str) -> None:
         self._source = text.encode()

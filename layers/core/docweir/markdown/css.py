@@ -46,7 +46,7 @@ class Rule(NamedTuple):
 
 
 class Ink(NamedTuple):
-    """How text is painted. An element inherits this from its parent. A colour of None is unknown."""
+    """The colour, background, size and visibility of text. An element inherits these. A colour of None is unknown."""
 
     colour: Colour | None = BLACK
     background: Colour | None = WHITE
@@ -101,7 +101,10 @@ def inline_style(text: str) -> Style:
 
 
 def rules(sheet: str, is_conditional: bool = False) -> Iterator[Rule]:
-    """Yield the rules of a style sheet that apply on a screen, one for each selector."""
+    """Yield the rules of a style sheet that apply on a screen, one for each selector.
+
+    `is_conditional` marks them all as applying only on some screens, as under a media query.
+    """
     with _failure_as_hold():
         nodes = _library().parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True)
         yield from _rules(nodes, is_conditional)
@@ -178,7 +181,7 @@ def points(length: str, font_points: float = USUAL_POINTS) -> float | None:
 
 @contextmanager
 def _failure_as_hold() -> Iterator[None]:
-    """A style that cannot be read may hide something, so it is not ignored."""
+    """Raise Hold if a style cannot be parsed inside this context. It is not ignored, because it may hide text."""
     try:
         yield
     except (ValueError, OverflowError, RecursionError):
@@ -187,7 +190,7 @@ def _failure_as_hold() -> Iterator[None]:
 
 
 def _library(module: str = "tinycss2") -> Any:
-    """Import the parser late, so that text without styles does not pay for it. It has no types."""
+    """Import and return a module of the CSS parser. The import is late, so that text without styles is read faster."""
     return importlib.import_module(module)
 
 
@@ -287,7 +290,10 @@ def _is_off_screen(style: Style) -> bool:
 
 
 def _arguments(value: str, function: str) -> list[str]:
-    """Return the arguments of each function in a value whose name starts like this, such as "scale" or "scalex"."""
+    """Return the arguments of the CSS functions in `value` whose name starts with `function`.
+
+    So "scale" also finds those of "scalex".
+    """
     arguments = []
     for name, inside in _FUNCTION.findall(value):
         if name.startswith(function):

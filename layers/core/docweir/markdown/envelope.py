@@ -49,7 +49,7 @@ def unpack(published: str) -> str:
 
 
 def _decompress(body: str) -> bytes:
-    """Stop at the size limit. A larger content is then cut short, and fails its checksum."""
+    """Decode Base64 and decompress it. Content past the size limit is cut off, and so fails its checksum later."""
     return zlib.decompressobj().decompress(base64.b64decode(body), MAX_OBJECT_BYTES)
 
 

@@ -46,7 +46,7 @@ def _grouped(text: str) -> str:
 
 
 def _joined(parts: list[str]) -> str:
-    """Put a space where two parts would read as one number, as in "2 1/2", or would change a fraction."""
+    """Join the parts. Add a space where two would read as one number, as in "2 1/2", or would change a fraction."""
     text = before = ""
     for part in filter(None, parts):
         numbers_meet = before[-1:].isdigit() and part[0].isdigit()

@@ -40,7 +40,7 @@ class Header(BaseModel):
 
 
 class _Marker(BaseModel):
-    """The fields of a block that a marker may set."""
+    """The JSON of a marker: the line above a block that gives what Markdown cannot say, such as its page."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -75,7 +75,10 @@ def _escaped_character(found: re.Match[str]) -> str:
 
 
 def parse_published(published: str) -> tuple[Header, list[Block]]:
-    """Read a published object of format 1 or 2. Call it only on text that docweir itself published."""
+    """Return the header and the blocks of a published object of format 1 or 2. Raises Hold if it is damaged.
+
+    It trusts the header, so call it only on text that docweir itself published.
+    """
     markdown = unpack(published).lstrip("\ufeff \r\n").replace("\r\n", "\n")
     lines = iter(markdown.split("\n"))
     try:

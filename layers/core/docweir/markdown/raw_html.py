@@ -71,7 +71,10 @@ class _Table:
 
 
 class RawHtml:
-    """Adds text to `words`, the pieces of the current block. It calls `add_block` for a table or a heading."""
+    """Collects the visible text of the current block in `words`, and tracks which HTML elements are open.
+
+    It calls `add_block` for a table or a heading that is written in HTML.
+    """
 
     def __init__(self, source: str, add_block: Callable[[Block | None], None]) -> None:
         self.words: list[str] = []
@@ -91,7 +94,7 @@ class RawHtml:
                 self._sheet.add(found[2])
 
     def keeps(self, text: str) -> bool:
-        """Return whether text at this place is read. If it is hidden, report that."""
+        """Return whether to keep text at the current place. Text in a hidden element is reported as hidden text."""
         if not self.is_hiding:
             return True
         return bool(text.strip()) and not hidden.leave_out("hidden element", f"line {self.line()}")
@@ -115,11 +118,14 @@ class RawHtml:
         self._add_html_text(markup[position:])
 
     def start_mark(self, name: str, mark: Callable[[str], str]) -> None:
-        """Open one of Markdown's own spans, such as a link. Close it with `close`."""
+        """Open one of Markdown's own spans, such as a link, until `close(name)`. `mark` rewrites the span's text."""
         self._add_mark(self._push(name, {}, {}), mark)
 
     def close(self, tag: str) -> bool:
-        """Close the innermost open element of this name, with all that is open inside it."""
+        """Close the innermost open element of this name, with all that is open inside it.
+
+        Return False if there is none.
+        """
         if tag not in [element.tag for element in self.open_elements]:
             return False
         while self._pop().tag != tag:
@@ -140,7 +146,7 @@ class RawHtml:
             self._pop()
 
     def take_text(self) -> str:
-        """Return the text of the block that ends here. Elements that are still open go on in the next block."""
+        """Return and clear the text that was collected for the current block. Open elements go on in the next block."""
         for element in reversed(self.open_elements):
             self._apply_marks(element)
             element.start = 0
@@ -183,7 +189,10 @@ class RawHtml:
             self._pop()
 
     def _is_element(self, tag: str, attributes: dict[str, str], is_block: bool) -> bool:
-        """Tell an element from a placeholder of the same name. An element has an end tag, or has attribute values."""
+        """Return whether a tag is real HTML, and not a placeholder in prose that has the name of an element.
+
+        A real element usually has an end tag or attribute values.
+        """
         if tag not in _KNOWN:
             return False
         if tag in ("br", "hr", "wbr") or any(attributes.values()) or (tag in _TABLE_PARTS and self.table):

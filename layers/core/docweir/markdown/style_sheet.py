@@ -18,7 +18,7 @@ _ROOTS = ("html", "body", ":root")
 
 
 class _Selector(NamedTuple):
-    """The marks that each element must have, from the outermost one to the styled one."""
+    """A parsed CSS selector. Each step has the simple selectors that one element must match, outermost first."""
 
     steps: list[frozenset[str]]
     needs_parent: list[bool]  # for each step, whether ">" joins it to the one before
@@ -54,7 +54,10 @@ class StyleSheet:
                 self.selectors.setdefault(min(selector.steps[-1]), []).append(selector)
 
     def style(self, path: Sequence[frozenset[str]], inline: css.Style) -> dict[str, str]:
-        """Return the style of the last element of a path, given the marks of each element and its own style."""
+        """Return the style of the last element in `path`, from the sheet's rules and its `inline` style.
+
+        `path` has the result of `marks_of` for each open element, outermost first.
+        """
         matching = []
         for mark in path[-1]:
             matching += [selector for selector in self.selectors.get(mark, ()) if _matches(selector, path)]
@@ -67,7 +70,10 @@ class StyleSheet:
 
 
 def _parse(rule: Rule, order: int) -> _Selector | None:
-    """Return None for a selector that needs more than the open elements, such as "p:first-child"."""
+    """Parse a rule's selector. `order` is the rule's position in the sheet.
+
+    Return None for a selector that needs more than the open elements, such as "p:first-child".
+    """
     steps: list[frozenset[str]] = []
     needs_parent: list[bool] = []
     follows_arrow = False

@@ -33,7 +33,10 @@ _BACKTICKS = re.compile(r"`{3,}")
 
 
 def write(blocks: Iterable[Block], header: "Header | None" = None) -> str:
-    """Return the blocks as Markdown. Without a header it is for people, and has no markers."""
+    """Return the blocks as Markdown.
+
+    With a header, it is the published format, with marker lines for pages and times. Without one, it is for people.
+    """
     parts = []
     if header:
         parts.append(_tagged_line(HEADER_START, header.model_dump(exclude=None if header.contexts else {"contexts"})))
@@ -63,7 +66,10 @@ def _tagged_line(opening: str, fields: dict[str, Any]) -> str:
 
 
 def _write_block(block: Block, max_depth: int, after_caption: str) -> tuple[str, dict[str, Any]]:
-    """Return a block's Markdown, and the fields that only a marker can give."""
+    """Return a block's Markdown, and the fields that only its marker line can give.
+
+    `max_depth` limits the indent of a list item. `after_caption` is the text between a caption and its table.
+    """
     if block.kind == "paragraph":
         return _escape(block.text), {}
     if block.kind == "heading":
