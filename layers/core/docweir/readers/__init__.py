@@ -1,4 +1,4 @@
-"""Files to blocks. This module needs only the core layer: a format's wheel loads when a file needs it."""
+"""Reads files into blocks. It imports a format's library only when a file needs it, so the core layer is enough."""
 
 from docweir.model.blocks import Extraction
 from docweir.model.files import File, on_disk, size_of
@@ -12,7 +12,7 @@ READER_VERSION = 2  # raise it when a file would read differently: it is part of
 
 
 def check_size(file: File) -> None:
-    """Raise Hold for a file that is too large to read. It looks at the first bytes only."""
+    """Raise Hold for a file that is too large to read. It looks only at the file's size and first bytes."""
     if size_of(file) > MAX_FILE_BYTES:
         from docweir.readers.large_files import check_large_file
 
@@ -22,7 +22,7 @@ def check_size(file: File) -> None:
 def read(file: File, name: str, hidden: HiddenChoice = "omit", patterns: MemberPatterns | None = None) -> Extraction:
     """Read a file by its content, with `name`'s extension as a hint. Raises Hold, even if a native reader crashes.
 
-    `patterns` choose among the members of an archive.
+    `hidden` says what to do with text that a person cannot see. `patterns` choose among the members of an archive.
     """
     if size_of(file) > MAX_FILE_BYTES:
         from docweir.readers.large_files import read_large_file

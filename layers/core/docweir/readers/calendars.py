@@ -57,7 +57,10 @@ def _entry_blocks(entry: Any, is_cancelled: bool) -> list[Block]:
 
 
 def _description(entry: Any) -> list[Block]:
-    """Prefer Outlook's HTML form, because the plain one also has the text that the HTML hides."""
+    """Return the blocks of an event's description.
+
+    Outlook's HTML form is preferred, because the plain one also has the text that the HTML hides.
+    """
     html = _shown(entry.get("X-ALT-DESC"))
     if "<" not in html:
         return read_plain(_shown(entry.get("DESCRIPTION")))

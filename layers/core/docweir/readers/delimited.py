@@ -59,7 +59,10 @@ def _find_delimiter(text: str) -> str:
 
 
 def _beats_commas(text: str, delimiter: str) -> bool:
-    """Return whether the delimiter cuts nearly every row, into no more fields than the column names have."""
+    """Return whether this delimiter fits the text better than a comma does.
+
+    It must split nearly every row, into no more fields than the row of column names has.
+    """
     widths, by_commas = _widths(text, delimiter), _widths(text, ",")
     first = next((number for number, width in enumerate(widths) if width > 1), None)
     if first is None or first > 5 or (first and by_commas[0] > 1 and agreement(text, ",") > 0.9):
@@ -73,7 +76,7 @@ def _beats_commas(text: str, delimiter: str) -> bool:
 
 
 def _without_formula(cell: str) -> str:
-    """Read ="007", which programs write so that Excel keeps the leading zeros."""
+    """Return the cell's value, with ="007" changed to 007. Programs write that so Excel keeps the leading zeros."""
     cell = cell.strip()
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
@@ -92,7 +95,10 @@ def _rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _rows_with_stray_quote(text: str, delimiter: str, lines_read: int, width: int | None) -> list[Row]:
-    """Read the rest of the file. A stray quotation mark is harmless if it swallows no other cell or row."""
+    """Return the rows after the first `lines_read` lines, in a file with a misplaced quotation mark.
+
+    Raises Hold if the mark joins rows, or if the first row does not have the expected `width` in cells.
+    """
     lines = text.removesuffix("\n").split("\n")[lines_read:]
     if delimiter == "\t":  # most programs that write tabs quote nothing
         rows = [line.split("\t") for line in lines]

@@ -1,4 +1,4 @@
-"""Tell a file's format. A signature decides, then the extension, then the look of the text."""
+"""Detect a file's format: by its first bytes, or else by its extension, or else by what its text looks like."""
 
 import importlib
 import re
@@ -156,7 +156,10 @@ def _is_table(start: str, extension: str) -> bool:
 
 
 def _is_archive(path: Path, extension: str) -> bool:
-    """A file that cannot be opened is left to the Office reader, which says what is wrong with it."""
+    """Return whether a ZIP file is a plain archive, and not a document such as DOCX or EPUB.
+
+    It is False for a file that cannot be opened. The Office reader then says what is wrong with it.
+    """
     import zipfile
 
     if extension in _NOT_ARCHIVES:

@@ -39,7 +39,10 @@ _Guesses = list[chardet.DetectionDict]
 
 
 def decode_by_guess(data: bytes, label: str | None) -> str:
-    """Return the text. `label` is a charset that came with the bytes. Raises Hold if the encoding is not clear."""
+    """Decode the bytes in the encoding that chardet finds. Raises Hold if the encoding is not clear.
+
+    `label` is the name of a charset that came with the bytes, if any.
+    """
     known = lookup_encoding(label or "")
     declared = _MEANT.get(known or "", known)
     guesses = _guesses(data, declared)
@@ -114,7 +117,10 @@ def _is_western(data: bytes) -> bool:
 
 
 def _is_clearly_in(data: bytes, encoding: str) -> bool:
-    """Return whether a weak guess of any other encoding is enough."""
+    """Return whether the bytes are clearly in this encoding, although chardet's confidence is low.
+
+    It is always False for Windows-1252, which `_is_western` checks.
+    """
     if _may_be_western(data) or encoding == "cp1252":
         return False  # chardet often takes "Genève" for the Czech "Genčve"
     # English words and figures sway the guess. It must stay the same without them.
@@ -130,7 +136,10 @@ def _reads_as_guessed(data: bytes, encoding: str, guesses: _Guesses) -> bool:
 
 
 def _confident_guesses_for_words(data: bytes) -> _Guesses:
-    """Guess again without the figures, which lower chardet's confidence in a table. Return [] if that does not help."""
+    """Return chardet's guesses for the text without its numbers and punctuation, or [] if they are not confident.
+
+    Numbers lower chardet's confidence in a table.
+    """
     guesses = _guesses(_FIGURES_AND_PUNCTUATION.sub(b" ", data))
     return guesses if _is_confident(guesses[0]) else []
 

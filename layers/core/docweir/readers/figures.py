@@ -31,7 +31,7 @@ _UNITS = 10_000  # PDFium gives places on a page in whole numbers
 
 
 def as_jpeg(file: Path | IO[bytes]) -> bytes:
-    """Return an image upright, on white and small. Raises Hold if the file is none."""
+    """Return an image as a small JPEG, upright and on a white background. Raises Hold if the file is not an image."""
     return _jpeg(next(draw(file, [1], _PAGE_SIDE, _PAGE_DPI)))
 
 
@@ -61,7 +61,10 @@ def _of_pdf(path: Path, extraction: Extraction) -> Iterator[tuple[int, bytes]]:
 
 
 def _figure_boxes(path: Path, extraction: Extraction) -> dict[int, list[Box]]:
-    """Return the figures' places by page: a parser's, or else the embedded images, or else a page with a drawing."""
+    """Return the boxes of a PDF's figures, by page number.
+
+    They are the figures that a parser found, or else the embedded images, or else the whole of a page with a drawing.
+    """
     from_parser: dict[int, list[Box]] = defaultdict(list)
     for block in extraction.blocks:
         if block.kind == "figure" and block.page and block.box and _area(block.box) >= _SMALLEST:
@@ -95,7 +98,7 @@ def _image_boxes(page: pypdfium2.PdfPage) -> list[Box]:
 
 
 def _on_page(page: pypdfium2.PdfPage, left: float, bottom: float, right: float, top: float) -> Box:
-    """Return the part of a rectangle that is on the page, as shares of the page as it is shown."""
+    """Convert a rectangle in PDF coordinates to a box in fractions of the page as it is shown, clipped to the page."""
     across, down = [], []
     for point in ((left, bottom), (right, top)):
         x, y = ctypes.c_int(), ctypes.c_int()

@@ -83,7 +83,10 @@ def read_isolated(reader: str, path: Path, *arguments: object) -> Extraction:
 
 
 def read_container_or_office(path: Path, name: str, kind: str, patterns: MemberPatterns | None = None) -> Extraction:
-    """An archive or an Outlook message starts like an Office file. Telling them apart means opening the file."""
+    """Read a ZIP or OLE file, as an archive, an Outlook message or an Office document.
+
+    They start with the same bytes, so the file must be opened to tell them apart.
+    """
     container = container_kind(path, name)
     if container:
         from docweir.readers.containers import read_container

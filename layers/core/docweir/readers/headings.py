@@ -17,13 +17,13 @@ class _Line(NamedTuple):
 
     @property
     def rank(self) -> tuple[float, int, bool, bool]:
-        """Return a key that is greater for a higher heading: larger type counts first, and capitals later."""
+        """Return a sort key that is greater for a higher heading. Font size counts first, and capitals later."""
         text = self.block.text
         return self.size, -self.block.level, text.isupper(), not text.endswith((":", "."))
 
 
 class Looks:
-    """Collects the type of a file's paragraphs, and then turns those that stand out into headings."""
+    """Records the font size and boldness of a file's paragraphs, and then turns those that stand out into headings."""
 
     def __init__(self) -> None:
         self._characters = Counter[float]()  # by size
@@ -39,7 +39,10 @@ class Looks:
         return id(block) in self._lines and self._lines[id(block)].is_bold
 
     def promote(self, blocks: list[Block]) -> None:
-        """Make headings of the lines that stand out, unless the file marks more than a title itself."""
+        """Change the blocks in a bold or large font into headings, in place.
+
+        It does nothing if the file marks more than one heading itself.
+        """
         marked = [block.level for block in blocks if block.kind == "heading"]
         if len(marked) > 1 or not self._lines:
             return

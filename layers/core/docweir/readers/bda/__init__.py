@@ -72,7 +72,10 @@ def _read_folder(paths: list[tuple[str | None, str | None]], folder: Path) -> Ex
     missing = []
 
     def load(uri: str | None, short_name: str) -> Any:
-        """Load one output. That of a job with one segment may also lie in the folder itself, as `short_name`."""
+        """Return the JSON in the local copy of an output. Return None if it is absent, and add its name to `missing`.
+
+        If the job has one segment, the file may also be in the folder itself, as `short_name`.
+        """
         if not uri:
             return None
         match = _IN_JOB_FOLDER.search(uri)

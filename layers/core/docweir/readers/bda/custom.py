@@ -39,7 +39,7 @@ def _chapter_fields(chapter: shapes.CustomChapter, index: int) -> Iterator[Field
 
 
 def _plain_fields(node: Any, name: str) -> Iterator[Field]:
-    """Yield the values in a tree of `inference_result`."""
+    """Yield a field for each value in a tree of `inference_result`. `name` is the path to `node`."""
     if not isinstance(node, dict | list):
         yield Field(name, "" if node is None else node)
     for child_name, child in _children(node, name):
@@ -47,7 +47,7 @@ def _plain_fields(node: Any, name: str) -> Iterator[Field]:
 
 
 def _explained_fields(node: Any, name: str) -> Iterator[Field]:
-    """Yield the values in a tree of `explainability_info`."""
+    """Yield a field with its confidence for each value in `explainability_info`. `name` is the path to `node`."""
     # A field may itself be named "confidence", but then it is an object, not a number.
     if isinstance(node, dict) and isinstance(node.get("confidence"), int | float):
         yield _explained_field(replies.checked(_LEAF, node, shapes.SERVICE), name)

@@ -55,7 +55,7 @@ def _segment_blocks(standard: Standard) -> Iterator[Block]:
 
 
 def _page_scores(standard: Standard) -> list[PageScore]:
-    """Score each page by its words. The scores of `text_lines` are useless: they are about 0.01 on clean text."""
+    """Return a score for each page, from its words. Lines are not used: BDA scores them about 0.01 on clean text."""
     words = defaultdict(list)
     for word in standard.text_words:
         if word.confidence is not None:

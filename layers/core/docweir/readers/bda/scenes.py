@@ -13,7 +13,7 @@ MAX_LABELS = 5  # of each kind, because every chunk carries them in 1,000 bytes 
 
 
 def add_image(extraction: Extraction, image: Scene) -> None:
-    """Add an image's summary, text and labels to the extraction."""
+    """Set the extraction's blocks and scores from an image's summary and text, and add the image's labels."""
     blocks = [Block("figure", image.summary, page=1)] if image.summary else []
     blocks += [Block("paragraph", line.text, page=1, box=line.box) for line in image.text_lines if line.text]
     words = [Word(word.text, word.confidence, word.box) for word in image.text_words if word.confidence is not None]
@@ -87,7 +87,7 @@ def _add_labels(extraction: Extraction, scenes: list[Scene]) -> None:
 
 
 def _add_harms(extraction: Extraction, scenes: list[Scene]) -> None:
-    """Store each moderation label once, from the scene in which it is most likely."""
+    """Add the scenes' moderation labels to the extraction, each once, with its highest confidence."""
     harms = list(extraction.harms)
     for scene in scenes:
         harms += moderation.most_specific(_likely_harms(scene))
@@ -98,7 +98,10 @@ def _add_harms(extraction: Extraction, scenes: list[Scene]) -> None:
 
 
 def _likely_harms(scene: Scene) -> list[Harm]:
-    """A picture or a frame has one entry for each label. A stretch of speech has one entry with all its labels."""
+    """Return the scene's moderation labels whose confidence is at least LIKELY.
+
+    A picture or a frame has one entry for each label. A stretch of speech has one entry with all its labels.
+    """
     harms = []
     for entry in scene.content_moderation:
         times = entry.start_timestamp_millis, scene.timestamp_millis, scene.start_timestamp_millis
@@ -111,7 +114,7 @@ def _likely_harms(scene: Scene) -> list[Harm]:
 
 
 def _add_attribute(extraction: Extraction, attribute: str, labels: list[Label]) -> None:
-    """Store the names of the most frequent likely labels."""
+    """Set one of the extraction's attributes to the most frequent names among the labels that are likely."""
     names = [label.category or label.name for label in labels if label.confidence >= LIKELY]
     counts = Counter(name for name in names if name)
     if counts:

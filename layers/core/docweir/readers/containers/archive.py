@@ -59,7 +59,10 @@ def _is_skipped(member: zipfile.ZipInfo) -> bool:
 
 
 def _check_limits(bundle: Bundle, members: list[zipfile.ZipInfo]) -> None:
-    """Go by the sizes that the archive states. `zipfile` never unpacks more than that."""
+    """Add the members to the bundle's totals. Raise PastLimit if they are too many, too large or nested too deeply.
+
+    It uses the sizes that the archive states, because `zipfile` never unpacks more than that.
+    """
     totals = bundle.unpacking
     totals.archive_members += len(members)
     totals.archive_bytes += sum(member.file_size for member in members)

@@ -1,4 +1,4 @@
-"""Build one reading from a container's own text and the files inside it."""
+"""Build one extraction from a container's own text and the files inside it."""
 
 import hashlib
 import pkgutil
@@ -28,7 +28,10 @@ class Scan(NamedTuple):
 
 
 class PastLimit(Exception):
-    """Carries a Hold for the outermost file. A plain Hold in a member would only become a note."""
+    """Raised when a container passes a limit, with the Hold for the whole file as its argument.
+
+    A plain Hold would be caught at the member, and become only a note.
+    """
 
 
 @dataclass
@@ -71,7 +74,7 @@ class Bundle:
         return extraction
 
     def add_text(self, text: Extraction, below: int) -> None:
-        """Add a reading without its page numbers. Its headings move `below` levels down."""
+        """Add an extraction's blocks and notes, without page numbers. Its headings move `below` levels down."""
         self._count(text.blocks)
         self.blocks += [_without_page(block, below) for block in text.blocks]
         self.notes += text.notes
@@ -79,9 +82,10 @@ class Bundle:
     def add_file(
         self, name: str, write: Callable[[Path], object], role: str, kind: str | None = None, is_inline: bool = False
     ) -> None:
-        """Add an attachment or a member.
+        """Read an attachment or an archive member, and add its text under a heading.
 
-        `write` saves it. `kind` is its format, if the container names one. An inline file is shown in a message's text.
+        `write` saves the file to a given path. `role` is "attachment" or "member". `kind` is its format, if the
+        container names one. An inline file is one that is shown in a message's text.
         """
         path = self.unpacking.new_path()
 
@@ -94,7 +98,10 @@ class Bundle:
             path.unlink(missing_ok=True)
 
     def add_part(self, name: str, fill: Callable[["Bundle"], None], role: str) -> None:
-        """Add what `fill` reads, under a heading. `role` is "attachment", "member" or "message"."""
+        """Call `fill` with a new bundle, and add what it reads under a heading. If it raises Hold, add only a note.
+
+        `role` is "attachment", "member" or "message".
+        """
         patterns = self.patterns.inside(name) if self.patterns and role == "member" else None
         name = one_line(name)
         name = name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
@@ -140,7 +147,7 @@ class Bundle:
             self._add_pages(file, path)
 
     def _add_pages(self, file: Extraction, path: Path) -> None:
-        """Add a file's text, with a mark at the place of each scanned page."""
+        """Add a file's blocks and notes, with a placeholder for each scanned page that a parser must read later."""
         self._count(file.blocks)
         self.notes += file.notes
         waiting = [hard for hard in reversed(file.hard_pages) if not hard.has_usable_text]

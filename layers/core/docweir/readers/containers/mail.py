@@ -39,13 +39,16 @@ def read_eml(bundle: Bundle, path: Path) -> None:
 
 
 def read_mbox(bundle: Bundle, path: Path) -> None:
-    """Only one message is in memory at a time. One that cannot be read becomes a note."""
+    """Add each message of an mbox file to the bundle. One that cannot be read becomes a note.
+
+    Only one message is in memory at a time.
+    """
     for number, data in enumerate(_boxed_messages(path), 1):
         bundle.add_part(f"message {number}", partial(_read_boxed, data=data), "message")
 
 
 def add_head(bundle: Bundle, subject: str, fields: dict[str, str]) -> None:
-    """Start a message with its subject as the heading, and a line for each field that has a value."""
+    """Add a message's subject to the bundle, as its title and a heading, and a line for each field with a value."""
     bundle.title = one_line(subject) or None
     if bundle.title:
         bundle.blocks.append(Block("heading", bundle.title, 1))
@@ -55,7 +58,10 @@ def add_head(bundle: Bundle, subject: str, fields: dict[str, str]) -> None:
 
 
 def read_body(text: str, is_html: bool) -> Extraction:
-    """Read one rendering of a message. The result has its own notes, because it may not be the one that is used."""
+    """Read a message's HTML or plain text body.
+
+    The result has its own notes, since another body may be used instead.
+    """
     with hidden.reading() as omissions:
         body = read_html(text) if is_html else Extraction(read_plain(without_terminal_codes(text)))
         omissions.add_to(body)
@@ -75,7 +81,10 @@ def _parse(data: bytes) -> EmailMessage:
 
 
 def _boxed_messages(path: Path) -> Iterator[bytes]:
-    """Python's `mailbox` starts a message at any line that begins with "From ", which cuts and loses sentences."""
+    """Yield the bytes of each message in an mbox file.
+
+    Python's `mailbox` is not used. It starts a message at any line that begins with "From ", which loses sentences.
+    """
     message = bytearray()
     with path.open(encoding="latin-1", newline="") as file:  # as text, so that a lone CR ends a line too
         for text in file:
@@ -100,7 +109,7 @@ def _read_boxed(bundle: Bundle, data: bytes) -> None:
 
 
 def _is_deleted(message: EmailMessage) -> bool:
-    """A deleted message stays in the mailbox's file until the mail program compacts it."""
+    """Return whether the message is marked as deleted. It stays in the file until the mail program compacts that."""
     status = re.fullmatch("[0-9a-fA-F]{4}", str(message["x-mozilla-status"]).strip())
     return bool(status and int(status[0], 16) & _EXPUNGED) or "D" in (message["x-status"] or "")
 
@@ -128,7 +137,10 @@ def _read_message(bundle: Bundle, message: EmailMessage) -> None:
 
 
 def _parts(part: EmailMessage, styles: str = "") -> Iterator[tuple[EmailMessage, Extraction | None]]:
-    """Yield each part that holds no others, with its reading if it is a body. Of alternative bodies, yield one."""
+    """Yield each MIME part that holds no others, with its extraction if it is a body, or else with None.
+
+    Of alternative bodies, only the best is yielded. `styles` has <style> elements to add to an HTML body.
+    """
     if any(isinstance(defect, CloseBoundaryNotFoundDefect | StartBoundaryNotFoundDefect) for defect in part.defects):
         raise limits.damaged("The message is cut short.")
     if part.get_content_type() in _SIGNATURES:
@@ -150,7 +162,10 @@ def _parts(part: EmailMessage, styles: str = "") -> Iterator[tuple[EmailMessage,
 
 
 def _richness(parts: list[tuple[EmailMessage, Extraction | None]]) -> int:
-    """HTML whose text is all hidden still ranks first, or the plain alternative would bring that text back."""
+    """Rank one of a message's alternative bodies: HTML is highest, then other text, then nothing.
+
+    HTML whose text is all hidden still ranks first, or the plain alternative would bring that text back.
+    """
     kinds = {part.get_content_subtype() for part, body in parts if body and (body.blocks or body.has_omissions)}
     return 2 if "html" in kinds else len(kinds)
 

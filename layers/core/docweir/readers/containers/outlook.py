@@ -98,7 +98,7 @@ class _Properties:
         return self.file.read(self._folder, f"__SUBSTG1.0_{key:04X}{kind}")
 
     def text(self, *keys: int) -> str:
-        """Return the first of these properties that has a value."""
+        """Return the text of the first of these properties that has a value, or "". The keys are property ids."""
         for key in keys:
             text = self.data(key, _UNICODE).decode("utf-16-le", "replace").rstrip("\0")
             eight_bit = self.data(key, _EIGHT_BIT).rstrip(b"\0")
@@ -184,7 +184,10 @@ def _html(message: _Properties) -> str:
 
 
 def _body(bundle: Bundle, message: _Properties, html: str, rtf: bytes) -> Extraction:
-    """Return the richest body. The plain one comes last, because it also has the text that the others hide."""
+    """Read the message's HTML body, or else its RTF body, or else its plain text.
+
+    The plain one comes last, because it also has the text that the others hide.
+    """
     if html:
         body = read_body(html, is_html=True)
         if body.blocks or body.has_omissions:

@@ -31,7 +31,10 @@ def write_pdf(scans: Sequence[Scan], target: Path) -> None:
 
 
 def _add_pdf_pages(pdf: pypdfium2.PdfDocument, path: Path, pages: list[int]) -> None:
-    """Copy the pages. One that hides something is drawn instead, because a copy would show its hidden layers."""
+    """Copy these pages of the file at `path` into `pdf`.
+
+    A page that hides something is added as a picture, because a copy would show its hidden layers.
+    """
     concealing = pages_that_conceal(path, pages)
     with closing(pypdfium2.PdfDocument(path)) as source:
         for conceals, group in groupby(pages, concealing.__contains__):

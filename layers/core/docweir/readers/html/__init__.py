@@ -73,7 +73,7 @@ def _has_top_heading(blocks: list[Block]) -> bool:
 
 
 def _put_under(title: str, blocks: list[Block]) -> None:
-    """Make the page's title the only heading of the top level."""
+    """Insert the page's title into `blocks` as the only heading of level 1. Other headings move down if needed."""
     if _has_top_heading(blocks):
         for block in blocks:
             if block.kind == "heading":

@@ -25,7 +25,7 @@ _ICONS = {
 
 
 def font_inside(node: LexborNode, outer: Font) -> Font:
-    """Return the font inside an element, by its tag and its `style` attribute."""
+    """Return the font's size and boldness inside an element. `outer` is the font around it."""
     size, is_bold = outer
     tag, attributes = node.tag, node.attributes
     is_bold |= tag in ("b", "strong")

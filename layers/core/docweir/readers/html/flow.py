@@ -36,7 +36,7 @@ _LANGUAGE = re.compile(r"\blang(?:uage)?-([\w+#]+)")
 
 @dataclass
 class Page:
-    """What all the flows of one page share."""
+    """What every `Flow` of one page shares: the styles, and counts of the elements that could not be read."""
 
     styles: Styles
     unread: Counter[str] = field(default_factory=Counter)
@@ -131,7 +131,7 @@ class Flow:
             self._read_span(node, tag, depth)
 
     def _read_span(self, node: LexborNode, tag: str, depth: int) -> None:
-        """Read running text that may be raised, lowered or linked."""
+        """Add an inline element's text to the current block, marked if it is a superscript, a subscript or a link."""
         pieces, start = self._pieces, len(self._pieces)
         self._read_children(node, depth)
         style = self._page.styles.of(node)

@@ -79,7 +79,10 @@ def check_depth(html: str) -> None:
 
 
 class _OpenElements:
-    """The stack of open elements. It keeps the places of each name and each barrier, so no step has to search."""
+    """The stack of open elements, with an index by name so that no step has to search it.
+
+    The index also has the elements that stop a browser's search for an element to close, such as a table.
+    """
 
     def __init__(self) -> None:
         self._stack: list[str] = []

@@ -115,7 +115,7 @@ class Styles:
             inherited[node.mem_id] = variables
 
     def _find_backdrops(self) -> None:
-        """Find the elements in which a picture or a coloured box is laid behind the rest, as in a page's banner."""
+        """Record the elements in which a picture or a coloured box lies behind the rest, as in a page's banner."""
         for node in self._tree.css("body *"):
             style = self.of(node)
             if style.get("position") not in ("absolute", "fixed") or not node.parent or css.hides_element(style):
@@ -183,6 +183,6 @@ def _paints(style: Style) -> bool:
 
 
 def _without_state(selector: str) -> str:
-    """Return the selector as it would be if everything were open. One that names only a state matches nothing."""
+    """Return the selector without states such as ":hover". Return "" if one of its ends was only a state."""
     rest = _STATE.sub("", selector).strip()
     return "" if rest.endswith((">", "+", "~")) else rest

@@ -1,4 +1,4 @@
-"""Remove from a page what its reader cannot see. What opens at a click stays, such as a tab or an accordion."""
+"""Remove from a page what a person cannot see. What opens at a click stays, such as a tab or an accordion."""
 
 import re
 
@@ -88,7 +88,7 @@ class _Pruner:
         return False
 
     def _opens(self, node: LexborNode) -> bool:
-        """Return whether a reader can open this hidden element."""
+        """Return whether a person can open this hidden element, for example with a click."""
         attributes = node.attributes
         if self._styles.is_revealed(node) or attributes.get("id") in self._controlled:
             return True

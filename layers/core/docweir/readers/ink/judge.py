@@ -1,4 +1,7 @@
-"""Tells lost writing from the other strips of ink: rules, stripes, charts, logos and parts of photos."""
+"""Decides which strips of ink are writing that the parser missed, and which are rules, charts, logos or photos.
+
+A strip is a long, narrow area of ink outside the words that were read.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -37,7 +40,7 @@ class StripJudge:
     has_boxes: bool  # False if the parser gave none, so that the sheet's words are only a guess
 
     def is_lost_writing(self, strip: Strip) -> bool:
-        """Judge a strip that is as high as letters."""
+        """Return whether a strip that is as high as letters is writing that the parser did not read."""
         stands_out = strip.density - strip.surroundings
         if stands_out < max(3, _SHOWS_THROUGH * self.sheet.print_density, 0.5 * strip.density):
             return False
@@ -56,7 +59,10 @@ class StripJudge:
         return self._is_smeared_writing(strip)
 
     def is_rest_of_covered_line(self, strip: Strip) -> bool:
-        """Judge a thin strip. The tops or feet of letters are many marks, and less regular than dots or dashes."""
+        """Return whether a thin strip is the tops or the bottoms of the letters of a line that is partly covered.
+
+        Those are many small marks, and less regular than dots or dashes.
+        """
         inked = sum(end - start for start, end in strip.marks)
         if len(strip.marks) < max(8, strip.length / (2 * LINE)) or inked > 0.85 * strip.length:
             return False
@@ -90,7 +96,7 @@ class StripJudge:
         return is_apart and strip.length >= 3 * max(LINE, strip.thickness) and self._is_near_text(strip)
 
     def _is_blurred_word(self, strip: Strip) -> bool:
-        """Check for a very soft strip, as high as a word, on a page whose other words were read."""
+        """Return whether the strip is a very blurred word, on a page whose other words were read."""
         is_very_soft = strip.hardness < 0.6 * _SOFT and strip.unevenness > _EVEN
         is_apart = strip.neighbours < 0.4 * strip.density
         if not (self.has_boxes and self.sheet.words and is_very_soft and is_apart):
@@ -98,7 +104,7 @@ class StripJudge:
         return strip.thickness <= _SIGNATURE_HEIGHT and (bool(self._words_beside(strip)) or self._lies_on_paper(strip))
 
     def _is_smeared_writing(self, strip: Strip) -> bool:
-        """Judge a strip that has edges but no strokes: a line that is smeared or pixelated, or else a drawing."""
+        """Return whether a strip that has edges but no strokes is a smeared or pixelated line, and not a drawing."""
         is_filled = strip.darkness < 2.2 * strip.density  # a chart's lines are dark, with paper between them
         is_apart = strip.neighbours < 0.6 * strip.density
         if not is_filled or not is_apart or strip.length < 6 * max(LINE, strip.thickness):
@@ -145,7 +151,7 @@ class StripJudge:
         return not any(abs(other.area[0] - bar.area[0]) <= 2 for other in others) and self._lies_on_paper(bar)
 
     def _shade_around(self, word: Pixels) -> int:
-        """Return the shade of the ground just above or just below a word, whichever is darker."""
+        """Return the darkness of the background just above or just below a word, whichever is darker."""
         left, top, right, bottom = word
         edges = (left, top - 1, right, top), (left, bottom, right, bottom + 1)
         return max(percentile(self.sheet.ink.crop(edge), 0.5) for edge in edges)
@@ -172,7 +178,7 @@ class StripJudge:
         return percentile(self.sheet.ink.crop(around), 0.3) <= min(_PLAIN_PAPER, 1 + strip.density / 4)
 
     def _is_long_line_of_text(self, strip: Strip) -> bool:
-        """Check for a long strip in line with words that were really read. It counts on any background."""
+        """Return whether the strip is long, and starts at the same margin as a line nearby that the parser read."""
         return self.has_boxes and strip.length >= _LONG and self._starts_a_line(strip)
 
     def _is_in_margin(self, strip: Strip) -> bool:
@@ -190,7 +196,10 @@ class StripJudge:
         return strip.length >= max(_LONG, 8 * strip.thickness)
 
     def _has_weak_words(self, strip: Strip) -> bool:
-        """Check whether weak words take much of the strip. Then it did yield text, and the page's score counts that."""
+        """Return whether words that were read with low confidence cover over a third of the strip.
+
+        Such a strip is not lost, because the page's score already counts those words.
+        """
         left, top, right, bottom = strip.area
         covered = 0
         for word_left, word_top, word_right, word_bottom in self.weak_words:
@@ -228,5 +237,8 @@ class StripJudge:
 
 
 def _is_bar(strip: Strip) -> bool:
-    """Check for one shade with a hard edge. Writing changes shade along its length, or is blurred at its edge."""
+    """Return whether the strip is a solid bar: one shade, with a hard edge.
+
+    Writing is uneven, or has a blurred edge.
+    """
     return strip.unevenness < _EVEN and strip.hardness >= _SOFT and strip.detail < _SHARP

@@ -15,7 +15,10 @@ _THREE_BUSY_CELLS = b"\1\1\1"
 
 
 def has_writing_outside(page: Image.Image, words: Iterable[Box]) -> bool:
-    """Check for three cells in a line with as many edges as letters have. A photo or a logo may count too."""
+    """Return whether the page seems to have writing outside the boxes in `words`. A photo or a logo may count too.
+
+    It divides the page into small squares, and looks for three in a line with as many edges as letters have.
+    """
     ink = _ink_without_rules(_scaled(page.convert("L")))
     upright_edges = ImageChops.difference(ink, ImageChops.offset(ink, 1, 0))
     level_edges = ImageChops.difference(ink, ImageChops.offset(ink, 0, 1))
