@@ -164,7 +164,7 @@ class Ruler:
 
 
 def sentence_end(text: str, start: int, end: int, wanted: int) -> int:
-    """Return the best sentence end near `wanted`, or `start` if there is none."""
+    """Return the best sentence end from `start` to `end`, near the position `wanted`, or `start` if there is none."""
 
     def distance(found: re.Match[str]) -> int:
         after = found.end()

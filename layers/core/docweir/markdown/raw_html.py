@@ -88,7 +88,7 @@ class RawHtml:
         self._sheet = StyleSheet()
 
     def learn_styles(self, markup: str) -> None:
-        """Take the rules of any <style> element."""
+        """Store the CSS rules of each <style> element in the markup, for the elements that are read later."""
         for found in _MARKUP.finditer(markup):
             if (found[1] or "").lower() == "style":
                 self._sheet.add(found[2])

@@ -36,7 +36,10 @@ def seconds_allowed(size: int) -> float:
 
 
 def run(reader: str, path: Path, seconds: float, *arguments: object) -> Extraction:
-    """Call `reader`, named as "module:function", on the path and any other arguments."""
+    """Call `reader`, named as "module:function", in a child process, with the path and any other arguments.
+
+    Raises Hold if the child crashes, or takes longer than `seconds`. The reader's own exceptions are raised again here.
+    """
     child = _take_child()
     started = time.monotonic()
     try:
@@ -126,7 +129,10 @@ def serve() -> None:
 
 
 def _send(reply: Extraction | Exception, pipe: IO[bytes]) -> None:
-    """Send the reply, then its blocks in slices, then an empty slice. Pickle copies each message, so they are small."""
+    """Write the reply to the pipe, then its blocks in small batches, then an empty batch.
+
+    It moves the blocks out of `reply`. The batches are small because pickle copies each message.
+    """
     blocks: list[Block] = []
     if isinstance(reply, Extraction):
         blocks, reply.blocks = reply.blocks, []

@@ -19,7 +19,7 @@ def check_large_file(file: File) -> None:
 
 
 def read_large_file(file: File) -> Extraction:
-    """Return a recording's extraction, which waits for a transcript. Raises Hold for any other file."""
+    """Return a recording's extraction, which has no text until it is transcribed. Raises Hold for any other file."""
     check_large_file(file)
     if isinstance(file, Path):
         extraction = read_isolated("media:read_media", file)

@@ -1,4 +1,4 @@
-"""The stated limits, and the holds that every reader shares."""
+"""The limits on a file's size and content, and the `Hold` errors that every reader shares."""
 
 from docweir.errors import Hold
 from docweir.model.blocks import Block
@@ -27,7 +27,7 @@ def check_size(size: int, limit: int, what: str = "The file") -> None:
 
 
 def check_format_size(size: int, kind: str) -> None:
-    """Check a file against the size limit of its format."""
+    """Raise Hold if `size`, in bytes, is over the limit for this kind of file."""
     if kind in ("eml", "msg", "notebook"):  # most of such a file is usually pictures and attachments
         check_size(size, MAX_MAIL_BYTES, "The notebook" if kind == "notebook" else "The message")
     elif kind in ("pdf", "zip", "ole", "rtf", "media", "mbox", "archive"):

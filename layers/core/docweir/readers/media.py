@@ -44,7 +44,7 @@ class Probe:
 
 
 def read_media(file: File) -> Extraction:
-    """Return an extraction with no text, in which each page of an image waits for a parser."""
+    """Return an extraction with no text. Each page of an image is marked as a scan, for a parser to read."""
     found = probe(file)
     pages = [page for page in range(1, (found.pages or 0) + 1) if page not in found.tiny_pages]
     if found.tiny_pages and not pages:
@@ -56,7 +56,10 @@ def read_media(file: File) -> Extraction:
 
 
 def probe(file: File) -> Probe:
-    """Return the file's facts. Raises Hold if it is damaged or has too many pixels."""
+    """Return the file's format, size in pixels, length and so on.
+
+    Raises Hold if it is damaged or has too many pixels.
+    """
     return _probe_on_disk(file) if isinstance(file, Path) else _probe_by_range(file)
 
 

@@ -76,5 +76,5 @@ def _code(text: str, language: str | None = None) -> list[Block]:
 
 
 def _text(value: Any) -> str:
-    """A notebook stores text as one string or as a list of lines. JSON can also spell half a character."""
+    """Return a notebook's text, which is stored as one string or as a list of lines. Invalid characters become "?"."""
     return "".join(value or "").replace("\r\n", "\n").encode(errors="replace").decode()

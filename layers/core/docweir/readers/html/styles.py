@@ -74,7 +74,7 @@ class Styles:
         return not _hides(_values(winners))
 
     def has_backdrop(self, node: LexborNode) -> bool:
-        """Return whether a picture or a colour that is not the element's own background may lie behind its text."""
+        """Return whether a picture or a coloured box, besides its own background, may lie behind the element's text."""
         return node.mem_id in self._with_backdrop
 
     def _apply_sheets(self) -> None:

@@ -116,7 +116,7 @@ class StripJudge:
         return self._lies_on_paper(strip) and (self._is_in_text(strip) or self._is_line_by_itself(strip))
 
     def _is_skipped_writing(self, strip: Strip) -> bool:
-        """Judge a sharp and dark strip, such as a line that is scribbled over or in another script."""
+        """Return whether a sharp and dark strip is writing, such as a scribbled-over line or another script."""
         has_letters = len(strip.marks) > strip.length / (2 * LINE) or strip.darkness < 3.2 * strip.density
         if strip.length < 4 * LINE or not has_letters or self._has_weak_words(strip) or self._has_slipped_boxes(strip):
             return False

@@ -21,9 +21,10 @@ _DARK_PAGE = 100  # a grey level. Text on a darker ground is light.
 
 
 def with_lost_lines(score: PageScore, page: Image.Image, read: Sequence[Box] | None) -> PageScore:
-    """Return the page's score, with a word of unread ink for each word's width of a lost line.
+    """Return the page's score, lowered for each line of writing in its picture that the parser missed.
 
-    `read` has the boxes of the text that the parser was sure of. It is None if the parser gives no boxes.
+    Such a line counts as empty words with no confidence, as many as fit its width. `read` has the boxes of the text
+    that the parser was sure of. It is None if the parser gives no boxes.
     """
     doubted = [word.box for word in score.weak if word.text and word.box]
     lines = find_lost_lines(page, read, doubted)
@@ -37,7 +38,10 @@ def with_lost_lines(score: PageScore, page: Image.Image, read: Sequence[Box] | N
 
 
 def find_lost_lines(page: Image.Image, read: Sequence[Box] | None, doubted: Sequence[Box] = ()) -> list[Box]:
-    """Return the boxes of the lines of writing outside `read`. With None, every sharp line counts as read."""
+    """Return the boxes of the lines of writing outside `read`, the boxes of the text that the parser was sure of.
+
+    If `read` is None, every sharp line counts as read. `doubted` has the boxes of the words read with low confidence.
+    """
     page = page.convert("L")
     if _ground(page, read or []) < _DARK_PAGE:
         page = ImageOps.invert(page)
@@ -61,7 +65,10 @@ def has_faint_writing(page: Image.Image) -> bool:
 
 
 def _lost_lines(page: Image.Image, read: Sequence[Box], doubted: Sequence[Box], has_boxes: bool) -> list[Box]:
-    """Search a page that has level lines of dark text."""
+    """Return the boxes of the missed lines, on a page whose text is dark and horizontal.
+
+    `has_boxes` is False if `read` was guessed from the picture, and not given by the parser.
+    """
     lost: list[Box] = []
     for line_height in _line_heights(page, read):
         sheet = Sheet(page, line_height, read)
@@ -99,7 +106,7 @@ def _cut_into_words(line: Box, page: Image.Image) -> list[Box]:
 
 
 def _ground(page: Image.Image, read: Sequence[Box]) -> float:
-    """Return the shade on which the text is printed."""
+    """Return the grey level of the background behind the text in `read`, from 0 for black to 255 for white."""
     shades = []
     for left, top, right, bottom in read[:: len(read) // 50 + 1] or [(0, 0, 1, 1)]:
         shares = [min(1, max(0, share)) for share in (left, top, right, bottom)]
@@ -116,7 +123,10 @@ def _is_sideways(page: Image.Image, read: Sequence[Box]) -> bool:
 
 
 def _across(page: Image.Image) -> float:
-    """Return the page's size in pixels. The print of a long receipt goes by its width."""
+    """Return the page's size in pixels, to estimate its text size: the shorter side, or an eighth of the longer one.
+
+    The larger of the two counts. So a long receipt is measured by its width, unless it is very long.
+    """
     return max(min(page.size), max(page.size) / 8)
 
 

@@ -34,7 +34,7 @@ def at_least(image: Image.Image, level: int) -> Image.Image:
 
 
 def percentile(image: Image.Image, share: float) -> int:
-    """Return the level that this share of the pixels does not pass."""
+    """Return the grey level at or below which this share of the pixels lies. `share` is from 0 to 1."""
     left = share * image.width * image.height
     for level, count in enumerate(image.histogram()):
         left -= count
@@ -44,12 +44,12 @@ def percentile(image: Image.Image, share: float) -> int:
 
 
 def with_gaps_filled(image: Image.Image, across: int, down: int) -> Image.Image:
-    """Fill in the dark places that are at most twice these distances wide, or high."""
+    """Return the image with its small dark areas filled: up to 2 * `across` pixels wide, or 2 * `down` high."""
     return _darkest(_brightest(image, across, down), across, down)
 
 
 def without_thin_parts(image: Image.Image, across: int, down: int) -> Image.Image:
-    """Remove the bright places that are at most twice these distances wide, or high."""
+    """Return the image without its small bright areas: up to 2 * `across` pixels wide, or 2 * `down` high."""
     return _brightest(_darkest(image, across, down), across, down)
 
 
@@ -73,7 +73,7 @@ def _darkest(image: Image.Image, across: int, down: int) -> Image.Image:
 
 
 def patches_of(mask: Image.Image) -> list[list[Run]]:
-    """Return the connected white areas of the mask."""
+    """Return the connected white areas of the mask, each as a list of (row, start, end) in pixels."""
     data, width = mask.tobytes(), mask.width
     runs: list[Run] = []
     parents: list[int] = []  # each run points to an earlier run of the same patch, or to itself

@@ -22,7 +22,7 @@ _MAX_SLOPE = 0.07  # of a page that was scanned askew
 
 @dataclass(frozen=True)
 class Strip:
-    """A strip, and how its ink looks. Shades are in grey levels below the paper."""
+    """A long, narrow area of ink, and its measurements. A shade is how many grey levels darker than the paper it is."""
 
     area: Pixels
     thickness: int  # in pixels. It is less than the area's height if the strip slopes.
@@ -41,7 +41,10 @@ class Strip:
 
 
 def thick_strips(sheet: Sheet) -> Iterator[Strip]:
-    """Yield the strips that are as high as letters, faintest first. The same ink may come once for each depth."""
+    """Yield the strips that are as high as letters, faintest first.
+
+    The search runs at several thresholds of darkness, so the same ink may be yielded once for each.
+    """
     lines = shapes.without_thin_parts(_joined(sheet, LINE // 3), 0, 2)  # this removes rules, dots and curves
     for depth in _DEPTHS:
         for strip in _strips_in(shapes.at_least(lines, depth), sheet, _SHORTEST):
@@ -58,7 +61,7 @@ def thin_strips(sheet: Sheet) -> Iterator[Strip]:
 
 
 def _joined(sheet: Sheet, reach: int) -> Image.Image:
-    """Return the unread ink with its letters and words joined into lines. The mean also evens out a scan's noise."""
+    """Return a picture of the unread ink, blurred into lines. Gaps of up to 2 * `reach` pixels are filled."""
     mean = sheet.unread_ink.filter(ImageFilter.BoxBlur((LINE // 2, 0)))
     return ImageChops.darker(shapes.with_gaps_filled(mean, reach, 0), sheet.outside_words)
 
@@ -76,7 +79,7 @@ def _strips_in(mask: Image.Image, sheet: Sheet, shortest: float) -> Iterator[Str
 
 
 class _Band:
-    """The stretch of the page along a patch, with a margin above and below it."""
+    """The area of the page along one patch of connected ink, with a margin above and below it. It may slope."""
 
     def __init__(self, patch: list[Run], thickness: float) -> None:
         self.left, _, self.right, _ = shapes.area_of(patch)
@@ -94,7 +97,7 @@ class _Band:
         self.top = round(fmean(down) - self.slope * fmean(across) - self.height / 2)
 
     def cut_from(self, image: Image.Image) -> Image.Image:
-        """Return the band's picture, made level."""
+        """Return this band's area of the image, straightened so that it is horizontal."""
         matrix = 1, 0, self.left, self.slope, 1, self.top
         size = self.right - self.left, self.height
         return image.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
@@ -156,5 +159,5 @@ def _highest_in_columns(image: Image.Image) -> list[int]:
 
 
 def _means(image: Image.Image, size: tuple[int, int]) -> list[float]:
-    """Return the mean of each row, or of each column."""
+    """Return the mean of each row if `size` is (1, height), or of each column if it is (width, 1)."""
     return list(memoryview(image.convert("F").resize(size, Image.Resampling.BOX).tobytes()).cast("f"))

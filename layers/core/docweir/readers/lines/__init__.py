@@ -35,7 +35,7 @@ def _continues(last: Block, block: Block) -> bool:
 
 
 def on_screen(frames: Iterable[tuple[float | None, list[str]]]) -> Iterator[Block]:
-    """Yield a video's lines of text, each at the second when it appears. A frame is its second and its lines."""
+    """Yield a block for the text that is new in each frame of a video. A frame is its second and its lines of text."""
     shown: list[str] = []
     for second, lines in frames:
         new = [line for line in lines if line and line not in shown]

@@ -30,7 +30,11 @@ def arrange(lines: list[Line], line_height: float) -> Iterator[Block]:
 
 
 def _in_reading_order(rows: list[_Row], line_height: float) -> list[Line | Block]:
-    """Read the largest area with gutters as columns or as a table. Then do the same above and below that area."""
+    """Return the rows' content in reading order, as lines of text and finished blocks.
+
+    The largest area with gutters is read as columns or as a table. The rows above and below it are handled the same
+    way.
+    """
     start, end = _area_with_most_gutters(rows, line_height)
     if start == end:
         return [as_one_line(row) for row in rows]
@@ -51,12 +55,12 @@ def _in_reading_order(rows: list[_Row], line_height: float) -> list[Line | Block
 
 
 def _is_table(split_rows: list[int]) -> bool:
-    """Check that most rows have several cells, from the first such row to the last."""
+    """Return whether most rows of an area have several cells. `split_rows` has the indexes of those that do."""
     return len(split_rows) > 1 and len(split_rows) > (split_rows[-1] + 1 - split_rows[0]) / 2
 
 
 def _whole_table(rows: list[_Row], start: int, end: int, line_height: float) -> tuple[int, int]:
-    """Extend a table by its headers and totals. They were left out because their cells cover gutters."""
+    """Return the table's range of rows, extended by its headers and totals, whose cells may cross the gutters."""
     while start and len(rows[start - 1]) > 1 and _is_near(rows[start - 1], rows[start], line_height):
         start -= 1
     while end < len(rows) and len(rows[end]) > 1 and _is_near(rows[end - 1], rows[end], line_height):
@@ -115,7 +119,7 @@ def _is_near(above: _Row, below: _Row, line_height: float) -> bool:
 
 
 def _prose_gutter(lines: list[Line]) -> float | None:
-    """Return where to split the lines, if they are columns of prose and not a table."""
+    """Return the x position at which to split the lines into two columns of prose, or None if they are not prose."""
     spans = _columns(lines)
     columns = [_starting_in(span, lines) for span in spans]
     for index, (one, other) in enumerate(pairwise(columns)):

@@ -120,7 +120,7 @@ def _call(reader: str, *arguments: object) -> Extraction:
 
 @contextmanager
 def _damage_as_hold() -> Iterator[None]:
-    """The readers trust a file's offsets, references and numbers. This turns a wrong one into a hold."""
+    """Raise Hold for a damaged file in place of the errors that a wrong offset, reference or number causes."""
     try:
         yield
     except OSError as error:

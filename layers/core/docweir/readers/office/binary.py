@@ -41,7 +41,7 @@ class Streams:
 
 
 class Record:
-    """One record. The body of a container is a row of further records, which are cut out once."""
+    """One record of an Office 97 file. The body of a container holds further records, which are parsed once."""
 
     __slots__ = ("_inner", "body", "instance", "kind")
 
@@ -55,7 +55,7 @@ class Record:
         return [record for record in self._records() if record.kind in kinds]
 
     def child(self, *path: int) -> "Record":
-        """Return the first descendant along a path of kinds. A missing record has an empty body."""
+        """Return the first descendant along a path of record kinds, or a record with an empty body if there is none."""
         found = self
         for kind in path:
             for record in found._records():

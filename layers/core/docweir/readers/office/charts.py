@@ -1,4 +1,4 @@
-"""Read a chart of Word, Excel or PowerPoint as the table of figures that it draws."""
+"""Read a chart of Word, Excel or PowerPoint as a table of the numbers that it draws."""
 
 from collections import Counter
 from xml.etree.ElementTree import Element
@@ -40,7 +40,10 @@ def chart_caption(titles: list[str]) -> str:
 
 
 def _shown_series(chart: Element, place: str) -> list[Element]:
-    """Office keeps a series that the author switched off in an extension of the chart."""
+    """Return the chart's data series. Those that the author switched off are reported as hidden content at `place`.
+
+    They are left out unless hidden content is to be indexed.
+    """
     switched_off = set(chart.iterfind(".//extLst//ser"))
     if switched_off and hidden.leave_out("hidden chart series", place):
         return [series for series in chart.iter("ser") if series not in switched_off]

@@ -35,7 +35,7 @@ def is_known(colour: str) -> bool:
 
 
 def lightened(colour: str, scale: float, offset: float) -> str:
-    """Return a lighter or darker variant of a theme's colour. Its lightness, from 0 to 1, is scaled and then moved."""
+    """Return a lighter or darker variant of a colour: its lightness, from 0 to 1, times `scale` plus `offset`."""
     if not is_known(colour):
         return colour
     hue, lightness, saturation = colorsys.rgb_to_hls(*(channel / 255 for channel in bytes.fromhex(colour)))

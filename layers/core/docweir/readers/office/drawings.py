@@ -21,7 +21,7 @@ _PATTERNED_FILLS = ("gradFill", "blipFill", "pattFill", "grpFill")
 
 @dataclass
 class Drawings:
-    """Reads the drawings of one part. `place` names that part in the notes on hidden content."""
+    """Reads the drawings of one part (a file in the ZIP). `place` names that part in the notes on hidden content."""
 
     package: Package
     part: str
@@ -30,7 +30,7 @@ class Drawings:
     text_defaults: Element | None = None  # a presentation's formatting for text that has no other
 
     def blocks(self, element: Element) -> Iterator[Block]:
-        """Yield the text of the element and of all that is inside it."""
+        """Yield the blocks of the element and of all that is inside it. A hidden shape is handled as hidden content."""
         if element.tag in ("sp", "grpSp", "pic", "graphicFrame", "cxnSp") and is_hidden_shape(element):
             inside = list(self.content(element))
             if inside and not hidden.leave_out("hidden shapes", self.place):
@@ -68,7 +68,7 @@ class Drawings:
                     yield from self.blocks(child)
 
     def lines(self, element: Element, background: str = UNKNOWN, colour: str = NO_COLOUR) -> list[str]:
-        """Return the text of each paragraph inside the element. `colour` is that of the runs that set none."""
+        """Return the visible text of each paragraph inside the element. `background` is the colour behind the text."""
         of_shape = element.find("txBody/lstStyle/lvl1pPr/defRPr")
         paragraphs = (self.runs(paragraph, of_shape, colour) for paragraph in element.iter("p"))
         texts = (write_runs(runs, self.package.unread, self.place, background) for runs in paragraphs)
@@ -110,7 +110,7 @@ class Drawings:
         )
 
     def colour(self, holder: Element | list[Element] | None) -> str:
-        """Return the colour that is the holder's child."""
+        """Return the colour that an element such as `solidFill` has as its first child, or NO_COLOUR if it has none."""
         if holder is None or not len(holder):
             return NO_COLOUR
         colour = holder[0]
@@ -160,7 +160,10 @@ class Drawings:
         return self.theme.get("tx1", NO_COLOUR) if own is None else own
 
     def object_preview(self, picture: str, program: str) -> list[Block]:
-        """Read an embedded object from the part that holds its picture."""
+        """Return the text in an embedded object's preview picture, and mark the file as having unread content.
+
+        `picture` is the picture's part, and `program` is the object's ProgID, such as "Excel.Sheet.12".
+        """
         from docweir.readers.office.metafiles import metafile_text  # few files need it
 
         hidden.mark_unread()  # the object can be a whole workbook, of which its picture shows a few cells
@@ -227,7 +230,7 @@ class Drawings:
 
 
 def _over(own: Element | None, defaults: Element | None) -> Element | None:
-    """Return a run's properties, with the defaults that they do not replace."""
+    """Return a run's `own` properties merged with the `defaults`. Its own win."""
     if own is None or defaults is None:
         return defaults if own is None else own
     merged = Element("rPr", defaults.attrib | own.attrib)
@@ -244,7 +247,7 @@ def _with_places(elements: list[Element]) -> Iterator[tuple[str, Element]]:
 
 
 def _fraction(percentage: str) -> float:
-    """Strict files write "50%", and the others count in thousandths of a percent."""
+    """Convert a percentage to a fraction. Strict OOXML writes 0.5 as "50%", and other files write it as "50000"."""
     return float(percentage[:-1]) / 100 if percentage.endswith("%") else float(percentage) / 100_000
 
 
@@ -254,7 +257,7 @@ def is_hidden_shape(shape: Element) -> bool:
 
 
 def shift_of(offset: float) -> Shift:
-    """Return what an offset from the baseline means."""
+    """Return "raised" for a positive offset from the baseline, "lowered" for a negative one, and "" for 0."""
     if not offset:
         return ""
     return "raised" if offset > 0 else "lowered"
@@ -265,7 +268,7 @@ def described(properties: Element | None) -> list[Block]:
 
 
 def figure(description: str) -> list[Block]:
-    """Return a picture's alternative text, unless that is only its file's name."""
+    """Return a figure block with a picture's alternative text, or [] if that is empty or only a file name."""
     text = " ".join(description.split())
     is_file_name = "." in text[-5:-2]
     return [Block("figure", text)] if text and not is_file_name else []

@@ -56,7 +56,10 @@ def _as_html(package: Package, part: str) -> str:
 
 
 def _style_sheet(package: Package, source: str, address: str, seen: set[str]) -> str:
-    """Return the style sheet that the part `source` refers to, with the sheets that it imports."""
+    """Return the style sheet at `address`, relative to the part `source`, with the sheets that it imports.
+
+    It adds each sheet to `seen`. A sheet that is missing, or was seen before, gives "".
+    """
     part = resolve(posixpath.dirname(source), address)
     if part not in package or part in seen:
         return ""

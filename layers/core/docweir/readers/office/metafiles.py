@@ -35,7 +35,7 @@ def code_page_of(character_set: int) -> str | None:
 
 
 def metafile_text(data: bytes) -> str:
-    """Return the picture's lines from top to bottom, or "" if it is no sound metafile."""
+    """Return the text in the picture, from top to bottom, or "" if the data is not a valid metafile."""
     try:
         if data[40:44] == b" EMF":
             texts = sorted(set(_emf_texts(data)))

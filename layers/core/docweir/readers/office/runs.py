@@ -22,7 +22,7 @@ _REDACTION_LABEL = re.compile(r"\W*(?:redacted|withheld|removed|x{3,})?\W*", re.
 
 
 class Look(NamedTuple):
-    """The formatting of a run, after styles have been applied."""
+    """The formatting of a run (a piece of text with one formatting), after styles have been applied."""
 
     is_hidden: bool = False
     is_struck: bool = False
@@ -54,7 +54,7 @@ class _Piece(NamedTuple):
 
 
 def why_unseen(look: Look, background: str) -> str:
-    """Return the kind of hidden content that text in this look is, or "" if a reader sees it."""
+    """Return why text with this formatting cannot be seen on this background, or "" if it can be seen."""
     if look.is_hidden:
         return "hidden text"
     if look.colour and blends(look.colour, look.fill or background):
@@ -70,7 +70,11 @@ def is_redaction_label(text: str) -> bool:
 
 
 def write_runs(runs: Iterable[Run], unread: Counter[str], place: str = "", background: str = UNKNOWN) -> str:
-    """Return what a reader sees of one paragraph. `place` is for the note on any hidden text."""
+    """Return the visible text of one paragraph, with links, superscripts and crossed-out text marked.
+
+    Hidden text is reported as being at `place`. Unknown symbols are counted in `unread`. `background` is the colour
+    behind the text.
+    """
     pieces: list[_Piece] = []
     has_text_on_line = False
     is_plain = True
@@ -100,7 +104,10 @@ def _shift_by_lift(text: str, lift: float) -> Shift:
 
 
 def _with_marks(pieces: Iterable[_Piece]) -> str:
-    """Join neighbours that look alike before marking them, because editors cut runs anywhere."""
+    """Join the pieces into text, with superscripts, subscripts and crossed-out text marked.
+
+    Neighbours with the same formatting get one mark, because editors split runs anywhere.
+    """
     texts = []
     for (is_struck, shift), group in groupby(pieces, itemgetter(1, 2)):
         text = "".join(piece.text for piece in group)

@@ -16,7 +16,10 @@ _PRIVATE_AREA = 0xF000  # Word stores a sign either at its own code, or this muc
 
 
 def symbols(text: str, font: str, unread: Counter[str]) -> str:
-    """Return the signs that the font draws for the text. Signs that we do not know are counted as unread."""
+    """Return the text as a symbol font shows it, such as "μ" for "m". Text in any other font is unchanged.
+
+    A sign that we do not know is dropped, and counted in `unread`.
+    """
     if not font.startswith(SYMBOL_FONTS):
         return text
     signs = _FONTS.get(font, {})

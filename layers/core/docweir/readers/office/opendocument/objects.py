@@ -32,7 +32,7 @@ def _formula(formula: Element) -> list[Block]:
 
 
 def _chart(chart: Element) -> list[Block]:
-    """Return the chart's own copy of its figures."""
+    """Return a table of the chart's data, or only its caption as a figure if it has no data."""
     caption = chart_caption([_words(title) for title in chart.iter("title")])
     rows = [_figures(row) for row in chart.iter("table-row")]
     if len(rows) < 2 or not any(rows):

@@ -1,4 +1,4 @@
-"""Translate an ODP, or a drawing of several pages."""
+"""Read an OpenDocument presentation (ODP), or a drawing of several pages, into the types of `slides/deck.py`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ _TRANSLATION = re.compile(r"translate ?\((\S+?)[ ,]+(\S+?)\)")
 
 
 def read_odp(package: Package, shared: Element) -> Extraction:
-    """`shared` is the part that holds the named styles and the masters."""
+    """Read an OpenDocument presentation. `shared` is the XML that holds the named styles and the master slides."""
     content = package.xml("content.xml")
     styles = Styles([*shared.findall("styles"), *content.findall("automatic-styles")])
     master_styles = Styles([*shared.findall("styles"), *shared.findall("automatic-styles")])

@@ -1,4 +1,4 @@
-"""Translate an ODS. It stores each value as it is displayed. Its rows are streamed, as an XLSX's are."""
+"""Read an OpenDocument spreadsheet (ODS). It stores each value as it is displayed. Its rows are streamed."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ _WHOLE = ("automatic-styles", "table-row", "table-column", "shapes", "conditiona
 
 
 def read_ods(package: Package, shared: Element) -> Extraction:
-    """`shared` is the part that holds the named styles and the page templates."""
+    """Read an OpenDocument spreadsheet. `shared` is the XML that holds the named styles and the page templates."""
     return read_book(_Workbook(package, shared).sheets(), package.unread)
 
 
@@ -80,7 +80,10 @@ class _Workbook:
                 self._start(self._new_sheet(attributes, count), is_true(attributes.get("protected")))
 
     def _elements(self) -> Iterator[tuple[bool, Element]]:
-        """Yield the start and the end of each sheet and group, and the end of each element that is read whole."""
+        """Stream the content as (is_end, element): each sheet and group at its start and at its end.
+
+        An element in `_WHOLE`, such as a row, comes once, at its end. It is cleared afterwards, to save memory.
+        """
         whole: Element | None = None
         is_in_link = False  # a link to another file keeps a table too, which is no sheet
         with self._package.open("content.xml") as file:
@@ -133,7 +136,10 @@ class _Workbook:
                 sheet.painted += _areas(element.get("target-range-address", ""))
 
     def _add_lines(self, lines: Lines, first: int, count: int, element: Element, size_name: str) -> None:
-        """The file tells the three reasons to hide a line apart: a filter, a collapsed group, or the author's hand."""
+        """Record `count` rows or columns from `first` as hidden, if the author hid them by hand.
+
+        Those that a filter or a collapsed group hides are not recorded, so they are read.
+        """
         size = points(self._styles.properties(element.tag, element.get("style-name")).get(f"{element.tag}:{size_name}"))
         if size and first == 1:
             lines.usual_size = size

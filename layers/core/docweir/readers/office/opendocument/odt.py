@@ -1,4 +1,4 @@
-"""Translate an ODT."""
+"""Read an OpenDocument text file (ODT) into the types of `word/content.py`."""
 
 from xml.etree.ElementTree import Element
 
@@ -13,7 +13,7 @@ from docweir.readers.office.word.reader import read_document
 
 
 def read_odt(package: Package, shared: Element) -> Extraction:
-    """`shared` is the part that holds the named styles and the page templates."""
+    """Read an OpenDocument text file. `shared` is the XML that holds the named styles and the page templates."""
     content = package.xml("content.xml")
     styles = Styles([*shared.findall("styles"), *content.findall("automatic-styles")])
     page_styles = Styles([*shared.findall("styles"), *shared.findall("automatic-styles")])

@@ -21,7 +21,7 @@ OUTLINE = "outline of headings"  # our name for the list style that numbers head
 
 
 class Styles:
-    """The styles of some holders, such as `office:styles`. Those of a later holder win."""
+    """The styles inside some elements, such as `office:styles`. If a name repeats, the later element's style wins."""
 
     def __init__(self, holders: Iterable[Element]) -> None:
         self._styles: dict[tuple[str, str], Element] = {}
@@ -63,7 +63,7 @@ class Styles:
         return self._properties[family, name]
 
     def applied(self, look: Look, family: str, name: str | None) -> Look:
-        """Return the look after the style of this name has been applied to it."""
+        """Return the text formatting `look`, changed by the style of this family and name."""
         key = look, family, name
         if key not in self._looks:
             self._looks[key] = styled(look, self.properties(family, name))
@@ -80,7 +80,7 @@ class Styles:
 
 
 def styled(look: Look, properties: Properties) -> Look:
-    """Return the look after a style has been applied to it."""
+    """Return the text formatting `look`, changed by a style's properties."""
     change: dict[str, Any] = {}
     for name, setting in properties.items():
         match name:
@@ -110,7 +110,7 @@ def styled(look: Look, properties: Properties) -> Look:
 
 
 def fill_of(properties: Properties, prefix: str) -> str:
-    """Return the fill that one holder of properties, such as "paragraph", sets."""
+    """Return the background colour that one group of properties sets. `prefix` names the group, such as "paragraph"."""
     kind = properties.get(f"{prefix}:fill")
     if kind == "solid" and properties.get(f"{prefix}:opacity", "100%") == "100%":
         return from_hex(properties.get(f"{prefix}:fill-color")) or UNKNOWN

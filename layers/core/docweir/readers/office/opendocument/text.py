@@ -1,4 +1,4 @@
-"""Translate OpenDocument's paragraphs, lists, tables and frames, which its three kinds of file share."""
+"""Read OpenDocument's paragraphs, lists, tables and frames, which ODT, ODS and ODP share."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -68,7 +68,10 @@ class Text:
                 yield from self.nodes(element, look)
 
     def _list_id(self, element: Element) -> str:
-        """Return the id of the list that the element begins or continues."""
+        """Register the numbering rule of a list element, and return the list's new id.
+
+        A list that continues an earlier one shares its count.
+        """
         style = element.get("style-name")
         if style is None:
             first = next((each for each in element.iter() if each.tag in ("p", "h")), element)
@@ -100,7 +103,10 @@ class Text:
                     yield from self.nodes([child], look)
 
     def _paragraph(self, element: Element, look: Look, list_id: str, depth: int | None) -> Paragraph:
-        """`depth` is None outside a list."""
+        """Return a paragraph or a heading, and count it in its list's numbering.
+
+        `look` is the inherited formatting. `depth` is the level in the list, or None outside a list.
+        """
         properties = self._styles.properties("paragraph", element.get("style-name"))
         look = self._styles.applied(look, "paragraph", element.get("style-name"))
         if any(is_true(field.get("is-hidden")) for field in element.iter("hidden-paragraph")):
@@ -183,14 +189,14 @@ class Text:
         return object_blocks(self._package, frame)
 
     def _inline_object(self, frame: Element, look: Look) -> list[Item]:
-        """Keep a formula in its sentence. Anything larger follows the paragraph."""
+        """Return an embedded object: a formula as text in its sentence, and anything larger to follow the paragraph."""
         blocks = self._object(frame)
         if len(blocks) == 1 and blocks[0].kind == "paragraph":
             return [Run(f" {blocks[0].text} ", Look(is_hidden=look.is_hidden))]  # or 2 and 1/2 would read as 21/2
         return [Aside("drawing", list(blocks), look.is_hidden)]
 
     def _answer(self, element: Element) -> str:
-        """Return what a form's field shows: one of Word's kind, or a control."""
+        """Return the value that a form field shows, such as a tick box, a choice from a list or typed text."""
         if element.tag == "control":
             control = self._controls.get(element.get("control"), element)
             if control.tag not in ("checkbox", "radio"):
@@ -255,7 +261,7 @@ class Text:
 
 
 def graphic_of(shape: Element, styles: Styles) -> Graphic:
-    """Describe a picture or a shape of a text document."""
+    """Return the size, position, fill and layer of a picture or a shape in a text document."""
     properties = styles.properties("graphic", shape.get("style-name"))
     graphic = Graphic("beside", shape_fill(shape, properties), is_rectangle(shape), text="".join(shape.itertext()))
     graphic.width, graphic.height = points(shape.get("width")), points(shape.get("height"))

@@ -64,7 +64,10 @@ def _write_formatted(sheet: Sheet) -> None:
 
 
 def _drop_hidden_lines(sheet: Sheet) -> tuple[set[int], set[int]]:
-    """Remove the rows and the columns that were hidden by hand, and return their numbers."""
+    """Remove from the sheet the rows and the columns that were hidden by hand, report them, and return their numbers.
+
+    Nothing is removed if hidden content is to be indexed.
+    """
     if hidden.current_choice() == "index":
         return set(), set()
     rows = {row for row in sheet.rows.hidden_by_hand() if not _is_filtered(sheet, row)}
@@ -97,7 +100,10 @@ def _is_filtered(sheet: Sheet, row: int) -> bool:
 
 
 def _move_merged_values(sheet: Sheet, rows: set[int], columns: set[int]) -> None:
-    """A merged cell shows its value as long as any part of it is visible."""
+    """Move a merged cell's value to its first visible place, if its top left is in these hidden rows or columns.
+
+    Excel shows the value as long as any part of the merged cell is visible.
+    """
     for index, area in enumerate(sheet.merges):
         if (area.top in rows or area.left in columns) and area.left in sheet.cells.get(area.top, ()):
             top = next((row for row in range(area.top, area.bottom + 1) if row not in rows), None)
@@ -131,7 +137,10 @@ def _grid(sheet: Sheet, hidden_rows: set[int], hidden_columns: set[int]) -> list
 
 
 def _near(used: Iterable[int], hidden_lines: set[int]) -> list[int]:
-    """Return the used lines, and two visible ones of each gap: two empty rows or columns say as much as a million."""
+    """Return the numbers of the `used` rows or columns, plus up to two visible ones from each gap between them.
+
+    Two empty ones are enough to show a gap, however large it is.
+    """
     ordered = sorted(used)
     lines = ordered[:1]
     for before, line in pairwise(ordered):

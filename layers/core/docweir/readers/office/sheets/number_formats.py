@@ -61,7 +61,10 @@ _THOUSANDS = re.compile(r"(?<=\d)(?=(\d{3})+$)")
 
 
 def displayed(stored: str, code: str | None, from_1904: bool = False) -> str:
-    """Return a number as it is shown. `stored` is the number as the file spells it."""
+    """Return a number as Excel shows it under the format `code`. `stored` is the number as the file spells it.
+
+    `from_1904` says that the workbook counts dates from 1904, and not from 1900.
+    """
     is_general = code in _GENERAL
     if is_general and stored.isdecimal():
         return stored
@@ -173,7 +176,10 @@ def _scientific(number: Decimal, mantissa: Tokens) -> str:
 
 
 def _fixed(number: Decimal, tokens: list[str], slots: list[int]) -> str:
-    """Put the number's digits into the slots of a code such as "#,##0.00" or "(000) 000-0000"."""
+    """Return the number written in a format such as "#,##0.00" or "(000) 000-0000".
+
+    `slots` has the indexes of the digit placeholders in `tokens`. The commas among them are blanked in `tokens`.
+    """
     point = tokens.index(".") if "." in tokens[: slots[-1] + 2] else slots[-1] + 1
     whole = [index for index in slots if index < point]
     decimals = [index for index in slots if index > point]
@@ -215,7 +221,7 @@ def _fraction(number: Decimal, denominator: str, is_mixed: bool) -> str:
 
 
 def _moment(days: Decimal, tokens: Tokens, from_1904: bool) -> str:
-    """Write a date, a time or a duration."""
+    """Return a number of days as a date, a time or a duration, in the format that the tokens give."""
     places = tokens.count("0") if "." in tokens else 0
     seconds = _EXACT.quantize(days * 86400, Decimal(1).scaleb(-places))
     # Excel believes in 29 February 1900, so its earlier days are one off.

@@ -1,4 +1,4 @@
-"""One sheet of a workbook, apart from its file format."""
+"""One sheet of a workbook, in a form that is the same for every file format."""
 
 import re
 from collections import Counter
@@ -43,7 +43,7 @@ EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 
 
 class Style(NamedTuple):
-    """A cell's formatting. The look's fill is the cell's."""
+    """A cell's formatting. `look.fill` is the cell's background colour."""
 
     look: Look = PLAIN
     code: str | None = None  # its number format
@@ -101,7 +101,7 @@ class Lines:
         return line + _LONGEST_REACH
 
     def hidden_by_hand(self) -> set[int]:
-        """Return the hidden ones that are in no collapsed group. A group opens at a click, so it is read."""
+        """Return the hidden rows or columns that are in no collapsed group. A group opens at a click, so it is read."""
         by_hand = set(self.hidden)
         for level in range(1, 8) if by_hand else ():
             members = [line for line, depth in self.levels.items() if depth >= level]
@@ -133,7 +133,10 @@ class Sheet:
     count: int = 0
 
     def put_number(self, row: int, column: int, stored: str, style: Style) -> None:
-        """Add a number as the file spells it."""
+        """Set a cell to a number as its format displays it. `stored` is the number as the file spells it.
+
+        A number other than zero that the format displays as nothing counts as hidden text.
+        """
         shown = displayed(stored, style.code, self.from_1904)
         if shown.strip():
             self._put_shown(row, column, shown, style)
@@ -141,7 +144,7 @@ class Sheet:
             self.put_runs(row, column, [Run(displayed(stored, None), Look(is_hidden=True))], NO_COLOUR)
 
     def put_text(self, row: int, column: int, text: str | list[Run], style: Style) -> None:
-        """Add plain text, or runs that have looks of their own."""
+        """Set a cell to plain text, or to formatted runs. Text that the cell's format hides counts as hidden text."""
         whole = text if isinstance(text, str) else "".join(run.text for run in text)
         shown = displayed_text(whole, style.code)
         if not shown.strip():

@@ -1,4 +1,7 @@
-"""Translate an XLS, through xlrd. It skips filters and page headers, so those records of [MS-XLS] are read here."""
+"""Read an XLS into a `Sheet` for each sheet, with xlrd.
+
+xlrd skips filters and page headers, so those records of [MS-XLS] are read here.
+"""
 
 import importlib
 import io
@@ -89,7 +92,10 @@ def _put(sheet: Sheet, row: int, column: int, cell: Any, style: Style, runs: lis
 
 
 def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Look]) -> list[Run]:
-    """Cut a text where its font changes. The part before the first change has the cell's font."""
+    """Split a text into runs where its font changes. `changes` has each position with its index in `fonts`.
+
+    The part before the first change has the cell's font.
+    """
     runs = [Run(text[: changes[0][0]])]
     for (start, font), (end, _) in pairwise([*changes, (len(text), 0)]):
         runs.append(Run(text[start:end], fonts[font]))

@@ -1,4 +1,4 @@
-"""Translate an XLSB, which is an XLSX whose sheets are binary records. Codes are those of Microsoft's [MS-XLSB]."""
+"""Read an XLSB, which is an XLSX whose sheets are binary records. Codes are those of Microsoft's [MS-XLSB]."""
 
 import io
 import struct
@@ -185,7 +185,7 @@ def _area(stored: bytes) -> Area:
 
 
 def _short_number(stored: bytes) -> float:
-    """Return a number that is stored in 30 bits: whole or the top of a float, and perhaps in hundredths."""
+    """Decode an RK number: 30 bits that are an integer or the high bits of a float, and may count hundredths."""
     bits = number(stored, is_signed=True)
     figure: float = bits >> 2 if bits & 2 else struct.unpack("<d", struct.pack("<4xi", bits & ~3))[0]
     return figure / 100 if bits & 1 else figure

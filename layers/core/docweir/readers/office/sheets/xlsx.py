@@ -1,4 +1,4 @@
-"""Translate an XLSX. Sheets are streamed, because their XML is many times the size of their values."""
+"""Read an XLSX. Sheets are streamed, because their XML is many times the size of their values."""
 
 import re
 from collections.abc import Iterator
@@ -134,7 +134,7 @@ class _Workbook:
                 sheet.margins += [margin_text(each.text or "") for each in shown]
 
     def _add_comments(self, sheet: Sheet, part: str) -> None:
-        """Add notes and threads. For each thread Excel also saves a note, which wraps it in advice on versions."""
+        """Add the notes and the threaded comments to the sheet. Excel's copy of each thread as a note is skipped."""
         threads = list(chain(*self._package.related_xml(part, "threadedComment")))
         in_threads = {thread.get("ref") for thread in threads}
         for root in self._package.related_xml(part, "comments"):
@@ -145,7 +145,7 @@ class _Workbook:
         sheet.comments += [(area_of(each.get("ref", ""))[:2], each.findtext("text", "")) for each in threads]
 
     def _check_count(self, part: str, tag: bytes) -> None:
-        """Refuse too many cells quickly: counting is far faster than parsing."""
+        """Raise Hold if the part has `tag` more often than the limit on cells. Counting is far faster than parsing."""
         with self._package.open(part) as file:
             limits.check_cells(sum(piece.count(tag) for piece in iter(lambda: file.read(limits.MB), b"")))
 
@@ -191,7 +191,7 @@ def _add_line(lines: Lines, number: int, element: Element, size_name: str, point
 
 
 def _filters(element: Element) -> list[Filter]:
-    """Return the filter if it is active: without criteria it is only a row of buttons."""
+    """Return an `autoFilter` as a list of one filter, or [] if it has no criteria and so hides no rows."""
     area = area_of(element.get("ref", ""))
     columns = [column for column in element.findall("filterColumn") if len(column)]
     if not columns:

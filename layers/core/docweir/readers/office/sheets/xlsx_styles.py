@@ -33,7 +33,7 @@ class Styles:
             self.of_cells[str(index)] = Style.of(look, codes.get(int(entry.get("numFmtId", 0))))
 
     def string(self, item: Element) -> str | list[Run]:
-        """Return a string without its reading aids: plain, or as runs if it has formatting of its own."""
+        """Return a string item as plain text, or as runs if it has formatting. Phonetic guides are left out."""
         if len(item) == 1 and local(item[0].tag) == "t":
             return tidy(_unescaped(item[0].text or ""))
         runs = []

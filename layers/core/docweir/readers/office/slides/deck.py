@@ -127,7 +127,7 @@ class _SlideReader:
         self._filled = [shape for shape in painted if shape.fill]
 
     def blocks(self, footers: set[str]) -> Iterator[Block]:
-        """Yield the slide's blocks. `footers` are those of earlier slides, which are not repeated."""
+        """Yield the slide's blocks. A footer that is in `footers` already is skipped, and a new one is added to it."""
         shapes = list(self._shown(self._slide.shapes))
         drawn_title = _drawn_title([shape for shape in shapes if shape.raw_text])
         for shape in shapes:
@@ -154,7 +154,7 @@ class _SlideReader:
                 yield from self._spoken(shape.members)
 
     def _shown(self, shapes: list[Shape]) -> Iterator[Shape]:
-        """Yield placeholders in the file's order, then free shapes as the eye meets them."""
+        """Yield the visible shapes: placeholders in the file's order, then the other shapes in reading order."""
         visible = [shape for shape in shapes if shape.has_content and not self._leave_out(shape)]
         free = [(shape.frame, shape) for shape in visible if shape.frame and not shape.role]
         placeholders = [shape for shape in visible if shape.role or not shape.frame]
@@ -180,9 +180,10 @@ class _SlideReader:
         return "covered shapes" if has_area and any(other.covers(shape) for other in in_front) else ""
 
     def _blacks_out(self, box: Shape, text: Frame) -> bool:
-        """Return whether the shape is a bar, about as high as a line or two, with its middle on the text.
+        """Return whether `box` is a bar that hides the text in this frame, as a redaction does.
 
-        The bar must be black or in the slide's own colour. One of another colour is usually a design.
+        It must be a line or two high, with its middle on the text, and black or in the slide's own colour. A bar of
+        another colour is usually a design.
         """
         if not box.frame or not self._size or box.is_animated or not is_redaction_label(box.raw_text):
             return False
@@ -216,7 +217,7 @@ class _SlideReader:
 
 
 def _painted(shapes: list[Shape]) -> Iterator[Shape]:
-    """Yield every shape that is drawn, from back to front."""
+    """Yield every shape that is drawn, from back to front. Members of an animated group are marked as animated."""
     for shape in shapes:
         if not shape.is_hidden:
             yield shape
@@ -226,7 +227,10 @@ def _painted(shapes: list[Shape]) -> Iterator[Shape]:
 
 
 def _drawn_title(shapes: list[Shape]) -> Shape | None:
-    """On a slide with no title of its own, return the top text box if it is short and has the largest type."""
+    """Return the text box that serves as the title of a slide with no title placeholder, or None.
+
+    It is the top one, if its text is short and has the largest font.
+    """
 
     def size(shape: Shape) -> float:
         return max(run.look.size for run in shape.runs())

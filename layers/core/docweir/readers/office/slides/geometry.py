@@ -47,7 +47,7 @@ class Frame(NamedTuple):
         return Frame(left, top, self.width * x, self.height * y)
 
     def turned(self, degrees: float) -> "Frame":
-        """Return the frame after the nearest quarter turn around its centre."""
+        """Return the frame rotated around its centre, by `degrees` rounded to a multiple of 90."""
         if not round(degrees / 90) % 2:
             return self
         shift = (self.width - self.height) / 2
@@ -55,7 +55,11 @@ class Frame(NamedTuple):
 
 
 def in_reading_order(placed: list[tuple[Frame, T]], text_of: Callable[[T], str]) -> list[T]:
-    """Cut at clear lanes, into columns if there are any and else into rows, and so on inside each."""
+    """Return the shapes in the order in which a person reads them. `placed` has each shape with its frame.
+
+    They are split at empty gaps into columns, or else into rows, and each part is ordered in the same way. Shapes that
+    form a table are read row by row.
+    """
     columns, rows = _bands(placed, 0), _bands(placed, 1)
     if len(columns) < 2:
         bands = _join_columns(rows)
@@ -69,7 +73,7 @@ def in_reading_order(placed: list[tuple[Frame, T]], text_of: Callable[[T], str])
 
 
 def _bands(placed: list[tuple[Frame, T]], axis: int) -> list[list[tuple[Frame, T]]]:
-    """Return the columns (axis 0) or the rows (axis 1) that clear lanes separate."""
+    """Group the shapes into columns (axis 0) or rows (axis 1) that have empty gaps between them."""
     bands: list[list[tuple[Frame, T]]] = []
     edge = float("-inf")
     for frame, shape in sorted(placed, key=lambda each: each[0][axis]):
@@ -82,7 +86,10 @@ def _bands(placed: list[tuple[Frame, T]], axis: int) -> list[list[tuple[Frame, T
 
 
 def _join_columns(rows: list[list[tuple[Frame, T]]]) -> list[list[tuple[Frame, T]]]:
-    """Join neighbouring rows that have the same columns. A title or a note across the slide had hidden their lanes."""
+    """Merge adjacent rows that share columns, so that they are read column by column.
+
+    This is needed when a full-width title covers the gap between the columns.
+    """
     bands: list[list[tuple[Frame, T]]] = []
     for row in rows:
         count = len(_bands(bands[-1], 0)) if bands else 0

@@ -1,6 +1,7 @@
-"""Translate a PPT of PowerPoint 97 or later. No library gives its slides, its tables and what is hidden in it.
+"""Read a PPT of PowerPoint 97 or later into the types of `deck.py`.
 
-Codes are those of Microsoft's [MS-PPT] and [MS-ODRAW].
+No library gives its slides, its tables and what is hidden in it. Codes are those of Microsoft's [MS-PPT] and
+[MS-ODRAW].
 """
 
 import struct
@@ -83,7 +84,10 @@ class _File:
         self._text = TextReader([utf16(font.body[:64]).partition("\0")[0] for font in fonts], links)
 
     def _directory(self, last_save: int) -> dict[int, int]:
-        """Return where each object lies now. The stream also keeps what earlier saves wrote, such as deleted slides."""
+        """Return the current offset of each object, by its id. `last_save` is the offset of the newest edit record.
+
+        The stream also keeps what earlier saves wrote, such as deleted slides.
+        """
         offsets: dict[int, int] = {}
         seen = set()
         while last_save and last_save not in seen:
@@ -169,7 +173,10 @@ class _Page:
         return self._fill(binary.shape_options(shape)) or UNKNOWN
 
     def _shape(self, record: Record, groups: list[tuple[Frame, Frame]]) -> Shape:
-        """`groups` are the own coordinates and the frame of each group around the shape, innermost first."""
+        """Return the shape, or the group of shapes, that a record describes.
+
+        `groups` has the own coordinates and the frame of each group around the shape, innermost first.
+        """
         members = record.children(binary.GROUP, binary.SHAPE) if record.kind == binary.GROUP else []
         own = members.pop(0) if members else record
         options = binary.shape_options(own)
@@ -217,7 +224,10 @@ class _Page:
         return UNKNOWN if colour >> 24 > 4 else from_rgb(colour, colour >> 8, colour >> 16)
 
     def _table(self, members: list[Shape]) -> list[Block]:
-        """A table is a group with a rectangle for each cell, and a line for each border."""
+        """Return the table that a group's shapes form.
+
+        PPT stores a rectangle for each cell, and a line for each border.
+        """
         cells = [(each.frame, each) for each in members if each.frame and min(each.frame[2:]) > _SAME_EDGE]
         lefts = _edges([frame.left for frame, _ in cells])
         tops = _edges([frame.top for frame, _ in cells])

@@ -37,7 +37,7 @@ class TextReader:
     scheme: Sequence[str] = ()  # the slide's colours
 
     def lines(self, records: Iterable[Record], newer_formatting: memoryview) -> list[Line]:
-        """Return the paragraphs that the records of one text describe."""
+        """Return the paragraphs in the records of one text. `newer_formatting` has PowerPoint 2000's list numbering."""
         text, formatting, has_bullets = "", b"", False
         links: list[tuple[int, int, str]] = []
         address = ""
@@ -78,7 +78,10 @@ class TextReader:
         return lines
 
     def _looks(self, stored: io.BytesIO, length: int) -> tuple[list[tuple[int, Look]], list[tuple[int, int]]]:
-        """Return each run's end with its look, and each run's end with the index of its newer formatting."""
+        """Read the runs' formatting, and return two lists that give a value with each run's end position.
+
+        The first has the run's `Look`. The second has its index into the formatting that PowerPoint 2000 added.
+        """
         looks, extensions = [], []
         end = 0
         while end < length:
@@ -136,7 +139,7 @@ def _paragraph_formats(stored: io.BytesIO, length: int, has_bullets: bool) -> li
 
 
 def _numberings(stored: io.BytesIO) -> dict[int, tuple[str, int]]:
-    """Return the scheme and the first number of each entry that PowerPoint 2000 added to number a paragraph."""
+    """Return the list numbering that PowerPoint 2000 added, by index: a scheme such as "(a)", and the first number."""
     numberings = {}
     for index in range(16):
         mask = number(stored.read(4))

@@ -1,4 +1,4 @@
-"""Translate a PPTX."""
+"""Read a PPTX into the types of `deck.py`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -204,7 +204,7 @@ class _Shapes:
 
 
 def _scheme(name: str) -> str:
-    """Return the first label of a scheme such as "alphaLcParenR"."""
+    """Return how a numbering scheme labels its first item: "alphaLcParenR" gives "a)"."""
     pattern = next((pattern for ending, pattern in _LABELS.items() if name.endswith(ending)), "{}.")
     return pattern.format(_NUMERALS.get(name[:7], "1"))
 
@@ -219,7 +219,7 @@ def _frame(transform: Element | None, corner_tag: str, size_tag: str) -> Frame |
 
 
 def _place_members(members: list[Shape], source: Frame | None, target: Frame | None) -> None:
-    """Move the members of a group from the group's own coordinates to those around it."""
+    """Convert the frames of a group's members, in place, from its own coordinates, `source`, to its frame, `target`."""
     for member in members:
         if member.frame and source and target and source.width and source.height:
             member.frame = member.frame.moved(source, target)

@@ -1,4 +1,4 @@
-"""A word processor's document, apart from its file format."""
+"""The content of a word processor's document, in a form that is the same for every file format."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _HEADING_NAME = re.compile(r"heading ?([1-9])")
 
 @dataclass(slots=True)
 class Aside:
-    """Content that is anchored in a paragraph, and is read after it."""
+    """A footnote, an endnote, a comment or a drawing. It is anchored in a paragraph, and is read after it."""
 
     kind: Literal["footnote", "endnote", "comment", "drawing"]
     content: "list[Node]"
@@ -114,7 +114,10 @@ class Section:
 
 
 def margins_of(sections: list[Section], has_even_pages: bool) -> list[Node]:
-    """Return the headers, then the footers. Word keeps those that the author switched off, and shows them nowhere."""
+    """Return the content of the headers, then of the footers. Those that no page shows are wrapped in `Hidden`.
+
+    `has_even_pages` says whether even pages have a header and a footer of their own.
+    """
     current: dict[tuple[str, str], list[Node]] = {}
     shown: set[int] = set()
     for section in sections:
@@ -129,7 +132,10 @@ def margins_of(sections: list[Section], has_even_pages: bool) -> list[Node]:
 
 
 def is_wholly_hidden(paragraph: Paragraph, end_mark: Look) -> bool:
-    """Return whether nothing of the paragraph is read. Word gives such a paragraph no number."""
+    """Return whether the whole paragraph is hidden and will be left out. Word gives such a paragraph no number.
+
+    `end_mark` is the formatting of its paragraph mark.
+    """
     runs = [item for item in paragraph.items if isinstance(item, Run) and item.text.strip()]
     is_hidden = end_mark.is_hidden and all(run.look.is_hidden for run in runs)
     return is_hidden and hidden.current_choice() == "omit"
@@ -147,7 +153,10 @@ def raw_text(nodes: list[Node]) -> str:
 
 
 def heading_level(style_name: str, outline_level: int) -> int:
-    """Return a paragraph's heading level. Word counts outline levels from 0, and 9 is body text."""
+    """Return a paragraph's heading level: from 1, or TITLE, or 0 for body text.
+
+    Word counts `outline_level` from 0, and uses 9 for body text.
+    """
     name = style_name.lower()
     if name == "title":
         return TITLE
@@ -158,5 +167,8 @@ def heading_level(style_name: str, outline_level: int) -> int:
 
 
 def text_colour(colour: str, highlight: str) -> str:
-    """Word turns the automatic colour white on dark shading, but leaves it black under a highlighter."""
+    """Return the text's colour. With none set, it is black under a highlight, and otherwise NO_COLOUR.
+
+    Word turns the automatic colour white on dark shading, but leaves it black under a highlight.
+    """
     return colour or (BLACK if highlight else NO_COLOUR)

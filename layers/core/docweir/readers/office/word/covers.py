@@ -20,13 +20,16 @@ _BLANKS = ("___", ".....", "……")  # on which people put a picture of their s
 
 
 class Covers:
-    """Follows the shapes down the page, since one may reach below the paragraph that anchors it."""
+    """Tracks the solid shapes that may cover text. One may reach below the paragraph that anchors it."""
 
     def __init__(self) -> None:
         self._tops: list[tuple[Graphic, float]] = []  # each shape, and its top from the top of the next paragraph
 
     def lie_over(self, paragraph: Paragraph, text: str) -> bool:
-        """Return whether a shape lies over the next paragraph, which has this text."""
+        """Return whether a shape covers this paragraph, which has `length` characters.
+
+        Call it once for each paragraph, in order, because each call moves down the page.
+        """
         for item in paragraph.items:
             if isinstance(item, Graphic) and _is_cover(item, paragraph, text):
                 self._tops.append((item, item.top or 0))

@@ -1,4 +1,4 @@
-"""Translate a DOC of Word 97 or later. No library gives its list numbers, tick boxes and hidden text."""
+"""Read a DOC of Word 97 or later. No library gives its list numbers, tick boxes and hidden text."""
 
 import re
 import struct
@@ -194,7 +194,10 @@ class _Translator:
         return items
 
     def _mark(self, mark: str, position: int, look: Look, properties: Properties, fields: Fields) -> Iterator[Item]:
-        """Act on one of the control characters that stand for a field, a picture or a shape."""
+        """Yield what a control character stands for, such as a picture or a page break.
+
+        A field's mark updates `fields`.
+        """
         if mark == _FIELD_BEGIN:
             fields.begin()
         elif mark == _FIELD_SEPARATOR:
@@ -306,10 +309,13 @@ def _fill_of(shape: _Shape) -> str:
 
 
 def _inside(story: range, part: range) -> range:
-    """Return the positions in the whole text of a part that counts from its story's start."""
+    """Convert `part`, a range that counts from the start of `story`, to positions in the whole text.
+
+    A story is one flow of text, such as the body or the footnotes.
+    """
     return story[part.start : part.stop]
 
 
 def _length(text: str) -> int:
-    """Positions count UTF-16's units, of which an emoji takes two."""
+    """Return the text's length in UTF-16 units, as a DOC counts positions. An emoji takes two."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2

@@ -100,7 +100,10 @@ class DocFile:
         self._paragraphs = _Formatting(self._spans(Part.PARAGRAPH_PAGES))
 
     def part(self, part: Part, with_rest: bool = False) -> bytes:
-        """Return a part of the table stream. List levels lie after the stated end of their part."""
+        """Return a part of the table stream.
+
+        `with_rest` adds all that follows it, since list levels are stored there.
+        """
         start, size = struct.unpack_from("<II", self.stream, _FIRST_PART + 8 * part)
         return self._table[start:] if with_rest and size else self._table[start : start + size]
 

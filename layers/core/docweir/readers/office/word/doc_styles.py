@@ -153,7 +153,10 @@ class Styles:
 
 
 def _over(inherited: Properties, own: Properties) -> Properties:
-    """Return own properties with each toggle made plain. A toggle may say "as the style" or "against the style"."""
+    """Change each toggle in `own` from "as the style" or "against the style" to on or off, and return `own`.
+
+    If `own` has a colour of Word 97, the newer colour is removed from `inherited`, so that it cannot win.
+    """
     for code in _TOGGLES:
         if own.get(code) in (_AS_STYLE, _AGAINST_STYLE):
             is_on = bool(number(inherited.get(code, b""))) == (own[code] == _AS_STYLE)
@@ -169,7 +172,7 @@ def _colour(stored: bytes) -> str:
 
 
 def shading(new: bytes | None, old: bytes | None) -> str:
-    """Return a fill from its form of Word 2000, or else from that of Word 97."""
+    """Return a background colour from Word 2000's shading property, `new`, or else from Word 97's, `old`."""
     if new:
         ink, paper, pattern = _colour(new[:4]), _colour(new[4:8]), number(new[8:10])
     elif old:
@@ -204,7 +207,7 @@ def row_format(properties: Properties) -> RowFormat:
 
 
 def form_answer(data: bytes, offset: int) -> bool | str:
-    """Return the state of a tick box, or the choice in a drop-down list. A text field has a result of its own."""
+    """Return the state of the tick box, or the choice in the drop-down list, at `offset`. A text field gives ""."""
     file = io.BytesIO(data[offset + 0x44 : offset + number(data[offset : offset + 4])])
     (flags,) = _next(file, "4xH4x")
     kind, choice = flags & 3, flags >> 2 & 31

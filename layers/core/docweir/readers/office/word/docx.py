@@ -1,4 +1,4 @@
-"""Translate a DOCX. Its XML is read here, because the libraries lose list numbers and cannot report hidden text."""
+"""Read a DOCX. Its XML is parsed here, because the libraries lose list numbers and cannot report hidden text."""
 
 import io
 import re

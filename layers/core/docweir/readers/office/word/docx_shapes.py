@@ -15,7 +15,7 @@ _FROM_THE_TEXT = ("text", "margin", "column")  # what a shape's left edge may be
 
 
 def graphic_of(drawing: Element, drawings: Drawings) -> Graphic:
-    """Describe the shape or the picture in a `drawing`, `pict` or `object` element."""
+    """Return the size, position, fill and text of the shape or picture in a `drawing`, `pict` or `object` element."""
     vml = next((child for child in drawing if child.tag in _VML_SHAPES), None)
     graphic = _from_drawing_ml(drawing, drawings) if vml is None else _from_vml(vml, drawings)
     graphic.text = "".join(text.text or "" for text in drawing.iter("t"))

@@ -37,7 +37,10 @@ class Styles:
         return chain
 
     def inherited(self, style_id: str, holder: str) -> Properties:
-        """Return the properties that a style has in a holder such as "pPr", with those that it inherits."""
+        """Return a style's properties of one kind, with those that it inherits.
+
+        `holder` is their tag, such as "pPr".
+        """
         if (style_id, holder) not in self._inherited:
             properties: Properties = {}
             for style in reversed(self.chain(style_id)):
@@ -49,7 +52,7 @@ class Styles:
         return value(self._styles.get(style_id), "name", style_id)
 
     def look(self, paragraph_style: str, holder: Element | None) -> Look:
-        """Return the look of a run with this `rPr`."""
+        """Return the formatting of a run in a paragraph of this style. `holder` is the run's `rPr` element."""
         settings = () if holder is None else holder.iter()
         key = (paragraph_style, *[(each.tag, *each.items()) for each in settings])
         if key not in self._looks:
@@ -98,7 +101,7 @@ def setting(properties: Properties, tag: str, default: str = "") -> str:
 
 
 def points(text: str, per_point: int) -> float:
-    """Return a length in points. Strict files give a unit, and the others count in fractions of a point."""
+    """Convert a length to points. Without a unit such as "cm", it counts in units of which `per_point` make a point."""
     if text[-2:] in _POINTS_IN:
         return float(text[:-2]) * _POINTS_IN[text[-2:]]
     return float(text) / per_point

@@ -52,7 +52,7 @@ def _fill(holder: Element) -> str:
 
 
 def _switches(look: Element | None) -> set[str]:
-    """Return the names of the switches that are on."""
+    """Return the options that a `tblLook` element turns on, such as "firstRow"."""
     attributes = {} if look is None else look.attrib
     if attributes.keys() & _SWITCHES:
         return {name for name in _SWITCHES if is_true(attributes.get(name))}

@@ -43,7 +43,7 @@ class Fields:
         limits.check_nesting(len(self._open))
 
     def answer(self, text: str) -> None:
-        """Give the state of the form field that is open."""
+        """Store the value of the open form field, such as a tick box's state. `end` returns it later."""
         if self._open:
             self._open[-1].answer = text
 
@@ -67,7 +67,7 @@ class Fields:
         return _drawn_from_code(field.code, look)
 
     def text(self, text: str, look: Look) -> list[Run]:
-        """Return the text as a run, unless it belongs to a field's code."""
+        """Return the text as a list of one run. Inside a field's code, add it to that code instead and return []."""
         for field in reversed(self._open):
             if not field.has_result:
                 field.code += text

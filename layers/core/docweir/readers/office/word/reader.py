@@ -61,7 +61,7 @@ def read_nodes(nodes: Iterable[Node], unread: Counter[str], place: str) -> list[
 
 
 def _number_headings(blocks: list[Block]) -> str | None:
-    """Put the title above all other headings, and return it."""
+    """Change the headings' levels in place, so that only the title has level 1. Return the title, or None."""
     headings = [block for block in blocks if block.kind == "heading"]
     title = next((block.text for block in headings if block.level == TITLE), None)
     for block in headings:
@@ -148,7 +148,10 @@ class _Reader:
         return [block, *asides]
 
     def _aside(self, aside: Aside, background: str) -> tuple[str, list[Block]]:
-        """Return the mark that stands in the paragraph, and the blocks that follow it."""
+        """Read a note, a comment or a drawing.
+
+        Return its mark in the paragraph, such as "[1]", and the blocks to follow it.
+        """
         if aside.is_hidden:
             kind = "hidden shapes" if aside.kind == "drawing" else "hidden text"
             return "", self._unless_hidden(kind, aside.content, UNKNOWN)
@@ -188,7 +191,11 @@ class _Reader:
         return [self.blocks(cell.content, cell.fill or background) for cell in row.cells]
 
     def _is_form_title(self, first: Block, above: list[Block]) -> bool:
-        """Forms use a bold line across the top of a table as a heading, and lines under it as an introduction."""
+        """Return whether a full-width row at the top of a table is a form's title or introduction, and not data.
+
+        `first` is the row's first block, and `above` has what was taken from the rows above. The title must be bold,
+        and the document must have no headings of its own.
+        """
         return not self._has_headings and (bool(above) or self.looks.is_bold_line(first))
 
 
@@ -216,7 +223,10 @@ def _heading_beside_values(rows: list[list[list[Block]]]) -> list[Block]:
 
 
 def _depth(item: Paragraph, open_items: list[tuple[Paragraph, int]]) -> int:
-    """Return a list item's depth. A list of its own that is indented under an item belongs to that item."""
+    """Return a list item's depth. An item of another list that is indented under an item counts as its child.
+
+    `open_items` is the stack of the items above, with their depths. It is updated to end with this item.
+    """
     while open_items and not _lies_under(item, open_items[-1][0]):
         open_items.pop()
     depth = max(item.list_level, open_items[-1][1] + 1) if open_items else item.list_level
@@ -244,7 +254,10 @@ def _grid_blocks(rows: list[tuple[TableRow, list[list[Block]]]]) -> list[Block]:
 
 
 def _merged(cell: Cell, text: str, before: Row, above: Row) -> str:
-    """Return the cell's text, or that of the cell that it is merged with."""
+    """Return the cell's text, or that of the cell that it is merged with.
+
+    `before` has the texts to its left, and `above` has those of the row above.
+    """
     if cell.merged_down == "later" and not text and len(above) > len(before):
         return above[len(before)]
     if cell.merged_across == "later" and not text and before:

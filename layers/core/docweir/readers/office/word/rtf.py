@@ -1,4 +1,7 @@
-"""Translate RTF. The libraries read its hidden and deleted text, and skip its headers, text boxes and comments."""
+"""Read RTF into the types of `content.py`.
+
+No library is used, because they include hidden and deleted text, and skip headers, text boxes and comments.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -57,7 +60,7 @@ def read_rtf(data: bytes) -> Extraction:
 
 @dataclass
 class _File:
-    """What all stories of the file share."""
+    """What is shared by all the file's flows of text: the body, headers, notes and text boxes."""
 
     tables: Tables
     unread: Counter[str] = field(default_factory=Counter)
@@ -68,7 +71,7 @@ class _File:
 
 @dataclass(slots=True)
 class _State:
-    """The formatting that a group's end takes back."""
+    """The current formatting. When an RTF group ends, the state from before the group applies again."""
 
     look: Look
     paragraph: dict[str, int] = field(default_factory=dict)  # replaced when it changes, since copies share it

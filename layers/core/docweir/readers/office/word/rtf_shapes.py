@@ -22,7 +22,7 @@ def shape_options(shape: Group) -> dict[str, str]:
 
 
 def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
-    """Describe a shape, given its properties."""
+    """Return a shape's size, position, fill and layer, given its control words and its properties."""
     words = words_of(shape)
     numbers = {name: int(text) for name, text in options.items() if text.isdecimal() and len(text) <= 10}
     left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in ("left", "top", "right", "bottom"))

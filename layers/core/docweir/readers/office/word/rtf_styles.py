@@ -64,7 +64,7 @@ class Tables:
         return words.get("v", 0) != 0
 
     def _changed(self, look: Look, word: str, number: int | None) -> Look:
-        """Return the look after one of RUN_WORDS."""
+        """Return the formatting `look`, changed by one control word of RUN_WORDS with its number."""
         change: dict[str, Any] = {}
         if word == "plain":
             return self.plain
@@ -91,7 +91,7 @@ class Tables:
         return look._replace(**change)
 
     def _read_fonts(self, table: Group) -> None:
-        """Each font is a group, or they follow each other in the table itself."""
+        """Store the name and the codec of each font in the font table. A font may have a group of its own, or not."""
         flat: Group = []
         for entry in table:
             flat += entry if isinstance(entry, list) else [entry]
@@ -126,7 +126,7 @@ class Tables:
 
 @dataclass
 class RowBuilder:
-    """Collects ROW_WORDS into the format of a table row."""
+    """Builds the format of a table row from the control words in ROW_WORDS."""
 
     row: RowFormat = field(default_factory=RowFormat)
     cell: Cell = field(default_factory=lambda: Cell([]))

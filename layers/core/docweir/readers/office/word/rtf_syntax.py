@@ -61,7 +61,7 @@ def parse(data: bytes) -> Group:
 
 @lru_cache(maxsize=1024)  # the same few rows of words fill most of a file
 def _words(source: bytes) -> list[Word]:
-    """Return a row of control words, without those for layout."""
+    """Parse adjacent control words into (name, number) pairs. Most words that only set the layout are dropped."""
     words: list[Word] = []
     for name, digits in _WORD.findall(source):
         # The first word may name its group, and the word after \u stands in for that character.
@@ -89,5 +89,5 @@ def bytes_of(group: Group) -> bytes:
 
 
 def groups_in(group: Group, *names: str) -> list[Group]:
-    """Return the group's own groups: those with one of these names, or all."""
+    """Return the groups directly inside this one that have one of these names. With no names, return them all."""
     return [token for token in group if isinstance(token, list) and (not names or name_of(token) in names)]
