@@ -1,4 +1,4 @@
-"""Bedrock's POST_CHUNKING transformation."""
+"""Cuts published documents into chunks. Bedrock calls it as the data source's POST_CHUNKING transformation."""
 
 import os
 from typing import Any

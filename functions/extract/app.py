@@ -17,7 +17,7 @@ class Read(Work):
 
 
 class Paused(Work, Pause):
-    """The machine waits, and then calls this function again."""
+    """The result that tells the state machine to wait, and then to call this function again."""
 
 
 @observed

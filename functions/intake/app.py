@@ -30,7 +30,7 @@ class ObjectEvent(BaseModel):
 
     @property
     def deletes_current_file(self) -> bool:
-        """False for the removal of one version, which may be an old one."""
+        """Return whether the event deletes the file. Removing one version does not count, as it may be an old one."""
         return self.kind == "Object Deleted" and (not self.version or self.deletion == "Delete Marker Created")
 
 

@@ -16,7 +16,7 @@ from docweir.search.search import search
 
 
 class Request(Query):
-    """There is no default caller here: an application that forgets to name its user gets an error."""
+    """A search request. It must name its tenant and audiences, because there is no default caller."""
 
     text: QueryText = Field(alias="query")
     tenant: Tenant

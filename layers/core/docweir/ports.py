@@ -135,7 +135,7 @@ class Ledger(Protocol):
         """Return the execution that holds the sync lock, if any does."""
 
     def move_lock(self, holder: str | None, to: str | None) -> bool:
-        """Give the sync lock to `to`, or return False if `holder` does not have it. None stands for nobody."""
+        """Give the sync lock to `to`, or return False if `holder` does not have it. Either may be None, for nobody."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Status:
     is_transient: bool = False  # it failed, and another try may not
 
     def is_older_than(self, time: float) -> bool:
-        """Return whether it is known to be from before this time of ours."""
+        """Return whether the status is known to be older than this time. It allows for clocks that differ."""
         return self.updated_at is not None and self.updated_at < time - CLOCK_SKEW_SECONDS
 
 
@@ -250,7 +250,7 @@ class IndexSlots(Protocol):
         """Return what `prepare` would put into the empty slot. Raises UsageError if it can have no such index."""
 
     def prepare(self, slot: Slot, model: str | None) -> None:
-        """Make the empty slot ready for documents. Only a local store takes its `model` here."""
+        """Make the empty slot ready for documents. `model` is the embedding model, and only a local store uses it."""
 
 
 class Machines(Protocol):
@@ -301,7 +301,10 @@ class Parsers(Protocol):
         """Return the advice for a file that needs a parser that is not set up."""
 
     def plan(self, file: File, ours: Extraction, collection: Collection) -> Plan:
-        """Return the jobs that the file needs, at no cost. Raises Hold for a file that a parser would refuse."""
+        """Return the jobs that the file needs, at no cost. Raises Hold for a file that a parser would refuse.
+
+        `ours` is what docweir's own reader found in the file.
+        """
 
     def second_look(self, path: Path, read: Extraction, collection: Collection) -> list[ParseJob]:
         """Return jobs for the pages on which the first jobs may have missed an alphabet. Planning costs nothing."""
@@ -349,30 +352,33 @@ class Admission(Protocol):
         """Return whether files wait for a backfill before a new reader or chunker processes them again."""
 
     def is_manifest(self, key: str, policy: Policy) -> bool:
-        """Return whether the key holds a list of files to let in, and not a document."""
+        """Return whether the key holds a manifest, which lists the files of a backfill, and not a document."""
 
     def take_manifest(self, ports: "Ports", key: str, source: Source, policy: Policy) -> None:
-        """Act on a manifest. Doing so twice for one version is harmless."""
+        """Start a backfill for an uploaded manifest. Doing so twice for one version is harmless."""
 
     def waits_for(self, document: Document, source: Source, collection: Collection | None) -> str:
-        """Return what has to let the file in, or "" if it may start."""
+        """Return what the file must wait for, in words such as "a manifest", or "" if it may start."""
 
     def carry_over(self, document: Document, source: Source) -> Event | None:
-        """Return the event that keeps the file's payer for its next generation, if it has one."""
+        """Return the event that keeps the file in its backfill for its next generation, or None if it leaves."""
 
     def charge(self, ports: "Ports", document: Document, what: str, usd: float) -> bool:
-        """Record a cost before it is paid. Each `what` is charged once. False means that the work has ended."""
+        """Record a cost before it is paid. `what` names the cost, and each name is charged once.
+
+        Return False if the work must stop, because of a spend cap or because newer work has replaced it.
+        """
 
     def charge_question(self, ports: "Ports", document: Document, key: str, attempt: int, usd: float) -> bool:
         """Record the cost of one attempt at the model's question with this key, as `charge` does."""
 
     def may_defer_question(self, document: Document) -> bool:
-        """Return whether the file's question can wait for a cheaper answer."""
+        """Return whether the file's question for the model may wait for batch inference, which is cheaper."""
 
     def defer_question(
         self, ports: "Ports", document: Document, question: Question, key: str, usd: float, task_token: str
     ) -> bool:
-        """Keep the task token until the question is answered. False means that the work has ended."""
+        """Store the question and the task token until batch inference answers. False means that the work must stop."""
 
 
 @dataclass(frozen=True)
@@ -385,7 +391,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Ports:
-    """All that a step is given to work with. `runtime` builds it for a stack or for a local store."""
+    """The adapters and settings that every step is given. `runtime` builds it for a stack or for a local store."""
 
     inbox: Inbox
     objects: Objects
@@ -424,7 +430,7 @@ class Ports:
         return self if indexes.epoch == self.indexes.epoch else self.under(indexes)
 
     def under(self, indexes: Indexes) -> Self:
-        """Return the ports of the index that answers in this state."""
+        """Return ports that use the index which `indexes` names as the one that answers searches."""
         return self.slots.connect(replace(self, indexes=indexes), indexes.answering)
 
     @property

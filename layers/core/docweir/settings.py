@@ -106,7 +106,10 @@ class StackSettings(BaseModel):
         return IndexSettings(*(getattr(self, prefix + field.name) for field in fields(IndexSettings)))
 
     def sync_window(self, answering: Slot) -> int:
-        """Return how long changes are gathered. A job may start only every ten seconds, but direct calls need none."""
+        """Return for how many seconds changes are gathered before a sync of the index in this slot.
+
+        An ingestion job may start only every ten seconds. The direct route has no jobs, so it waits one second.
+        """
         return 1 if self.index(answering).index_route == "direct" else self.sync_seconds
 
     @property

@@ -50,7 +50,7 @@ class Blueprints:
         return arn
 
     def promote(self, name: str, schema: str, modality: Modality = "document") -> str:
-        """Make this schema LIVE, and return the version that freezes it."""
+        """Make this schema LIVE, create a blueprint version from it, and return that version's number."""
         arn = self.develop(name, schema, modality)
         self._check_room_for_version(name, arn)
         client(CONTROL).copy_blueprint_stage(blueprintArn=arn, sourceStage="DEVELOPMENT", targetStage="LIVE")
@@ -58,7 +58,10 @@ class Blueprints:
         return str(created["blueprint"]["blueprintVersion"])
 
     def _check_room_for_version(self, name: str, arn: str) -> None:
-        """BDA would refuse one version too many only after LIVE has changed, so count them first."""
+        """Raise Misconfigured if the blueprint has as many versions as BDA allows.
+
+        BDA itself would refuse the new version only after LIVE has changed.
+        """
         entries = listed(CONTROL, "list_blueprints", "blueprints", blueprintArn=arn)
         versions = {entry["blueprintVersion"] for entry in entries if entry.get("blueprintVersion")}
         if len(versions) >= self.max_versions:

@@ -68,7 +68,7 @@ class ManagedKnowledgeBase(DirectKnowledgeBase):
         return key.startswith("_") or key == REVISION_NUMBER
 
     def filter_fault(self) -> None:
-        """A managed knowledge base has no index whose mode could be wrong."""
+        """Return None, because a managed knowledge base has no index whose mode could be wrong."""
 
     def retrieve(self, query: str, where: Filter, limit: int) -> list[Passage]:
         _check_operators(where)

@@ -164,7 +164,11 @@ class BedrockKnowledgeBase:
         return [self.data_source, *self.native_ids.values()]
 
     def _only_ours(self, where: Filter) -> Filter:
-        """Add our data sources to the filter. If it has no room left, `_passages` drops the others' results."""
+        """Return the filter, limited to our data sources.
+
+        If that would exceed Bedrock's limits, return it unchanged. `_passages` then drops the results of other data
+        sources.
+        """
         ours = filters.equals(self.data_source_key, self.data_source)
         if self.native_ids:
             ours = filters.one_of(self.data_source_key, self._our_data_sources)
@@ -197,7 +201,10 @@ def get_vector_index(location: Mapping[str, str]) -> Any:
 
 
 def classic_mode_fault(index: Mapping[str, Any]) -> str | None:
-    """Return what is wrong with an index that may apply a filter too late. One that names no mode may do so too."""
+    """Return an error message unless the S3 Vectors index is in ENHANCED mode, and otherwise None.
+
+    In CLASSIC mode a filtered search can miss chunks. An index that names no mode counts as CLASSIC.
+    """
     if index.get("indexMode") == "ENHANCED":
         return None
     return (
@@ -234,7 +241,10 @@ def _passage(result: dict[str, Any]) -> Passage:
 
 
 def delete_figure(uri: str) -> None:
-    """Delete a figure if we may. The storage can be someone else's, and the receipt says that figures may remain."""
+    """Delete the figure at this S3 URI. If that is not allowed, only log a warning.
+
+    The bucket can be someone else's, and a deletion's receipt says that figures may remain.
+    """
     bucket, _, key = uri.removeprefix("s3://").partition("/")
     try:
         client("s3").delete_object(Bucket=bucket, Key=key)

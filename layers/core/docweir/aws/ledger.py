@@ -225,10 +225,10 @@ def _document(item: Item) -> Document:
 
 @lru_cache(maxsize=2)
 def _unpack_policy(body: bytes) -> PolicyVersion:
-    """Parse a stored policy once, because every step reads it."""
+    """Decompress and parse a stored policy. The result is cached, because every step reads it."""
     return PolicyVersion.model_validate_json(zlib.decompress(body))
 
 
 def _follows(name: str, number: int) -> dict[str, Any]:
-    """Return the condition that the stored number is one lower, or for 1 that there is none."""
+    """Return the condition that the attribute `name` is one lower than `number`, or for 1 that it is absent."""
     return attribute_is(name, {"N": str(number - 1)} if number > 1 else None)

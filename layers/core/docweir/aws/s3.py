@@ -94,7 +94,10 @@ class S3Inbox(_Bucket):
         return f"s3://{self.bucket}/{self.location(key)}"
 
     def link(self, key: str, version: str, *, exact: bool) -> str | None:
-        """Return a presigned URL. Signing makes no request."""
+        """Return a presigned URL, without a request to S3.
+
+        With `exact`, return None for an object with no version id.
+        """
         if exact and is_unversioned(version):
             return None  # the URL would open whatever replaces the object
         version_id = _UNVERSIONED if is_unversioned(version) else version
@@ -179,7 +182,10 @@ class S3Objects(_Bucket):
         return None if reply is None else read_body(reply["Body"])
 
     def require(self, key: str) -> bytes:
-        """Read an object that only a purge can have removed. In that case the retry finds that the work is outdated."""
+        """Return the object's body, or raise Retry if it is missing.
+
+        Use it where only a deletion can have removed the object. The retry then finds that its work is outdated.
+        """
         body = self.get(key)
         if body is None:
             raise Retry(f"{key} is missing.")

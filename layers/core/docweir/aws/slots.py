@@ -24,7 +24,7 @@ class Slots:
     count: int
 
     def take(self, holder: str, *, again: bool = True) -> None:
-        """Take a slot. Raises Retry if none is free, or if `again` is false and this holder has one already."""
+        """Take a slot for the job `holder`. Raises Retry if none is free, or if it has one and `again` is false."""
 
         def add_lease(leases: Leases) -> None:
             is_allowed = again if holder in leases else len(leases) < self.count

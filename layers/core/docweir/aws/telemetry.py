@@ -61,7 +61,7 @@ class _Meter(logging.Handler):
 
 
 def observed(handler: Callable[[dict[str, Any], LambdaContext], object]) -> Callable[..., Any]:
-    """Every handler's decorator. It puts the event's ids on log lines and the trace, and serializes the result."""
+    """Decorate a Lambda handler: put the event's ids on logs and the trace, send metrics, and serialize the result."""
 
     @logger.inject_lambda_context(clear_state=True)
     @wraps(handler)
@@ -109,7 +109,11 @@ def _ids(event: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def failures_logged() -> Iterator[None]:
-    """Lambda logs an error's message too, so one that may quote its input leaves under the same name without it."""
+    """Log any error of the `with` block, and raise it again.
+
+    An unexpected error may quote a document, and Lambda logs its message. So it is replaced by an error with the same
+    name, without the quoted input.
+    """
     try:
         yield
     except (Hold, Retry) as error:
@@ -137,7 +141,7 @@ def _without_input(error: Exception) -> Exception:
 
 
 def _annotate_trace(ids: dict[str, Any], started: float) -> None:
-    """Send one datagram to Lambda's X-Ray daemon.
+    """Add these ids to the X-Ray trace, by sending one datagram to Lambda's X-Ray daemon.
 
     The X-Ray SDK, and so Powertools' Tracer, loses support in 2027. OpenTelemetry would slow every cold start.
     """

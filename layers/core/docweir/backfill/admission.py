@@ -22,7 +22,7 @@ QUESTION_SUFFIX = "-question.json"
 
 @dataclass(frozen=True)
 class BackfillAdmission:
-    """With the defaults no file waits, which suits a laptop: there `docweir ingest` does all the work."""
+    """Implements `Admission`. With the defaults no file waits for a backfill, which suits a local store."""
 
     takes_manifests: bool = False  # new files wait for one, in collections with `start: manifest`
     defers_upgrades: bool = False  # a new reader or chunker reads no file again until a run asks for it
@@ -44,7 +44,11 @@ class BackfillAdmission:
         return ""
 
     def carry_over(self, document: Document, source: Source) -> TakenByBackfill | None:
-        """Keep a file in its run when only its policy or sidecar changes, unless live content has to follow."""
+        """Return the event that keeps a file in its run when only its policy or sidecar has changed.
+
+        Return None if it is in no run or has a new version. Do so too if the index has content of it that must be
+        updated.
+        """
         ticket = document.ticket
         phase = document.processing.phase
         if not ticket or not document.source or document.source.version != source.version:
@@ -57,7 +61,10 @@ class BackfillAdmission:
         return TakenByBackfill(ticket.model_copy(update={"batch": False}))
 
     def charge(self, ports: Ports, document: Document, what: str, usd: float) -> bool:
-        """Take the cost from the document's run, if it has one. Past the cap, the run and the document wait."""
+        """Charge the cost to the document's run, if it has one. Return False if the work must stop.
+
+        If the cost would exceed the spend cap, pause the run and leave the document for a later round.
+        """
         ticket = document.ticket
         if not ticket or not usd or what in ticket.paid:
             return True
@@ -86,7 +93,10 @@ class BackfillAdmission:
     def defer_question(
         self, ports: Ports, document: Document, question: Question, key: str, usd: float, task_token: str
     ) -> bool:
-        """Park the document until its run's batch inference job has answered."""
+        """Charge and store the question, and make the document wait for its run's batch inference job.
+
+        Return False if the spend cap or newer work has ended this work.
+        """
         if not self.charge(ports, document, basename(key), usd * prices.BATCH_SHARE):
             return False
         ports.objects.put(key + QUESTION_SUFFIX, question.model_dump_json().encode())
@@ -108,7 +118,7 @@ def start_manifest(ports: Ports, key: str, version: str) -> None:
 
 
 def _is_new(document: Document, source: Source) -> bool:
-    """Return whether the file has yet to be let in. Changes to a file that was let in never wait."""
+    """Return whether the file is new to the stack, or still waits to start. An update of a known file never waits."""
     earlier = document.source
     if not earlier or document.processing.awaits:
         return True

@@ -1,4 +1,7 @@
-"""Gathers the questions of a run's parked documents into batch inference jobs, and hands the replies back."""
+"""Gathers the questions that a run's documents have for the model into batch inference jobs, and delivers replies.
+
+A document that waits for such a reply is called parked.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

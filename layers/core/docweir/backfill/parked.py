@@ -19,7 +19,7 @@ REMINDER_SECONDS = 30
 
 
 def question_of(ports: Ports, document: Document) -> Question | None:
-    """Return what a parked document asks."""
+    """Return the stored question for which a document awaits batch inference, or None if there is none."""
     if not document.ticket or not document.ticket.question:
         return None
     body = ports.objects.get(document.ticket.question + QUESTION_SUFFIX)
@@ -27,7 +27,10 @@ def question_of(ports: Ports, document: Document) -> Question | None:
 
 
 def deliver_reply(ports: Ports, document: Document, reply: str | None) -> None:
-    """End a parked document's wait. Without a good reply it is set aside, and the next round asks on demand."""
+    """Store the batch job's reply for a document, and resume its execution.
+
+    Without a good reply, the document waits for the next round, which asks the model on demand.
+    """
     ticket = document.ticket
     assert ticket and ticket.question and ticket.task_token
     question = question_of(ports, document)
@@ -51,7 +54,7 @@ def deliver_reply(ports: Ports, document: Document, reply: str | None) -> None:
 
 
 def resume_if_answered(ports: Ports, document: Document) -> None:
-    """Return the task token of a document that has its answer but has not moved on, because a step died."""
+    """Resume the execution of a document that has its answer but has not moved on, because a step died."""
     token = document.ticket.task_token if document.ticket else None
     is_overdue = ports.now() > document.processing.since + REMINDER_SECONDS
     if token and is_overdue and document.is_running(document.work):

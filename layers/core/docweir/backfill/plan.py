@@ -1,4 +1,4 @@
-"""Begins a round of a run. The first round cuts the manifest into slices."""
+"""Begins a round of a run. The first round cuts the manifest into slices: groups of files that start together."""
 
 import json
 from collections import Counter

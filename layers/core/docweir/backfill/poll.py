@@ -105,7 +105,10 @@ def _running_jobs(progress: Progress) -> list[str]:
 
 
 def _wait_for_late_files(ports: Ports, run: str, progress: Progress) -> NextPoll:
-    """Count the slices with failures once more, because `aws s3 sync` uploads a manifest before many of its files."""
+    """Schedule one more count of the slices with failures, or else report that the round is over.
+
+    Their files may have been missing only because `aws s3 sync` uploads a manifest before many of its files.
+    """
     with_failures = [part for part in progress.slices if part.totals.get("failed")]
     if progress.has_looked_again or not with_failures or not load_run(ports, run).version:
         return NextPoll(until="over")

@@ -79,7 +79,10 @@ def start_uploaded(ports: Ports, key: str, version: str, policy: Policy) -> None
 
 
 def start(ports: Ports, folder: str, keys: list[str], cap: float, *, retry: bool = False) -> str:
-    """Write a manifest for these keys, start a run on it, and return the run's id."""
+    """Write a manifest for these keys, start a run on it, and return the run's id.
+
+    `cap` is the most dollars that it may spend. With `retry`, files that failed before are tried again.
+    """
     run_id = digest(folder, ports.now())[:12]
     names = (key.removeprefix(folder) for key in keys)
     ports.objects.put(object_key("manifest", run_id), manifest.write(names))
@@ -91,7 +94,7 @@ def start(ports: Ports, folder: str, keys: list[str], cap: float, *, retry: bool
 
 
 def halt(ports: Ports, run: str, reason: str) -> None:
-    """Start no more files. Those in progress are finished, because they are paid for."""
+    """Pause a run, so that it starts no more files. Those in progress are finished, because they are paid for."""
     ports.objects.put(object_key("halt", run), reason.encode())
 
 

@@ -38,7 +38,7 @@ class SliceState(BaseModel):
 
 
 class Submitted(BaseModel):
-    """The marker of a slice that is done for this round."""
+    """The stored note that a slice starts no more files in this round."""
 
     offered: int  # fewer than the slice has, if the run was halted
     at: float
@@ -107,7 +107,7 @@ def _being_read(ports: Ports, since_before: float, limit: int) -> set[str]:
 
 
 def _start_files(ports: Ports, state: SliceState, keys: list[str]) -> int:
-    """Start files until there is no room, and return how many of the slice's keys have been offered."""
+    """Start files until too many are in progress. Return how many of the slice's keys have been handled so far."""
     may_batch = not is_marked(ports, "on-demand", state.run)
     ticket = Ticket(run=state.run, batch=may_batch, retry=load_run(ports, state.run).retry)
     ended = ended_lines(ports, state.run, state.slice)

@@ -40,7 +40,10 @@ def as_folder(prefix: str) -> str:
 
 
 def survey_folder(ports: Ports, folder: str, *, on_stack: bool) -> Survey:
-    """Survey a new run over every file in the folder. A local store is priced as the default stack."""
+    """Return the files and the estimated cost of a new run over the folder. Raises UsageError for none or too many.
+
+    A local store is priced as the default stack.
+    """
     found = _survey(ports, folder, None, on_stack)
     if not found.keys:
         raise UsageError(f'The inbox has no file under "{folder}". Give the start of its keys, not a path or a bucket.')
@@ -51,7 +54,7 @@ def survey_folder(ports: Ports, folder: str, *, on_stack: bool) -> Survey:
 
 
 def survey_failures(ports: Ports, run: str, *, on_stack: bool) -> Survey:
-    """Survey a new run over the files that failed in an earlier one."""
+    """Return the files that failed in an earlier run, and the estimated cost of trying them again."""
     earlier = runs.summary(ports, run)
     if earlier.is_open:
         raise UsageError(f"Run {run} has not ended, so its failures are not known yet.")
@@ -60,7 +63,7 @@ def survey_failures(ports: Ports, run: str, *, on_stack: bool) -> Survey:
 
 
 def _survey(ports: Ports, folder: str, only: set[str] | None, on_stack: bool) -> Survey:
-    """Survey the folder. The files in `only` count as work to do, whatever their state."""
+    """Return the folder's files and their estimated cost. With `only`, take just those keys, whatever their state."""
     policy = ports.ledger.policy().policy
     sources = ports.inbox.sources(folder)
     keys = [key for key in sources if _is_document(ports, key, policy)]

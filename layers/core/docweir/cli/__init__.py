@@ -68,7 +68,7 @@ def _require_utf_8(command: click.Command) -> None:
 
 
 def _exit_after(error: OSError) -> NoReturn:
-    """Report an error of the operating system, such as a full disk under the output."""
+    """Report an error of the operating system, such as a full disk, and exit with status 1."""
     where = f": {error.filename}" if error.filename else ""
     with suppress(OSError):  # stderr may be on the same disk
         say(f"Error: {error.strerror or error}{where}. The output may be incomplete. Fix that, and run it again.")

@@ -108,7 +108,10 @@ def _interrupted_run(ports: "Ports", prefix: str | None, retry: str | None) -> s
 
 
 def _start(ports: "Ports", prefix: str, retry: str | None, options: _Start) -> str | None:
-    """Show the estimate, and start a run if there is work and the user agrees."""
+    """Show the estimate, and start a run if there is work and the user agrees. Return its id, or None.
+
+    `retry` is the id of an earlier run whose failed files are to be tried again.
+    """
     from docweir.backfill import runs, survey
 
     if retry:

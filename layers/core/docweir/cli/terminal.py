@@ -11,12 +11,12 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 def plain(text: object) -> str:
-    """Return the text, with whatever could drive a terminal spelled out."""
+    """Return the text with control characters written as escapes, so that it cannot control the terminal."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 class Failure(click.ClickException):
-    """Exit 1 with a message. Each argument is one line, whatever the names of the files in it contain."""
+    """An error that prints a message and exits with status 1. Each argument is one line, with line breaks escaped."""
 
     def __init__(self, *lines: object) -> None:
         super().__init__("\n".join(map(one_line, lines)))

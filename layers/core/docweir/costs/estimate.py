@@ -44,7 +44,7 @@ _PROMPT_BYTES = 1500
 
 @dataclass
 class Estimate:
-    """One file's route, price and time. `usd` covers the parser, embedding, writing the vectors and the plumbing."""
+    """One file's route, price and time. `usd` covers parser, model, embedding, vectors and the stack's own requests."""
 
     key: str
     route: Literal["reader", "reader+parser", "parser", "held"] = "held"
@@ -141,9 +141,10 @@ def hours(
     is_direct: bool = False,
     scale: float = 1,
 ) -> float:
-    """Return the time of the slowest of reading, parsing and indexing, which overlap.
+    """Return about how many hours these files take. Reading, parsing and indexing overlap, so the slowest counts.
 
-    Each estimate stands for `scale` files.
+    Each estimate stands for `scale` files. With `all_bda`, every file goes to BDA. `is_direct` selects the direct
+    route.
     """
     reads = [0.0 if all_bda else each.reader_seconds + _LAMBDA_SECONDS for each in estimates]
     jobs = [each.all_bda_seconds if all_bda else each.parser_seconds for each in estimates]
@@ -166,7 +167,7 @@ def _read_sidecar(path: Path | None, collection: Collection) -> Sidecar:
 
 
 def _read_file(estimate: Estimate, file: File, collection: Collection) -> Extraction:
-    """Read the file, and note its size and how long the reading took."""
+    """Read the file and return the result. Set its length and the time of the reading on the estimate."""
     started = time.monotonic()
     extraction = readers.read(file, estimate.key, collection.hidden, collection.member_patterns(estimate.key))
     estimate.reader_seconds = time.monotonic() - started
@@ -183,7 +184,7 @@ def _check_gate(extraction: Extraction, collection: Collection) -> None:
 
 
 def _add_totals(estimate: Estimate, embedding: EmbeddingModel) -> None:
-    """Add the costs that are the same whichever pages go to a parser."""
+    """Set the estimate's totals, adding the costs that are the same whichever pages go to a parser."""
     gigabytes = prices.index_gb(embedding, estimate.chunks + estimate.pictures, estimate.text_bytes)
     writing = gigabytes * prices.VECTORS_GB_WRITTEN
     estimate.indexing_usd = prices.embedding_usd(embedding, estimate.text_bytes, estimate.pictures) + writing
@@ -198,7 +199,7 @@ def _add_totals(estimate: Estimate, embedding: EmbeddingModel) -> None:
 def _count_chunks(
     estimate: Estimate, document: Document, extraction: Extraction, sidecar: Sidecar, embedding: EmbeddingModel
 ) -> None:
-    """Chunk what has been read as the gate does, and guess at the rest."""
+    """Set the estimate's chunks and text size. What was read is chunked, and what needs a parser is guessed."""
     content = Content(
         source_version="v" * 32,  # as long as S3's, since it counts towards a chunk's metadata
         updated_at=int(time.time()),

@@ -14,7 +14,10 @@ RetainedCopy = tuple[str, int | None]  # what it is, and for how many days it st
 
 
 def attached_at(parameter: str) -> float:
-    """Return when the stack was last pointed at a bucket and prefix, in whole seconds like S3's own times."""
+    """Return when the stack was last pointed at a bucket and prefix, in whole seconds like S3's own times.
+
+    That is when the SSM parameter with this name last changed.
+    """
     found = client("ssm").get_parameter(Name=parameter)["Parameter"]
     return int(found["LastModifiedDate"].timestamp())
 

@@ -80,7 +80,7 @@ def _is_rolling_back(stack_id: str) -> bool:
 
 
 def _made_by_release_0_2_0(resources: Mapping[str, str]) -> Parameters:
-    """Return the parameters of a stack that had no guard yet, from what it has."""
+    """Return the parameters of a stack from release 0.2.0, which had no guard. They are inferred from its resources."""
     encryption = client("dynamodb").describe_table(TableName=resources["Ledger"])["Table"].get("SSEDescription", {})
     knowledge_base = resources["DataSource"].partition("|")[0]
     return {

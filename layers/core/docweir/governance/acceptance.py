@@ -49,7 +49,7 @@ def covered_prefixes(policy: Policy, suites: Mapping[str, Golden]) -> set[str]:
 
 
 def snapshot(ports: Ports, prefixes: Iterable[str]) -> Snapshot:
-    """Note what is live in these collections and has not been accepted."""
+    """Return, by collection prefix, the documents that have changed since the last accepted check, or are changing."""
     policy = ports.ledger.policy().policy
     found: Snapshot = {}
     for prefix in prefixes:
@@ -63,7 +63,10 @@ def snapshot(ports: Ports, prefixes: Iterable[str]) -> Snapshot:
 
 
 def accept(ports: Ports, results: list[Result], before: Snapshot) -> list[str]:
-    """Accept the run and the snapshot's collections. Returns the keys that are left out because they were changing."""
+    """Store these results as accepted, and make the checked revisions the ones that a rollback restores.
+
+    `before` is the snapshot from before the check. Return the keys that are left out because they were changing.
+    """
     seen: dict[str, set[str]] = {}
     for result in results:
         for key, revision_ids in result.revisions.items():

@@ -115,7 +115,7 @@ def golden_files(ports: Ports, applied: PolicyVersion) -> dict[str, Golden]:
 
 
 def _save(ports: Ports, plan: Plan, approved_by: str) -> PolicyVersion:
-    """Save the plan's policy as the next version, unless it is the one in force."""
+    """Save the plan's policy as the next version, unless it is in force already. Return the version in force."""
     if plan.golden and plan.golden_key:
         ports.objects.put(plan.golden_key, plan.golden)
     current = plan.replaces
@@ -134,7 +134,7 @@ def _save(ports: Ports, plan: Plan, approved_by: str) -> PolicyVersion:
 
 
 def _affected_documents(ports: Ports, current: PolicyVersion, new: Policy) -> Iterator[Document]:
-    """Yield the files whose rules differ between any two policies, from the last finished one to the new one."""
+    """Yield the files whose rules differ anywhere from the last fully applied policy up to the new one."""
     body = ports.objects.get(FINISHED_KEY)
     if not body:  # no policy is known to have reached every document
         return (document for document in ports.ledger.documents() if document.source)
@@ -210,7 +210,7 @@ def _has_expired(ports: Ports, document: Document, collection: Collection | None
 
 
 def _unused_prefixes(ports: Ports, policy: Policy) -> list[str]:
-    """Return the prefixes that have no file, unless the whole ledger is empty."""
+    """Return the prefixes of the collections that have no file. Return none if the whole ledger is empty."""
     if not any(ports.ledger.keys()):
         return []
     return [each.prefix for each in policy.collections if not any(member_keys(ports, policy, each.prefix))]

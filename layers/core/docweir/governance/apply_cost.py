@@ -107,7 +107,7 @@ def _stored_tokens(ports: Ports, document: Document) -> int:
 
 
 def _measure(ports: Ports, document: Document, collection: Collection, sample: Cost) -> None:
-    """Add one file to the sample. Our own reader is free, and so is asking the parsers for their plan."""
+    """Read one file, and add its tokens and its parser's price to `sample`. This pays no parser."""
     if not document.source:
         return
     with ports.inbox.fetch(document.key, document.source.version) as path:

@@ -20,7 +20,7 @@ from docweir.storage.readings import load_extraction
 
 @dataclass
 class Run:
-    """One `docweir check`."""
+    """The result of one `docweir check`."""
 
     results: list[Result]
     accepted: list[str] | None = None  # the prefixes of the accepted collections; None if the run was not accepted
@@ -28,7 +28,7 @@ class Run:
 
 
 def run_check(ports: Ports, suites: Mapping[str, Golden], *, accept: bool = False) -> Run:
-    """Run these cases, or else those of the applied policy. With `accept`, record the run if no case fails."""
+    """Run these cases, or if there are none those of the applied policy. With `accept`, accept a run that passes."""
     applied = ports.ledger.policy()
     suites = require_cases(suites or golden_files(ports, applied))
     before = acceptance.snapshot(ports, acceptance.covered_prefixes(applied.policy, suites)) if accept else {}
@@ -45,7 +45,7 @@ def require_cases(suites: Mapping[str, Golden]) -> Mapping[str, Golden]:
 
 
 def keys_for_trial(ports: Ports, suites: Mapping[str, Golden], accepted: Accepted) -> list[str]:
-    """Return the documents that a scratch index needs for these cases."""
+    """Return the keys of the documents that a temporary index needs for these cases. It runs the cases to find them."""
     keys: set[str] = set()
     for suite in suites.values():
         for case in suite.cases:
@@ -173,7 +173,10 @@ def _fields(
 
 
 def _parsed_field(extraction: Extraction, name: str, finding: Finding) -> list[list[Value]]:
-    """Return what parsers read for the name, as one reading. Its type and confidence go on the finding."""
+    """Return a list with one list of all values that parsers found for this field, or [] if they found none.
+
+    It also sets the document type and the confidence on `finding`.
+    """
     parts = [part for part in extraction.parts if fields.named(part.fields, name)]
     types = [part.document_type for part in parts or extraction.parts if part.document_type]
     finding.document_type = types[0] if types else extraction.modality
@@ -185,6 +188,6 @@ def _parsed_field(extraction: Extraction, name: str, finding: Finding) -> list[l
 
 
 def _metadata_field(live: Revision, hits: list[Hit], name: str) -> list[list[Value]]:
-    """Return one reading for the document's metadata, and one for each of its passages, that has the name."""
+    """Return each value of this attribute in the revision's and the hits' metadata, each in a list of its own."""
     all_metadata = [live.metadata, *(hit.metadata for hit in hits)]
     return [[metadata[name]] for metadata in all_metadata if name in metadata]

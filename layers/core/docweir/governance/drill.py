@@ -22,24 +22,24 @@ _AUDIENCE_OF_FILE = {"approved": "open", "denied": "closed", "replaced": "open",
 
 
 class Uploader(Protocol):
-    """What a drill needs beyond the ports, which never write to the inbox or drop a record."""
+    """Writes a drill's files to the inbox, and deletes its ledger records. The ports can do neither."""
 
     def put(self, key: str, text: str) -> None: ...
 
     def delete(self, key: str) -> None: ...
 
     def forget(self, document_id: str) -> None:
-        """Drop the ledger's record."""
+        """Delete the document's record from the ledger."""
 
     def pause(self) -> None:
-        """Let the pipeline work."""
+        """Give the pipeline time to work before the drill looks again."""
 
 
 class Drill:
     """One run of the drill. Each of its checks returns what is wrong, or None if all is well."""
 
     def __init__(self, ports: Ports, uploader: Uploader, timeout_seconds: float) -> None:
-        """The timeout applies to each of the three syncs that the drill waits for."""
+        """Prepare a drill. The timeout applies to each of the three syncs that it waits for."""
         self._ports = ports
         self._uploader = uploader
         self._timeout_seconds = timeout_seconds
@@ -47,7 +47,7 @@ class Drill:
         self._keys = {name: f"{DRILL_PREFIX}{audience}/{run}/{name}.md" for name, audience in _AUDIENCE_OF_FILE.items()}
 
     def run(self, report: Callable[[Result], None]) -> None:
-        """Report each step as it ends. The drill cleans up even after an error."""
+        """Run the drill, and call `report` with each step's result. It cleans up even after an error."""
         try:
             for name, failure in self._steps():
                 report(self._result(name, failure))
@@ -86,7 +86,10 @@ class Drill:
         return self._ports.ledger.get(document_id(key)) or Document(id=document_id(key), key=key)
 
     def _wait_for(self, keys: list[str]) -> str | None:
-        """Wait until the records match the inbox and nothing is pending."""
+        """Wait until the records match the inbox and nothing is pending.
+
+        Return None, or after the timeout a message.
+        """
         deadline = self._ports.now() + self._timeout_seconds
         while True:
             try:
@@ -147,7 +150,7 @@ class Drill:
         return None
 
     def _abandoned_keys(self) -> Iterator[str]:
-        """Yield what a killed or failed drill has left. A drill that still runs is recent, and has files."""
+        """Yield the keys that a killed or failed drill has left: those that are old, or whose drill has no files."""
         files = self._ports.inbox.sources(DRILL_PREFIX)
         runs_with_files = {match["run"] for match in map(_DRILL_KEY.fullmatch, files) if match}
         for key in {*files, *self._ports.ledger.keys(DRILL_PREFIX)}:

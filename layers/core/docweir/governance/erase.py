@@ -19,7 +19,10 @@ def check_erasable(ports: Ports, key: str) -> None:
 
 
 def erase(ports: Ports, key: str, by: str) -> Document | None:
-    """Erase the file and its sidecar. Search stops showing it at once, and the receipt follows after the next sync."""
+    """Delete every version of the file and its sidecar, record `by` as who did it, and return the record.
+
+    Search stops showing it at once, and the receipt follows after the next sync.
+    """
     versions = ports.inbox.erase(key) + ports.inbox.erase(key + SIDECAR_SUFFIX)
     # Delete it even if it is deleted already, so that the new receipt rests on a new check.
     update(ports, document_id(key), lambda _: [FileDeleted(), Erased(versions, by)])

@@ -74,7 +74,10 @@ def read_golden(path: Path) -> Golden:
 
 
 def _read(path: Path, model: type[Model], first_key: str) -> tuple[Model, yaml.Node]:
-    """Return the file as a checked model, and its YAML tree, which knows each value's line."""
+    """Return the file as a checked model, and its YAML tree, which knows each value's line.
+
+    Raises UsageError for any mistake. The message for an empty file suggests `first_key`.
+    """
     try:
         loader = _Loader(path.read_bytes())
         root = loader.get_single_node()

@@ -10,7 +10,7 @@ from docweir.model.policy import Collection, Policy
 
 
 class Finding(BaseModel):
-    """One expectation, and its failure if it failed. The words come from the golden file and the ledger."""
+    """One expectation of a check, with the reason if it failed. The reason never quotes a document."""
 
     kind: Literal["recall", "access", "field", "drill", "freshness", "setup"]
     key: str
@@ -59,7 +59,7 @@ class Accepted(BaseModel):
     policies: dict[int, Policy] = Field(default={}, exclude=True)  # those versions, from the ledger
 
     def compare(self, result: Result) -> Result:
-        """Fill in how the result differs from its case's accepted run, and return it."""
+        """Set on `result` how it differs from its case's accepted run, and return it."""
         sources_before = self.sources.get(result.id, result.sources)
         result.was_accepted = result.id in self.sources
         result.new_sources = [key for key in result.sources if key not in sources_before]
@@ -78,7 +78,10 @@ class Accepted(BaseModel):
             self.access |= result.access
 
     def _access_of_new_source(self, result: Result, key: str) -> str | None:
-        """Return who could see it at the accepted run. It may be a new source only because its audience is wider."""
+        """Return who could see this document at the accepted run, if it is a new source of the case. Otherwise None.
+
+        It may be a new source only because its audience is wider now.
+        """
         if key not in result.new_sources:
             return None
         policy = self.policies.get(self.versions.get(result.id, -1))

@@ -61,7 +61,11 @@ def roll_back_document(ports: Ports, key: str, by: str) -> Document:
 
 
 def roll_back_collection(ports: Ports, prefix: str, by: str, *, may_read_inbox: bool = True) -> list[Document]:
-    """Restore the collection's last accepted check. Newer documents leave the index, and deleted ones stay deleted."""
+    """Restore the collection's content as of its last accepted check, and return the documents that changed.
+
+    Newer documents leave the index, and deleted ones stay deleted. `by` names who did it. A caller with no permission
+    to read the inbox passes `may_read_inbox=False`.
+    """
 
     def roll_back(document: Document) -> list[Event] | None:
         if not _has_moved_on(document):
@@ -96,7 +100,10 @@ def release(ports: Ports, key: str) -> Document | None:
 
 
 def release_all(ports: Ports, keys: list[str], prefix: str) -> list[Document]:
-    """Release these keys, and start the files under the prefix that an interrupted release left waiting."""
+    """End the rollbacks of these keys, and return their records.
+
+    Also start the files under the prefix that an interrupted call left waiting.
+    """
     released = [release(ports, key) for key in keys]
     resume_interrupted(ports, prefix)
     return [document for document in released if document]
@@ -111,7 +118,10 @@ def _is_rolled_back(document: Document) -> bool:
 
 
 def _previous_content(document: Document) -> Revision | None:
-    """Return the newest kept revision that has other content than the index is to hold."""
+    """Return the revision that a rollback restores: the newest kept one with other content than the present.
+
+    Raises UsageError if there is none. If a rollback is in force, return its revision, which may be None.
+    """
     if document.pin:  # a newer upload has not been read yet, so the same rollback applies to it
         return document.pin.revision
     present = _present_hash(document)
@@ -123,7 +133,7 @@ def _previous_content(document: Document) -> Revision | None:
 
 
 def _present_hash(document: Document) -> str | None:
-    """Return the hash of the content that a rollback is to leave behind, if that has ever been live."""
+    """Return the hash of the content that a rollback replaces, or None if the current content never passed the gate."""
     if document.wanted:
         return document.wanted.content.file_hash
     if document.taken_down and document.is_current_content(document.taken_down):

@@ -66,7 +66,10 @@ def _suspects(results: list[Result]) -> set[str]:
 
 
 def _roll_back(ports: Ports, collection: Collection) -> list[str]:
-    """Roll back once for each accepted check. If that did not help, the next uploads may be the fix."""
+    """Roll the collection back, notify its owner, and return the keys that changed.
+
+    It happens only once for each accepted check. If that did not help, the next uploads may be the fix.
+    """
     marker = rollback_marker(collection.prefix)
     if ports.objects.get(marker) is not None or not has_accepted_content(ports, collection.prefix):
         return []

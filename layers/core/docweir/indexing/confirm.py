@@ -32,7 +32,10 @@ NOT_FOUND = Status("NOT_FOUND")
 
 
 def confirm(ports: Ports, job: str | None) -> int:
-    """Check this job's documents, or with None all that wait. Return how many are still unconfirmed."""
+    """Check by retrieval the changes that wait for confirmation, and record each result.
+
+    Return how many are still unconfirmed. With `job`, a backfill's recent changes from other jobs are left for later.
+    """
     confirmation = _Confirmation(ports)
 
     def is_ours(change: Change) -> bool:
@@ -55,7 +58,7 @@ def confirm(ports: Ports, job: str | None) -> int:
 
 
 class _Confirmation:
-    """One run of the step."""
+    """One run of `confirm`."""
 
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
@@ -92,7 +95,10 @@ class _Confirmation:
         return undecided
 
     def _statuses(self, changes: Sequence[Pending]) -> dict[str, Status]:
-        """Return each revision's status in its target. For a removal, that of any target which still knows it."""
+        """Return the status of each change in its data source, by document id.
+
+        For a removal, it is the status from any data source that still knows the document.
+        """
         asked: dict[str, dict[str, str]] = defaultdict(dict)  # document ids, by prefix and key
         for document, change in changes:
             keys = [key_in_index(document.id, change.revision)] if change.revision else change.places
@@ -122,7 +128,10 @@ class _Confirmation:
         return True
 
     def _examine(self, document: Document, change: Change, status: Status) -> bool:
-        """Accept a change whose chunks were retrieved, unless its target objects. Return whether it is decided."""
+        """Finish a change that retrieval has proved: confirm it, refuse it, or record why it must wait.
+
+        Return False if its target cannot judge the revision yet.
+        """
         result: Revision | Held | None = None
         if change.revision:
             result = self.targets.for_revision(document.id, change.revision).examine(change.revision)
@@ -172,7 +181,7 @@ class _Confirmation:
             refuse(self.ports, document.id, change, Held(code=HoldCode.NOT_RETRIEVABLE, reason=reason, repair=repair))
 
     def _wait_for_operator(self, document: Document, change: Change) -> None:
-        """Leave the change in its lane, where the first check after the index is fixed will confirm it."""
+        """Record that the change waits until an operator fixes the index. The first check after that decides on it."""
         self.is_blocked = True
         if self.filter_fault:
             self._wait(document, change, self.filter_fault)

@@ -30,7 +30,10 @@ Batch = dict[Transfer, range]  # the numbers that go into one call
 
 
 class _Call:
-    """One of the account's ten calls. Its last chunk's status says when the next call may take its place."""
+    """One running call to Bedrock, of the ten that an account may have at once.
+
+    The status of its last chunk says when it has ended.
+    """
 
     def __init__(self, batch: Batch, made_at: float) -> None:
         self.batch = batch
@@ -96,7 +99,10 @@ class DirectJob:
     # When the job ends
 
     def _take_finished(self) -> list[Transfer]:
-        """Return the transfers that have just finished. An urgent one ends the job, since confirmation comes after."""
+        """Remove the finished transfers from the job, and return them.
+
+        If one is urgent, the job ends early, because confirmation starts only after the job.
+        """
         finished = [transfer for transfer in self._transfers if transfer.delivery.is_finished]
         self._transfers = [transfer for transfer in self._transfers if not transfer.delivery.is_finished]
         if any(transfer.is_urgent for transfer in finished):
@@ -105,7 +111,7 @@ class DirectJob:
         return finished
 
     def _end_if_others_wait(self) -> None:
-        """End the job for a new upload or deletion, once every urgent change in it has had its share."""
+        """End the job if a new upload or deletion waits. Each urgent transfer may first send up to SHARE chunks."""
         now = self._ports.now()
         if now < self._look_at:
             return
@@ -138,7 +144,7 @@ class DirectJob:
             self._call_size = min(self._call_size + 1, CHUNKS_PER_CALL)
 
     def _next_batch(self) -> Batch:
-        """Return the next chunks of the most urgent document, and fill the call up from the others."""
+        """Return the chunk numbers for the next call: the most urgent document's first, then others' to fill it up."""
         ready = [transfer for transfer in self._transfers if transfer.unsent()]
         if not ready:
             return {}
@@ -172,7 +178,10 @@ class DirectJob:
     # Polling
 
     def _poll(self) -> None:
-        """Ask for ten statuses: of uploads first, then one of each running call, then of the calls that have ended."""
+        """Read the statuses of up to ten chunks, and update the transfers and the calls.
+
+        Urgent transfers come first, then one chunk of each running call, then the chunks of calls that have ended.
+        """
         now = self._ports.now()
         due = [transfer for transfer in self._transfers if transfer.poll_at <= now and transfer.running()]
         due.sort(key=lambda transfer: transfer.poll_at)
@@ -195,7 +204,7 @@ class DirectJob:
             call.has_ended = statuses[call.last_name].status in ENDED_STATUSES
 
     def _ended(self, transfer: Transfer) -> range:
-        """Return the numbers whose statuses are still to be read, up to the first that is in a running call."""
+        """Return the chunk numbers whose statuses are still to be read, up to the first that is in a running call."""
         numbers = transfer.running()
         starts = [call.batch[transfer].start for call in self._calls if transfer in call.batch]
         return range(numbers.start, min([numbers.stop, *starts]))
@@ -215,7 +224,10 @@ def _calls_of_earlier_jobs(transfers: list[Transfer]) -> list[_Call]:
 
 
 def _handle_refusal(batch: Batch, reason: str) -> None:
-    """Find the document for which Bedrock refused a whole call, by sending each one alone."""
+    """Handle a call that Bedrock refused. If it had one document, mark that as failed.
+
+    If it had several, mark each to be sent alone, which shows the one at fault.
+    """
     for transfer in batch:
         if len(batch) > 1:
             transfer.goes_alone = True
@@ -225,7 +237,7 @@ def _handle_refusal(batch: Batch, reason: str) -> None:
 
 
 def _fill(offers: Iterable[tuple[Transfer, range]], size: int) -> Batch:
-    """Return the first numbers of the offers, up to this many in all."""
+    """Return a batch of up to `size` chunk numbers. `offers` has each transfer's numbers, and is taken in order."""
     batch = {}
     for transfer, numbers in offers:
         if not size:

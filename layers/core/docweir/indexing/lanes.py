@@ -1,4 +1,4 @@
-"""Reads the changes that wait in the ledger's lanes."""
+"""Reads the changes that wait in the ledger's lanes. A lane is a queue for one kind of work, such as removals."""
 
 import math
 from collections.abc import Iterator
@@ -31,5 +31,5 @@ def is_pending(ports: Ports, lanes: tuple[Lane, ...]) -> bool:
 
 
 def threads_for(ports: Ports, lane: Lane) -> int:
-    """Return how many changes to work on at once. Only a stack's backfill has enough to gain by threads."""
+    """Return how many changes to work on at once. It is more than one only for a backfill on a stack."""
     return ports.bulk_threads if lane == "bulk" else 1

@@ -34,7 +34,11 @@ _OFFICE_EXTENSIONS = {"zip": ("docx", "xlsx"), "ole": ("doc", "xls"), "table": (
 def store_original(
     ports: Ports, document: Document, collection: Collection, key: str, ours: Extraction, file: Callable[[], File]
 ) -> tuple[Extraction, Original | None]:
-    """Store the original beside our reading of it, which has this key. Raises Hold for what Bedrock would refuse."""
+    """Store a copy of the file for Bedrock to parse. Raises Hold for a file that Bedrock would refuse.
+
+    `ours` is docweir's own reading, and `key` is where that is stored. Return the reading with new notes, and the copy.
+    There is no copy for a collection without `native`, or on a laptop.
+    """
     source = collection.native
     if not source:
         return ours, None
@@ -121,7 +125,12 @@ def _page_texts(path: Path) -> Iterator[str]:
 
 
 def check_policy(ports: Ports, policy: Policy, files: Mapping[NativeSource | None, int]) -> list[str]:
-    """Refuse a parser that the stack lacks, and return warnings. `files` counts what each parser would have."""
+    """Return warnings about the policy's `native` collections.
+
+    Raises Misconfigured for a parser that the stack lacks.
+
+    `files` has the number of files that each of Bedrock's parsers would have.
+    """
     sources = {collection.prefix: collection.native for collection in policy.collections if collection.native}
     if ports.native is None:
         return [f'"{prefix}" has `native: {source}`. {LOCALLY}' for prefix, source in sources.items()]

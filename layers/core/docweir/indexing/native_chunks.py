@@ -16,7 +16,7 @@ _PAGE_QUERIES = (("page_start", 30), ("page_start", 0), (PAGE_KEY, 0))
 
 
 def first_counted(chunks: list[Passage]) -> Metadata | None:
-    """Return the metadata of a chunk that went through our chunker, which adds the file's number of chunks."""
+    """Return the metadata of the first chunk to which our chunker has added the file's number of chunks, if any."""
     return next((chunk.metadata for chunk in chunks if {CHUNK_COUNT, "chunk_id"} <= chunk.metadata.keys()), None)
 
 
@@ -58,7 +58,7 @@ def _lost_pages(target: IndexTarget, revision: Revision, layer: TextLayer, chunk
 
 
 def _add_pages_read_as_pictures(seen: set[int | None], layer: TextLayer, chunks: list[Passage]) -> None:
-    """Add the page of each chunk that has more than the file's text layer. None stands for an unknown page."""
+    """Add to `seen` the page of each chunk that has more than the file's text layer. None is an unknown page."""
     for chunk in chunks:
         number = chunk.metadata.get("page_start")
         page = number if isinstance(number, int) else None
@@ -78,7 +78,10 @@ def figures_of(target: IndexTarget, document_id: str) -> set[str]:
 
 
 def _figures(target: IndexTarget, conditions: list[filters.Filter], pages: tuple[int, int] | None = None) -> set[str]:
-    """Return the figures on these pages. A full result may be cut off, so then each half is asked for again."""
+    """Return the URIs of the figures in the chunks that meet the conditions, from the first to the last of `pages`.
+
+    A full result may be cut off, so then each half of the pages is requested again.
+    """
     on_pages = filters.between(PAGE_KEY, *pages) if pages else []
     chunks = target.candidates(*conditions, *on_pages)
     found = {chunk.figure for chunk in chunks if chunk.figure}

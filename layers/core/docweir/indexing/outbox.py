@@ -50,7 +50,10 @@ class Delivery(BaseModel):
 
     @property
     def end(self) -> int:
-        """Return the first number that needs no call. Those from `chunks` up to it are deleted."""
+        """Return one more than the highest chunk number to send.
+
+        The numbers from `chunks` upward are sent as deletions.
+        """
         return max(self.chunks, self.earlier_chunks)
 
     @property
@@ -66,7 +69,7 @@ class Delivery(BaseModel):
         return f"{self.document_id}-{number}"
 
     def follow(self, earlier: "Delivery") -> None:
-        """Take over whatever the delivery before this one may have left in the data source."""
+        """Note in this delivery which chunks and running calls the earlier one may have left in the data source."""
         if earlier.is_finished and earlier.failure is None:
             self.earlier_chunks = earlier.chunks
             return
@@ -95,7 +98,10 @@ class Outbox:
         self.objects.put(self._key("outbox", delivery.document_id), delivery.model_dump_json().encode())
 
     def finish(self, delivery: Delivery) -> None:
-        """Take a finished delivery out of the outbox. A removal that succeeded leaves no record."""
+        """Move a finished delivery to `sent/`, and delete its stored chunks.
+
+        A removal that succeeded leaves no record.
+        """
         self.save(delivery)  # if this function dies, the next one comes straight back here
         if delivery.parts_folder:
             each(self.objects.delete, list(self.objects.keys(self._parts_prefix(delivery))))

@@ -24,7 +24,7 @@ def published_keys(ports: Ports, document_id: str, revision: Revision) -> list[s
 
 
 def required(ports: Ports, revision: Revision) -> list[Filter]:
-    """Return a filter for the last picture, if there are any."""
+    """Return a list with a filter for the revision's last picture, or an empty list if the index gets no pictures."""
     last = count(ports, revision) - 1
     return [filters.equals("chunk_id", _chunk_id(revision, last))] if last >= 0 else []
 
@@ -79,7 +79,7 @@ def _chunk_id(revision: Revision, number: int) -> str:
 
 
 def _captions(extraction: Extraction) -> dict[int, str]:
-    """Return, by page, the start of what is known about its figures. All of an image file's text is about it."""
+    """Return a caption for each page with figures: the start of their text. For an image file, all its text counts."""
     captions: dict[int, str] = {}
     for block in extraction.blocks:
         if block.text and (block.kind == "figure" or extraction.modality == "image"):

@@ -22,7 +22,7 @@ class Evidence:
 
 
 def retrieved_as(ports: Ports, wanted: Wanted) -> set[str]:
-    """Return the documents that the index still holds as wanted."""
+    """Return the ids of the documents for which retrieval finds the wanted revision, and no other."""
     return gather_evidence(ports, Targets(ports), wanted).proved
 
 

@@ -38,7 +38,7 @@ LARGE_CHUNKS = 2000  # two documents with so many chunks are never in memory tog
 
 @dataclass
 class _NextJob:
-    """What the next job has so far."""
+    """Counts of the changes that have been chosen for the next ingestion job."""
 
     documents: int = 0  # of new content; removals and changes of access always fit
     bytes: int = 0
@@ -48,7 +48,10 @@ class _NextJob:
     suspect_limit: int | None = None  # set when the job is for suspects: it then has nothing else to index
 
     def take(self, change: Change) -> bool:
-        """Count the change in, unless it has to be kept apart from those that the job has."""
+        """Add the change to the count of revisions, or return False if it may not share this job.
+
+        Files that keep failing get small jobs of their own (see `suspects.py`). A removal always fits.
+        """
         if not change.revision:
             return True
         if not self.revisions:
@@ -65,7 +68,10 @@ class _NextJob:
 
 
 def publish_pending(ports: Ports, targets: Targets) -> str | None:
-    """Write what fits in one job. Return the prefix whose job is most urgent, or None if no job is needed."""
+    """Publish as many pending changes as fit in one ingestion job.
+
+    Return the S3 prefix of the data source that needs a job most urgently, or None if no job is needed.
+    """
     published = [change for _, change in waiting(ports, "job")]  # an earlier round may have left some
     job = _NextJob(documents=len(published), by_lane=Counter(change.urgency for change in published))
     for change in published:
@@ -132,7 +138,10 @@ def in_groups(changes: Iterable[Pending], size: int) -> Iterator[list[Pending]]:
 
 
 def _take(ports: Ports, targets: Targets, job: _NextJob, document: Document, change: Change) -> bool:
-    """Return whether the change goes into this job."""
+    """Return whether the change goes into this job, and update `job`.
+
+    If its target refuses it, the file is held. If it keeps failing and does not fit, its published copy is removed.
+    """
     if not job.take(change):
         suspects.take_out(ports, targets, document, change)
         return False

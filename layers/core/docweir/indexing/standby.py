@@ -21,7 +21,7 @@ class Marker(NamedTuple):
 
 
 def pass_on(ports: Ports, document_id: str, change: Change) -> None:
-    """Ask that the standby gets this change too. Call it before the change is recorded as published."""
+    """Write a marker, so that the standby gets this change too. Call it before the change is recorded as published."""
     indexes = ports.ledger.indexes()  # read each time, because a step may be older than the standby
     if indexes.standby:
         ports.objects.put(_marker_key(indexes.standby_slot, document_id, change), b"")
@@ -35,7 +35,7 @@ def pass_on_unconfirmed(ports: Ports, slot: Slot) -> None:
 
 
 def ports_of(ports: Ports) -> Ports | None:
-    """Return the ports that lead to the standby, or None if there is none."""
+    """Return ports that use the standby index, or None if there is no standby."""
     indexes = ports.ledger.indexes()
     return ports.slots.connect(ports, indexes.standby_slot) if indexes.standby else None
 

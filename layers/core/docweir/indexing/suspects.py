@@ -27,7 +27,10 @@ JOBS_PER_ROUND = 10  # the suspects of one round are divided among this many job
 
 
 def need_a_control(ports: Ports) -> bool:
-    """Return whether a suspect is still among the published files."""
+    """Return whether the next job needs the control file.
+
+    It does while a suspect is still among the published files.
+    """
     return any(change.suspicion == "suspect" for _, change in waiting(ports, "retry"))
 
 
@@ -38,7 +41,10 @@ def take_all_out(ports: Ports, targets: Targets) -> bool:
 
 
 def take_out(ports: Ports, targets: Targets, document: Document, change: Change) -> bool:
-    """Keep a suspect out of the next jobs, where it could fail other files. Return whether it was a suspect."""
+    """Remove a suspect from the published files, where it could fail others. Return whether it was a suspect.
+
+    Its live revision is published in its place, if that is allowed.
+    """
     if change.suspicion != "suspect":
         return False
     targets.replace(document.id, change.places, None, ports.now())
@@ -72,7 +78,10 @@ def withdraw_control(ports: Ports, targets: Targets) -> None:
 
 
 def judge(ports: Ports, targets: Targets) -> None:
-    """Count the last failure of each suspect that is taken out, if the control file has been indexed since."""
+    """Decide on each suspect that was taken out, if the control file has been indexed since its failure.
+
+    Its file is held if it has failed often enough in a job of its own. Otherwise its next try is in a smaller job.
+    """
     suspects = [pending for pending in waiting(ports, "retry") if pending.change.suspicion == "taken-out"]
     if not suspects:
         return

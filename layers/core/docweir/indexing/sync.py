@@ -71,7 +71,10 @@ def _publish_and_start_job(ports: Ports, execution: str) -> Sync | None:
 
 
 def poll_ingestion_job(ports: Ports, sync: Sync) -> Sync:
-    """Look at the job once. When it has ended, pass its documents on to confirmation, and unlock."""
+    """Poll the job once, and return the new state. If it has ended, queue its documents for confirmation and unlock.
+
+    Raises Misconfigured if the whole job has failed.
+    """
     ended = sync.model_copy(update={"ended": True})
     if not sync.job or ports.ledger.lock_holder() != sync.execution:
         return ended  # this step was repeated after its work was done
@@ -92,7 +95,7 @@ def poll_ingestion_job(ports: Ports, sync: Sync) -> Sync:
 
 
 def _give_way_to_other_targets(ports: Ports, targets: Targets, sync: Sync) -> None:
-    """Postpone the changes of a data source whose job failed, or it would take every turn from the others."""
+    """Postpone the changes of a data source whose job failed, so that the other data sources get their jobs."""
     if len(targets.deployed()) == 1:
         return
     for document, change in waiting(ports, "job"):
@@ -127,7 +130,7 @@ def needs_a_job(ports: Ports) -> bool:
 
 
 def lock(ports: Ports, execution: str) -> bool:
-    """Take the sync lock, unless an execution that is still running has it."""
+    """Take the sync lock. Return False if another execution that is still running has it."""
     holder = ports.ledger.lock_holder()
     if holder == execution:
         return True

@@ -24,7 +24,10 @@ class IndexTarget(ABC):
 
     @abstractmethod
     def publish(self, document_id: str, revision: Revision, now: float) -> int | None:
-        """Write the revision in place of any earlier one. Return its bytes, or None if its stored content is gone."""
+        """Write the revision in place of any earlier one.
+
+        Return its size in bytes, or None if its stored content is gone.
+        """
 
     @abstractmethod
     def published_keys(self, document_id: str, revision: Revision) -> tuple[str, ...]:
@@ -68,7 +71,7 @@ class IndexTarget(ABC):
 
     @abstractmethod
     def removed(self) -> str:
-        """Return what a withdrawal removes besides the chunks, in a receipt's words."""
+        """Return the text for a deletion's receipt that says what `withdraw` removes besides the chunks."""
 
     def remains(self, key: str) -> list[Remainder]:
         """Return what a withdrawal may leave behind, for a receipt."""

@@ -14,7 +14,7 @@ ROOTS = (PUBLISHED_PREFIX, NATIVE_PREFIX)  # every target, deployed or not, has 
 
 
 class Targets:
-    """The targets of one step. Each is made once, since it may keep counts."""
+    """Gives one step its `IndexTarget` for each data source. Each is made once, since it may keep counts."""
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
@@ -43,9 +43,9 @@ class Targets:
         return [prefix for prefix in change.unsynced if prefix in self._deployed] or [PUBLISHED_PREFIX]
 
     def replace(self, document_id: str, keys: list[str], revision: Revision | None, now: float) -> int | None:
-        """Leave only this revision of a document that may be under any of the keys, or with None leave nothing.
+        """Withdraw the document's copies under `keys`, and publish this revision. With None, only withdraw.
 
-        Return the bytes written, or None if the revision's stored content is gone.
+        Return the number of bytes written, or None if the revision's stored content is gone.
         """
         new_key = key_in_index(document_id, revision) if revision else None
         for key in keys:

@@ -38,7 +38,7 @@ class Transfer:
 
     @property
     def priority(self) -> tuple[bool, bool, int, int]:
-        """Return its place in the order of sending: by lane, except that one long document cannot hold up the rest."""
+        """Return the sort key for sending. Urgent lanes go first, but one long document cannot hold up the rest."""
         remaining = self.delivery.end - self.delivery.sent
         return not self.is_urgent, self.has_had_its_share, PUBLISH_LANES.index(self.lane), remaining
 
@@ -49,7 +49,7 @@ class Transfer:
         return self.delivery.sent >= self.delivery.chunks
 
     def unsent(self) -> range:
-        """Return the numbers that may be sent now. They are all to be ingested, or all to be deleted."""
+        """Return the chunk numbers that may be sent now. They are all to be ingested, or all to be deleted."""
         delivery = self.delivery
         if delivery.is_finished or delivery.awaits_earlier_calls:
             return range(0)
@@ -57,7 +57,10 @@ class Transfer:
         return range(delivery.sent, min(end, self._stored.done + WINDOW))
 
     def chunks(self, numbers: range) -> dict[str, Passage]:
-        """Return these chunks by name. If they are no longer stored, the delivery fails and there are none."""
+        """Return the chunks with these numbers, by name.
+
+        If one is no longer stored, fail the delivery and return none.
+        """
         chunks = {}
         for number in numbers:
             part_number, place = divmod(number, PART_CHUNKS)
@@ -81,14 +84,17 @@ class Transfer:
     # Polling
 
     def running(self) -> range:
-        """Return the numbers that Bedrock may be working on."""
+        """Return the numbers of the chunks that Bedrock may be working on."""
         delivery = self.delivery
         if delivery.is_finished:
             return range(0)
         return range(*delivery.earlier_calls) or range(delivery.done, delivery.sent)
 
     def take_statuses(self, numbers: range, statuses: dict[str, Status], now: float) -> None:
-        """Move on past the first of the running numbers, as far as Bedrock is through with them."""
+        """Update the delivery from these chunks' statuses, up to the first chunk that is not done.
+
+        It may be saved too.
+        """
         delivery = self.delivery
         take = self._take_earlier_status if delivery.awaits_earlier_calls else self._take_status
         self.poll_at = now
@@ -110,7 +116,10 @@ class Transfer:
         return has_ended
 
     def _take_status(self, number: int, status: Status) -> bool:
-        """Return whether the number is done. Any status that is not known here means that Bedrock is working."""
+        """Update the delivery from one chunk's status, and return whether that chunk is done.
+
+        A failed chunk is sent again, or fails the delivery. An unknown status means that Bedrock is still working.
+        """
         delivery = self.delivery
         has_failed = status.status in FAILED_STATUSES
         if number >= delivery.chunks:

@@ -28,7 +28,7 @@ class Embedder(Protocol):
 
 
 class OnnxEmbedder:
-    """`model` is a name on Hugging Face, or a folder. Nothing is loaded until it is needed."""
+    """Embeds text with an ONNX model. `model` is a name on Hugging Face, or a folder, and is loaded on first use."""
 
     def __init__(self, model: str = DEFAULT_MODEL, *, use_prefixes: bool = True) -> None:
         self.model = model

@@ -38,7 +38,7 @@ def build(folder: Path) -> bytes:
 
 
 class _Graph:
-    """Each method adds nodes, and returns the name of their result."""
+    """Builds the ONNX graph. Each method adds nodes, and returns the name of their result."""
 
     def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
         self._config, self._weights = config, weights
@@ -98,9 +98,12 @@ class _Graph:
         return self._node("Reshape", by_token, self._constant(np.array([1, -1, heads * head_size])))
 
     def _relative_positions(self) -> str:
-        """MPNet adds a bias for the distance between two tokens, in 16 buckets for each direction.
+        """Add the nodes for MPNet's bias, which depends on the distance between two tokens.
 
-        Distances under 8 have a bucket each, and those up to 128 share the other eight on a logarithmic scale.
+        Return the result's name.
+
+        There are 16 buckets for each direction. Distances under 8 have a bucket each, and those up to 128 share the
+        other eight on a logarithmic scale.
         """
         offsets = np.arange(MAX_TOKENS)[np.newaxis] - np.arange(MAX_TOKENS)[:, np.newaxis]
         distances = np.abs(offsets)

@@ -67,7 +67,11 @@ class FolderInbox:
         self._drill = self.scratch / DRILL_PREFIX
 
     def add(self, folder: Path, *, moved: bool = False, follow_links: bool | None = None) -> str:
-        """Make the folder part of the inbox, and return its prefix. `follow_links` is remembered; None keeps it."""
+        """Make the folder part of the inbox, and return its prefix.
+
+        With `moved`, it may replace a known folder of the same name. `follow_links` is stored, and None keeps the old
+        value.
+        """
         name = folder_name(folder)
         path = folder.resolve()
         if path == self._store:

@@ -109,7 +109,7 @@ class Index:
 
 
 class _View:
-    """What is worth keeping in memory for as long as the index does not change."""
+    """Vectors and filter results that are kept in memory until the index changes."""
 
     def __init__(self, connection: sqlite3.Connection, version: int | None) -> None:
         self.version = version

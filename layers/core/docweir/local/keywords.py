@@ -23,7 +23,10 @@ def indexable(text: str, metadata: Metadata) -> str:
 
 
 def _spaced(text: str) -> str:
-    """FTS5 splits only at spaces and punctuation, so make a word of each character in a script that has no spaces."""
+    """Return the text with spaces around each character of a script that has none, such as Chinese.
+
+    FTS5 splits words only at spaces and punctuation.
+    """
     return _UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
 
 

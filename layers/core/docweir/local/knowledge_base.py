@@ -84,7 +84,7 @@ class LocalKnowledgeBase:
         return statuses
 
     def filter_fault(self) -> None:
-        """The local index always filters before it searches."""
+        """Return None, because the local index always filters before it searches."""
 
     def retrieve(self, query: str, where: Filter, limit: int) -> list[Passage]:
         return self.index.search(query, where, limit)

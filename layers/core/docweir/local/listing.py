@@ -27,7 +27,10 @@ class Survey:
 
 
 class Listing:
-    """An inbox on which a folder that is out of reach, or has suddenly lost most of its files, looks unchanged."""
+    """An inbox that answers from one walk of the local folders.
+
+    A folder that cannot be read, or has suddenly lost most of its files, looks unchanged, so nothing in it is deleted.
+    """
 
     def __init__(self, inbox: FolderInbox, ledger: Ledger, prefix: str, *, allow_mass_deletion: bool = False) -> None:
         self._inbox = inbox

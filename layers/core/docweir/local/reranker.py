@@ -13,13 +13,16 @@ MAX_TOKENS = 512
 
 
 class CrossEncoder:
-    """`model` is a name on Hugging Face, or a folder. Nothing is loaded until it is needed."""
+    """Scores texts against a question. `model` is a name on Hugging Face, or a folder, and is loaded on first use."""
 
     def __init__(self, model: str = DEFAULT_RERANKER) -> None:
         self.model = model
 
     def __call__(self, query: str, texts: Sequence[str]) -> list[float]:
-        """Return each text's log-odds of being the answer. They come best first, so the later ones are not read."""
+        """Return each text's log-odds of being the answer.
+
+        Pass the best texts first. Only the first MOST_TEXTS are scored, and the others get the lowest of those scores.
+        """
         with ThreadPoolExecutor(CORES) as pool:
             scores = list(pool.map(partial(_score, self._loaded, query), texts[:MOST_TEXTS]))
         return scores + [min(scores)] * (len(texts) - len(scores))

@@ -125,7 +125,10 @@ class _Walk:
         return False
 
     def _keep_one(self, keys: list[str]) -> None:
-        """Keep the first key of a file outside the folder. Keep none if its keys disagree about its collection."""
+        """Keep only the first of the keys whose links lead to one file outside the folder.
+
+        Keep none if they are in different collections.
+        """
         first, *others = keys
         collection = self._policy.collection(first)
         is_doubtful = any(self._policy.collection(key) != collection for key in others)

@@ -43,7 +43,10 @@ class Access:
 
     @classmethod
     def from_labels(cls, labels: Mapping[str, object], audiences: Sequence[str] = ()) -> Self:
-        """Undo `labels`. A label for a long list cannot be undone, so pass `unlabelled_audiences` too."""
+        """Return the access that a chunk's metadata stands for. It is the reverse of `labels`.
+
+        The metadata has only a hash of a long list of audiences, so pass `unlabelled_audiences` as `audiences`.
+        """
         names = audiences or [str(labels[key]) for key in AUDIENCE_KEYS if key in labels]
         return cls(str(labels["tenant"]), frozenset(names))
 
@@ -73,7 +76,7 @@ class Access:
         return self.narrowed_to(other.audiences) if other.tenant == self.tenant else None
 
     def labels(self, prefix: str) -> dict[str, str]:
-        """Return the metadata for a chunk in the collection with this prefix."""
+        """Return the metadata that says who may see a chunk, in the collection with this prefix."""
         values = self.names
         if self.unlabelled_audiences:
             values = [_label("list", *self.names), _label("collection", prefix)]
@@ -125,6 +128,6 @@ def _any_of(constraints: Sequence[_Constraint]) -> filters.Filter:
 
 
 def _label(kind: str, *parts: str) -> str:
-    """Return a label that is longer than any audience's name can be, so that the two are never confused."""
+    """Return a label with a hash of the parts. It is longer than any audience's name, so the two are never confused."""
     digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()
     return f"{kind}-{digest}"

@@ -17,7 +17,7 @@ CONFIDENCE_BANDS = (0.85, 0.70)  # by default, the least confidence that counts 
 
 
 def band(score: float | None, bands: tuple[float, float]) -> Band:
-    """Return the name of the range in which a confidence score lies."""
+    """Return "high", "medium", "low" or "unscored" for a confidence. `bands` has the lowest high and medium scores."""
     if score is None:
         return "unscored"
     score = round(score, 6)  # 1 - 3/10 must not fall short of 0.7
@@ -130,7 +130,7 @@ class Field:
 
 @dataclass(slots=True)
 class Part:
-    """One document of a packet, or the whole file, with the fields that a parser found in it."""
+    """One document in a file that holds several, or else the whole file, with the fields that a parser found in it."""
 
     parser: Parser
     document_type: str | None = None  # the blueprint's name; None when none matched

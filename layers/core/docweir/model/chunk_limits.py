@@ -94,7 +94,7 @@ def fits(metadata: Metadata) -> bool:
 
 
 def fit(metadata: Metadata) -> None:
-    """Shorten what may be shortened, and hold the document if a chunk's metadata is still over a limit."""
+    """Shorten the metadata's citation values in place. Raise Hold if it is still over a limit."""
     if len(metadata) > MAX_KEYS:
         raise Hold(
             HoldCode.METADATA_TOO_LARGE,
@@ -110,14 +110,14 @@ def fit(metadata: Metadata) -> None:
 
 
 def check_totals(chunks: int, characters: int = 0) -> None:
-    """Hold a document as soon as it has made too many chunks, or too much text."""
+    """Raise Hold if a document has made too many chunks, or too much text."""
     if chunks > MAX_CHUNKS or characters > MAX_TOTAL_CHARACTERS:
         reason = f"It makes more than {MAX_CHUNKS:,} chunks, or more than {MAX_TOTAL_CHARACTERS:,} characters of them."
         raise Hold(HoldCode.TOO_LARGE, reason, "Split it into smaller files, or raise the collection's max_tokens.")
 
 
 def check_values(metadata: Metadata) -> None:
-    """Hold a document that has an attribute for which Bedrock would refuse or skip it."""
+    """Raise Hold for an attribute that would make Bedrock refuse or skip the document."""
     for key, value in metadata.items():
         if is_bedrocks(key) or key in CHUNK_KEYS:
             problem = "has a reserved name"

@@ -20,12 +20,15 @@ _INSTRUCTION = "For search: one short sentence, in the text's language, on what 
 
 
 def fingerprint(text: str) -> str:
-    """Return the name under which a chunk's context is kept. A chunk that is cut differently gets none."""
+    """Return a hash of a chunk's text. Its context is stored under this hash, so a changed chunk has no context."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def context_questions(texts: Sequence[str]) -> list[tuple[Question, dict[str, str]]]:
-    """Return the questions about these chunks, each with the fingerprint that belongs to each of its keys."""
+    """Return the questions that ask a model for these chunks' contexts.
+
+    Each comes with a mapping from its keys, such as `passage1`, to the fingerprint of that chunk.
+    """
     opening = "\n".join(texts[:CHUNKS_PER_QUESTION])[:OPENING_CHARACTERS]
     made = []
     for some in batches(texts[:MAX_CHUNKS], CHUNKS_PER_QUESTION):

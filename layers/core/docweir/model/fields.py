@@ -40,7 +40,7 @@ def disagreements(parts: list[Part]) -> list[Field]:
 
 
 def _textract_fields(parts: list[Part]) -> dict[str, list[Field]]:
-    """Return the fields that Textract filled, by the keys of their names."""
+    """Return the fields that Textract filled, grouped by `_key` of their names."""
     by_key: dict[str, list[Field]] = {}
     for part in parts:
         if part.parser != "textract":

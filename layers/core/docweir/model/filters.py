@@ -77,7 +77,7 @@ def between(key: str, least: int, most: int) -> list[Filter]:
 
 
 def narrowed(where: Filter, comparison: Filter) -> Filter | None:
-    """Return a filter for both conditions in a shape that Bedrock takes, or None if `where` leaves no room."""
+    """Return a filter that requires both `where` and `comparison`, or None if it would exceed Bedrock's limits."""
     beside = all_of([where, comparison])
     inside_each_choice = any_of([all_of([choice, comparison]) for choice in where.get("orAll", ())])
     for shape in (beside, inside_each_choice):
@@ -89,7 +89,7 @@ def narrowed(where: Filter, comparison: Filter) -> Filter | None:
 
 
 def count_constraints(where: Filter) -> int:
-    """Count as S3 Vectors does: one for each comparison, and one for each value of a list."""
+    """Return a filter's size as S3 Vectors counts it: one for each comparison, and one for each value of a list."""
     [(operator, operand)] = where.items()
     if operator in GROUPS:
         return sum(map(count_constraints, operand))

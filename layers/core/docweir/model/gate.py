@@ -98,7 +98,7 @@ def score_words(parser: Parser, words: Iterable[Word], page: int | None, start: 
 
 
 def stamp(blocks: list[Block], scores: list[PageScore]) -> None:
-    """Give blocks their page's score, so that a chunk's band is the one that the gate saw."""
+    """Set each block's confidence to its page's score, in place. Chunks then show the score that the gate judged."""
     by_page = {page.page: page.score for page in scores}
     for block in blocks:
         block.confidence = by_page.get(block.page)
@@ -244,7 +244,10 @@ def _has_value(part: Part, name: str) -> bool:
 
 
 def _judge_score(score: float, settings: GateSettings, code: HoldCode, weakest: str) -> Decision:
-    """Return the finding for one score. The caller adds the reason."""
+    """Return the finding for one score. The caller adds the reason.
+
+    `code` is the hold code to use if the score is too low. `weakest` names the page, second or field that has it.
+    """
     score_band = settings.band(score)
     if score_band == "high":
         return Decision("auto_index", PASSED, "", "", score_band, score, weakest=weakest)

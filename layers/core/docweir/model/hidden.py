@@ -39,7 +39,10 @@ _current: ContextVar[Omissions | None] = ContextVar("omissions", default=None)
 
 @contextmanager
 def reading(choice: HiddenChoice | None = None) -> Iterator[Omissions]:
-    """Collect the omissions of one file. Without a choice, the file follows the file that contains it."""
+    """Collect what is left out of one file while the `with` block reads it.
+
+    `choice` says whether hidden content is indexed. With None, a file inside another file uses that file's choice.
+    """
     outer = _current.get()
     omissions = Omissions(choice or current_choice())
     token = _current.set(omissions)
@@ -74,7 +77,7 @@ def leave_out(kind: str, place: str = "") -> bool:
 
 
 def mark_skipped() -> None:
-    """Report that a part of the file is kept out of the index under either choice. The caller writes the note."""
+    """Record that a part of the file is left out, even if hidden content is indexed. The caller writes the note."""
     omissions = _current.get()
     if omissions:
         omissions.has_any = True

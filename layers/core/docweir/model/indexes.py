@@ -44,7 +44,10 @@ class Standby(BaseModel):
 
 
 class Indexes(BaseModel):
-    """One item of the ledger. Where there is none, the first slot answers and there is no standby."""
+    """Says which index answers searches, and what the other one is for.
+
+    It is one item of the ledger. Without that item, the first slot answers and there is no standby.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -67,7 +70,7 @@ class Indexes(BaseModel):
         return other(self.answering)
 
     def with_standby(self, standby: Standby | None) -> Self:
-        """Return the state in which the other slot has this new role, or with None is empty."""
+        """Return a copy with this standby, or with None no standby. The copy has the next epoch."""
         return self.model_copy(update={"epoch": self.epoch + 1, "standby": standby})
 
     def with_switch(self, request: SwitchRequest) -> Self:
@@ -86,7 +89,7 @@ class Indexes(BaseModel):
 
 
 class IndexInfo(BaseModel):
-    """What a slot holds, in words for a user."""
+    """Describes the index in one slot, for a user."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -22,7 +22,7 @@ def write(names: Iterable[str]) -> bytes:
 
 
 def check_size(size: int) -> None:
-    """Hold a manifest of too many bytes, before it is fetched."""
+    """Raise Hold if a manifest has too many bytes. Call it before the manifest is read."""
     if size > MAX_BYTES:
         raise Hold(
             HoldCode.BAD_MANIFEST, f"The manifest has {size:,} bytes, and the limit is {MAX_BYTES:,}.", "Split it."

@@ -90,7 +90,10 @@ def leads_outside(address: str) -> bool:
 
 
 def linked(text: str, address: str) -> str:
-    """Put a link's address after its words, unless they show it already or it only leads to another file or place."""
+    """Return a link's text with its address added in brackets.
+
+    The text stays as it is if it shows the address already, or if the link is not to the web, mail or a telephone.
+    """
     words = text.strip()
     if not words or not leads_outside(address):
         return text
@@ -123,7 +126,10 @@ def without_page_numbers(lines: list[str]) -> list[str]:
 
 
 def unread_notes(unread: Counter[str]) -> list[str]:
-    """Write a note for each kind of thing that a reader cannot turn into text, such as pictures."""
+    """Return a note for each kind of thing that a reader could not turn into text, such as pictures.
+
+    `unread` counts the things by kind. For some kinds, this also calls `hidden.mark_unread`.
+    """
     if any(unread[thing] for thing in _UNREAD_PARTS):
         hidden.mark_unread()
     return [f"Not read: {count} {thing}{'s' if count > 1 else ''}." for thing, count in unread.items() if count]

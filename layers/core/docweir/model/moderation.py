@@ -100,7 +100,7 @@ class Finding:
 
 
 def with_parents(category: str, parent: str = "") -> list[str]:
-    """Return the category after all that contain it. `parent` is the one that BDA named, if any."""
+    """Return the category's path, from the most general one to itself. `parent` is the one that BDA named, if any."""
     names = [_BY_LOWER_CASE.get(category.lower(), category)]
     if parent and parent != category and names[0] not in CATEGORIES:
         names.insert(0, _BY_LOWER_CASE.get(parent.lower(), parent))
@@ -118,7 +118,7 @@ def most_specific(harms: list[Harm]) -> list[Harm]:
 
 
 def attribute_values(harms: Iterable[Harm]) -> list[str]:
-    """Return the categories to filter on. If a list cannot take all, the general and more harmful ones stay."""
+    """Return the categories for the moderation attribute. If there are too many, the general and more harmful stay."""
     ranks = {}
     for harm in harms:
         for level, name in enumerate(harm.categories):
@@ -154,7 +154,7 @@ def _action_for(harm: Harm, rules: Mapping[str, Action]) -> Action:
 
 
 def _finding(code: HoldCode, consequence: str, harms: list[Harm]) -> Finding:
-    """Describe the likeliest labels in full, and name the others."""
+    """Return the finding for these labels. Its reason describes the likeliest in full, and only names the others."""
     harms = sorted(harms, key=lambda harm: harm.confidence or 0, reverse=True)
     described = [*map(_describe, harms[:_LISTED]), *(harm.name for harm in harms[_LISTED:])]
     reason = f"Moderation found {', '.join(described)}, {consequence}."

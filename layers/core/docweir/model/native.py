@@ -56,7 +56,11 @@ def prefix_of(source: str) -> str:
 
 
 def sidecar(metadata: Metadata, embedded: Iterable[str], published_at: float = 9_999_999_999.999) -> bytes:
-    """Return the smallest sidecar for this metadata. Raises Hold past a limit. The default time is the longest."""
+    """Return the smallest sidecar for this metadata. Raises Hold if it exceeds a limit.
+
+    `embedded` names the attributes that Bedrock is to embed. The default `published_at` has the most digits that a time
+    can have, so that the size can be checked before publishing.
+    """
     values = {name: value for name, value in metadata.items() if value not in ("", [])}
     reserved = values.keys() & {PUBLISHED_AT, CHUNK_COUNT}
     if reserved:

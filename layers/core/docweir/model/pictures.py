@@ -28,7 +28,7 @@ class Pictures(BaseModel):
 
 
 def metadata(of_revision: Metadata, chunk_id: str, number: int, page: int, caption: str, now: float) -> Metadata:
-    """Return a picture's metadata. It has a little less room than a chunk's. Raises Hold if it cannot fit."""
+    """Return a picture's metadata: its revision's, with its own id, page and caption. Raises Hold if it cannot fit."""
     own: Metadata = {"chunk_id": chunk_id, PICTURE_NUMBER: number, "section": caption}
     own |= {"page_start": page, "page_end": page, PUBLISHED_AT: round(now, 3)}
     values = {name: value for name, value in (of_revision | own).items() if value not in ("", [])}

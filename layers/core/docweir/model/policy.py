@@ -178,7 +178,10 @@ class Collection(Strict):
     @field_validator("audience", mode="wrap")
     @classmethod
     def _normalize_audience(cls, given: object, validate: ValidatorFunctionWrapHandler) -> str | list[str]:
-        """Give equal lists one form, so that a new order or a list of one name changes no document."""
+        """Return the audiences sorted and without repeats, or a single one as a string.
+
+        So a new order, or a list of one name, changes no document.
+        """
         try:
             audience = validate(given)
         except ValidationError:
@@ -263,11 +266,11 @@ class Collection(Strict):
 
     @property
     def labels(self) -> dict[str, str]:
-        """Return what the policy puts on the chunks of a document that has all of the collection's audiences."""
+        """Return the access metadata for the chunks of a document that has all of the collection's audiences."""
         return self.labels_for(self.access)
 
     def labels_for(self, access: Access) -> dict[str, str]:
-        """Return what the policy puts on the chunks of a document with this access."""
+        """Return the metadata that the policy puts on the chunks of a document with this access."""
         return access.labels(self.prefix) | {"sensitivity": self.sensitivity, "trust": self.trust}
 
     @cached_property
@@ -297,7 +300,10 @@ class Collection(Strict):
         return key.split("/", self.prefix.count("/"))[-1]
 
     def skips(self, key: str) -> bool:
-        """Return whether this key of the collection is not a document. What the policy itself names is never hidden."""
+        """Return whether the collection leaves this key out: by `include` or `exclude`, or as a hidden or system file.
+
+        Only the part of the key below the prefix is checked. A collection of one file never leaves it out.
+        """
         if self.file:
             return False
         path = self.path(key)
@@ -344,7 +350,10 @@ class Policy(Strict):
         return direct_filters_for(caller, self._access_by_prefix)
 
     def collection(self, key: str) -> Collection | None:
-        """Return the collection with the longest prefix of this key. None means that it has none, or is a near miss."""
+        """Return the collection with the longest prefix of this key.
+
+        Return None if there is none, or if the key seems to be a misspelling of another prefix (see `near_miss`).
+        """
         match = self._prefixes.match(key)
         return None if match.meant else match.exact
 

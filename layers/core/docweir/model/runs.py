@@ -20,7 +20,7 @@ RunState = Literal["running", "pausing", "paused", "finished", "failed"]
 
 
 class Run(BaseModel):
-    """What was asked for."""
+    """The request for a backfill run: its folder, its manifest and its spend cap."""
 
     format: Literal[1] = 1
     id: str
@@ -45,7 +45,7 @@ class Slice(BaseModel):
 
 
 class Batch(BaseModel):
-    """One job of batch inference. It is stored as sealed before it is submitted, so it is never submitted twice."""
+    """One job of batch inference. It is stored as `sealed` (complete) before it is submitted, so that happens once."""
 
     stage: Literal["open", "sealed", "running", "ended", "discarded"] = "open"
     records: int = 0
@@ -76,7 +76,7 @@ class Progress(BaseModel):
 
 
 class Summary(BaseModel):
-    """A run's notice. The five outcomes add up to `total`, the manifest's entries."""
+    """A run's state and totals, as sent to subscribers. The five outcomes add up to `total`, the manifest's entries."""
 
     run: str
     folder: str

@@ -17,13 +17,16 @@ CHECKS_AFTER_A_FAULT = 20
 
 @dataclass(frozen=True)
 class Checks:
-    """What one pass checks."""
+    """Which documents one pass of reconcile checks by retrieval."""
 
     changed_after: float  # the documents whose record has changed since this time
     sample_size: int  # and so many of the others
 
     def choose(self, changed_at: Mapping[str, float], cursor: str) -> tuple[list[str], list[str]]:
-        """Return the ids of the changed documents, and those of the sample, which continues after the cursor."""
+        """Return the ids of the changed documents, and the ids of a sample of the others.
+
+        `changed_at` has the time of each document's last change, by id. The sample starts after the id `cursor`.
+        """
         changed = [document_id for document_id, time in changed_at.items() if time > self.changed_after]
         # After a backfill they are too many. Confirmation has proved them all, and the sample comes to the rest.
         changed = sorted(changed, key=changed_at.__getitem__, reverse=True)[:MAX_CHECKS]
@@ -32,9 +35,10 @@ class Checks:
 
 
 def spend_budget(saved: float, seconds: float, documents_a_day: int) -> tuple[int, float]:
-    """Return the size of the sample that the budget allows after so many more seconds, and what is saved for later.
+    """Return how many documents to sample now, and how much of the budget is left for later.
 
-    A sample has whole groups of five, because five documents share each retrieval.
+    `saved` is what the last call left, in documents, and `seconds` is the time since then. A sample has whole groups of
+    five, because five documents share each retrieval.
     """
     available = min(saved + documents_a_day * max(seconds, 0) / DAY_SECONDS, MAX_CHECKS)
     size = int(available // MAX_MEMBERS) * MAX_MEMBERS

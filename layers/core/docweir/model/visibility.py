@@ -41,7 +41,7 @@ def is_disputed(document: Document, collection: Collection) -> bool:
 
 
 def earlier_access(document: Document, earlier: Revision, collection: Collection, now: float) -> Access | None:
-    """Return who may see the content of an earlier revision, if it stays live or is restored."""
+    """Return who may see the content of an earlier revision, if it stays live or is restored. None means nobody."""
     access = file_access(document, collection, now)
     if not access or disagreement(earlier.content.attributes, collection):
         return None
@@ -59,7 +59,7 @@ def named_audiences(attributes: Metadata) -> list[str]:
 
 
 def label_named(attribute: str) -> str | None:
-    """Return the policy's label that a sidecar's attribute stands for, however its name is written."""
+    """Return the policy's label, such as "tenant", that an attribute's name stands for, or None. Case is ignored."""
     label = attribute.strip().casefold()
     return label if label in SIDECAR_LABELS else None
 

@@ -26,7 +26,10 @@ _RECORD = "job.json"
 
 
 def order(ports: Ports, wanted: list[ParseJob], content_folder: str) -> list[ParseJob]:
-    """Return the jobs that were started before and cover any wanted page, and new jobs for the other pages."""
+    """Return the jobs to run for the wanted pages: any that were started before, and new ones for the other pages.
+
+    Each job gets a folder under `content_folder`. Nothing is stored or started yet.
+    """
     jobs: dict[str, ParseJob] = {}
     for job in wanted:
         parent = f"{content_folder}{job.parser}-{digest(job.settings.model_dump(exclude_defaults=True))}/"
@@ -50,7 +53,11 @@ def _saw_hidden(earlier: ParseJob, wanted: ParseJob) -> bool:
 
 
 def commit(ports: Ports, document: Document, jobs: list[ParseJob], spend_cap: float, spent: float = 0) -> None:
-    """Check the spend caps, and store each job that still has to start, with its token."""
+    """Charge and store each job that still has to start, with its idempotency token.
+
+    Raises Hold if a job has failed and nobody asked for a retry, or if the price exceeds `spend_cap`. `spent` is what
+    earlier jobs of this file cost, in dollars.
+    """
     for job in jobs:
         if job.failure and job.retries == document.retries:  # nobody has asked for another try
             raise job.failure.as_error()
@@ -75,7 +82,10 @@ def commit(ports: Ports, document: Document, jobs: list[ParseJob], spend_cap: fl
 def advance(
     ports: Ports, parsers: Parsers, job: ParseJob, file: Callable[[], File]
 ) -> Literal["running", "working"] | None:
-    """Start the job or poll it. Return None when it is done."""
+    """Start the job or poll it, and store its state. Raises the job's error if it has failed.
+
+    Return None when it is done, "running" while the service works on it, and "working" if it needs another call now.
+    """
     if job.failure:
         raise job.failure.as_error()
     if job.done:
@@ -105,7 +115,10 @@ def advance(
 
 
 def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only: list[Parser]) -> Extraction:
-    """Return our reading with the replies of these finished jobs merged in."""
+    """Return our reading with the replies of these finished jobs merged in.
+
+    The text of the parsers in `fields_only` is not used, only their fields and labels.
+    """
     is_second_look = ours.parser is not None
     for job in jobs:
         reply = parsers.engine(job.parser).read(job)
@@ -122,7 +135,7 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
 
 
 def _with_labels(ours: Extraction, reply: Extraction) -> Extraction:
-    """Add the labels and notes of a reply whose text is not used."""
+    """Return our reading with the reply's attributes, moderation labels and notes, but without its text."""
     attributes = ours.attributes | reply.attributes
     return replace(ours, attributes=attributes, harms=ours.harms + reply.harms, notes=ours.notes + reply.notes)
 
@@ -162,7 +175,10 @@ def _wait_again(ports: Ports, job: ParseJob, retries: int) -> None:
 
 
 def _renew(ports: Ports, job: ParseJob, retries: int) -> None:
-    """Give the job a new token, because a used one would bring back the old job. Two callers compute the same one."""
+    """Reset the job and store it with a new idempotency token, so that it can start again.
+
+    The used token would bring back the old job. Two callers compute the same new one.
+    """
     job.token = digest(job.folder, job.token, retries)
     job.retries = retries
     job.id = job.failure = None

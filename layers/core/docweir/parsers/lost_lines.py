@@ -27,7 +27,7 @@ class _Progress(BaseModel):
 
 
 def pages_to_check(before: Extraction, after: Extraction) -> list[int]:
-    """Return the scans whose text came from a stack's parser, in the step from one reading to the other."""
+    """Return the numbers of the scanned pages that a stack's parser has read in `after`, but had not in `before`."""
     earlier = {hard.page: hard.read_by for hard in before.hard_pages}
     scans = [hard for hard in after.hard_pages if not hard.has_usable_text]
     return [hard.page for hard in scans if hard.read_by not in (None, "ocr", earlier.get(hard.page))]
@@ -61,7 +61,7 @@ def check(
 
 
 def _scores(reading: Extraction, pages: list[int]) -> dict[int, PageScore]:
-    """Return each page's score. Where the parser scored no words, every word of the page's text counts as sound."""
+    """Return each page's score. Where the parser scored no words, every word of the page's text counts as certain."""
     scores = {page: PageScore(page, 0) for page in pages}
     scores |= {score.page: score for score in reading.scores if score.page}
     words: Counter[int] = Counter()

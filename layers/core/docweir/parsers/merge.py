@@ -104,7 +104,10 @@ def _put_scans_in_place(ours: list[Block], theirs: list[Block], taken: set[int])
 
 
 def _renumbered(reply: Extraction, sent: list[int], keep_summaries: bool) -> Extraction:
-    """Return the reply in the file's own page numbers. A summary of only some pages would mislead, so it can go."""
+    """Return the reply in the file's own page numbers. `sent` has the pages that were sent, in order.
+
+    Blocks with no page, such as a summary, stay only with `keep_summaries`. A summary of some pages would mislead.
+    """
 
     def in_file(page: int) -> int:
         return sent[min(page, len(sent)) - 1]

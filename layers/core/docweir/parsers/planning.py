@@ -48,7 +48,10 @@ def plan(
 
 
 def second_look(path: Path, read: Extraction, collection: Collection, missing: Set[Parser]) -> list[ParseJob]:
-    """Return the jobs whose need shows only in the first parser's reading."""
+    """Return a second round of jobs: for scans in another alphabet, and for pictures that still need moderation.
+
+    `read` is the result of the first round. `missing` has the parsers that the stack lacks.
+    """
     return [*_model_jobs(path, read, collection), *_moderation_jobs(path, read, collection, missing)]
 
 

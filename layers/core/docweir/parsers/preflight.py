@@ -146,7 +146,10 @@ def _add_image_blueprint(planned: Plan, probe: "Probe", settings: ParseSettings)
 
 
 def _pages_beyond(parser: Parser, ours: Extraction) -> set[int]:
-    """Return the pages that the parser cannot read. A page with no usable text is judged by most of the others."""
+    """Return the pages whose script or language the parser cannot read.
+
+    Pages with no usable text are included if it cannot read most of the others.
+    """
     with_text = set().union(*(block.pages for block in ours.blocks))
     beyond = unreadable_pages(parser, ours.blocks)
     if 2 * len(beyond) > len(with_text):

@@ -84,7 +84,7 @@ def _pieces(table: Block, pages: set[int]) -> list[Block]:
 
 
 def _with_header(table: Block, header: list[list[str]]) -> Block:
-    """Give our header to a table of which the parser saw only a later page."""
+    """Return the parser's table with our header rows, if they fit. The parser may have seen only a later page."""
     rows = table.rows or []
     if not header or len(header[0]) != len(rows[0]) or table.row_pages:
         return table

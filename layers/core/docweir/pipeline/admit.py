@@ -17,7 +17,10 @@ MAX_SIDECAR_BYTES = 1_000_000  # far more than a valid sidecar has; it only avoi
 
 
 def admit(ports: Ports, work: Work) -> bool:
-    """Return whether to go on, or raise Hold. False means that newer work has replaced this work."""
+    """Check the file's collection, sidecar and size, and record what the sidecar says about access.
+
+    Raises Hold if the file cannot be indexed. Return False if newer work has replaced this work.
+    """
     document = running_document(ports, work)
     if not document or not document.source:
         return False

@@ -27,9 +27,9 @@ def chunk_texts(ports: Ports, collection: Collection, content: Content, extracti
 def with_contexts(
     ports: Ports, collection: Collection, content: Content, extraction: Extraction
 ) -> tuple[Content, Extraction]:
-    """Return the content and its blocks with the contexts that the model has written.
+    """Return copies of the content and the extraction, with the contexts that the model has written.
 
-    They get a key of their own, so that each revision keeps its contexts, also for a rollback.
+    The content names a new key for its blocks, so that each revision keeps its contexts, also for a rollback.
     """
     written: dict[str, str] = {}
     for question, fingerprints in context_questions(chunk_texts(ports, collection, content, extraction)):

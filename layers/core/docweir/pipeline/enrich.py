@@ -35,9 +35,9 @@ def is_wanted(ports: Ports, work: Work) -> bool:
 
 
 def enrich(ports: Ports, work: Work, task_token: str | None = None) -> bool:
-    """Record the model's answer, and return whether to go on to the gate now.
+    """Have the model fill in the attributes and write the contexts. Return whether to go on to the gate now.
 
-    False means that the question was deferred. Whoever answers it returns the task token.
+    False means that the question waits for batch inference. The backfill later resumes the execution with `task_token`.
     """
     document = running_document(ports, work)
     if not document or not document.content:
@@ -72,7 +72,10 @@ def enrich(ports: Ports, work: Work, task_token: str | None = None) -> bool:
 
 
 def _ask_until_final(ports: Ports, document: Document, question: Question, key: str, answer: Answer) -> Answer | None:
-    """Ask, pay and store until the answer is final. None means that a spend cap or newer work has ended this work."""
+    """Ask the model until its answer is final, and return that. Each try is charged and stored.
+
+    `answer` is what earlier tries gave. None means that a spend cap or newer work has ended this work.
+    """
     while not is_final(answer, document):
         usd = price(ports, question)
         if not ports.admission.charge_question(ports, document, key, answer.tries, usd):

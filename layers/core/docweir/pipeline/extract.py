@@ -186,7 +186,10 @@ def _read(
 def _with_lost_lines(
     ports: Ports, parsing: Parsing, ours: Extraction, parsed: Extraction, parser_input: Callable[[], File]
 ) -> Extraction | None:
-    """Return the parser's reading with the lines that it lost marked, or None if that needs another call."""
+    """Return the parser's reading, with the lines of each scan that it missed marked in the scores.
+
+    None means that time ran out, and the next call continues the check.
+    """
     pages = lost_lines.pages_to_check(ours, parsed)
     if not pages:
         return parsed
@@ -233,7 +236,10 @@ def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, fil
 def _plan_second_look(
     ports: Ports, parsers: Parsers, document: Document, first: _Reading, path: Path, spent: float
 ) -> Parsing | None:
-    """Store and charge a second round of jobs, if any page needs one. Their replies are merged into `first`."""
+    """Store and charge a second round of jobs, or return None if no page needs one.
+
+    Their replies are later merged into `first`. `spent` is what the first round cost, in dollars.
+    """
     collection = _collection(ports, document)
     wanted = parsers.second_look(path, first.extraction, collection)
     if not wanted:
@@ -275,7 +281,10 @@ def _advance_jobs(
 def _advance_job(
     ports: Ports, parsers: Parsers, work: Work, job: ParseJob, file: Callable[[], File], deadline: float
 ) -> str | None:
-    """Work on one job until it is done (None), runs at the service ("running") or we must stop ("working")."""
+    """Start or poll one job. Return None if it is done, and "running" if it runs at the service.
+
+    Return "working" if it needs more calls, but the deadline has passed or the work has been replaced.
+    """
     state: str | None = "working"
     while state == "working" and time.monotonic() < deadline and running_document(ports, work):
         state = parse.advance(ports, parsers, job, file)

@@ -27,7 +27,12 @@ log = logging.getLogger(__name__)
 
 
 def gate(ports: Ports, work: Work) -> Outcome:
-    """Judge a file that has been read. The record then has a candidate for `stage`, or a reason for `hold`."""
+    """Judge a file that has been read, and return the outcome.
+
+    The record gets the revision, or the reason to hold it.
+
+    If the file passes, its stored blocks leave the quarantine.
+    """
     document = running_document(ports, work)
     if not document or not document.content:
         return "superseded"
@@ -103,7 +108,10 @@ def _has_stored_correction(ports: Ports, document: Document, content: Content) -
 
 
 def _correction_outdated(result: Revision | Held) -> Held:
-    """Hold the file, so that new text never replaces a person's correction unseen."""
+    """Return the hold for a corrected file that now reads differently, so that a person sees the new text first.
+
+    If `result` is a hold that no review can lift, return that.
+    """
     if isinstance(result, Held) and not has_trait(result.code, Trait.REVIEW):
         return result
     code = HoldCode.CORRECTION_OUTDATED

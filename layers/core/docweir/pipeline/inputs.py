@@ -16,7 +16,7 @@ def is_skipped(ports: Ports, key: str, policy: Policy) -> bool:
 
 
 def is_current(ports: Ports, document: Document, sources: Mapping[str, Source], policy: Policy) -> bool:
-    """Return whether the record was made for this listing of the inbox."""
+    """Return whether the record is up to date with the policy and with `sources`, the inbox's files by key."""
     source = sources.get(document.key)
     if not source or is_skipped(ports, document.key, policy):
         return not document.source
@@ -24,7 +24,10 @@ def is_current(ports: Ports, document: Document, sources: Mapping[str, Source], 
 
 
 def is_behind(ports: Ports, document: Document, policy: Policy) -> bool:
-    """Return whether the record was made for another policy, or has expired since."""
+    """Return whether the record needs a new generation, even if its file and sidecar are unchanged.
+
+    That happens after a change of the policy, for example, or when the document has expired.
+    """
     source = document.source
     if not source:
         return False
@@ -59,7 +62,10 @@ def _shows_disputed_text(document: Document, collection: Collection) -> bool:
 def has_inputs(
     ports: Ports, document: Document, source: Source, sidecar: Source | None, collection: Collection | None, awaits: str
 ) -> bool:
-    """Return whether the current generation was started for this file, sidecar and collection, and still stands."""
+    """Return whether the current generation was started for this file, sidecar and collection, and needs no restart.
+
+    `awaits` is what the file waits for, as `Admission.waits_for` returns it.
+    """
     if document.processing.phase == ProcessingPhase.RESTARTING:
         return False
     settings = settings_of(ports, document.key, collection, awaits, document.ingested_at)

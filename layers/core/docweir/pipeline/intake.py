@@ -21,7 +21,12 @@ Claim = Callable[[Document, bool], Event | None]
 
 
 def intake(ports: Ports, key: str, claim: Claim | None = None) -> Document | None:
-    """Bring one key's record up to date, and start its work. None means that the key never held a document."""
+    """Bring one key's record up to date, start its work, and return it.
+
+    None means that the key never held a document.
+
+    A backfill passes `claim`, which decides whether its run takes the file and pays for it.
+    """
     key = key.removesuffix(SIDECAR_SUFFIX)
     if not key or key.endswith(("/", SIDECAR_SUFFIX)):
         return None  # a console folder, or the sidecar of a sidecar
@@ -46,7 +51,12 @@ def intake(ports: Ports, key: str, claim: Claim | None = None) -> Document | Non
 
 
 def mirror(ports: Ports, prefix: str = "", spared: Collection[str] = ()) -> list[Document]:
-    """Take in every key under the prefix that the inbox or the ledger knows. `spared` documents stay as they are."""
+    """Run `intake` on each changed or waiting key under the prefix, in the inbox or the ledger.
+
+    Return all the records.
+
+    The documents whose keys are in `spared` stay as they are.
+    """
     policy = ports.ledger.policy().policy
     known = {document.key: document for document in ports.ledger.documents(prefix) if document.source}
     sources = ports.inbox.sources(prefix)

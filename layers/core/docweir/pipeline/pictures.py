@@ -20,7 +20,10 @@ NOT_DRAWN = "Some of its pictures could not be drawn, so they cannot be found by
 def store_pictures(
     ports: Ports, blocks_key: str, extraction: Extraction, path: Path
 ) -> tuple[Pictures | None, list[str]]:
-    """Put the pictures into quarantine. Return where they will be, and any note for `docweir status`."""
+    """Store the file's pictures in quarantine until the gate passes it.
+
+    Return where they will be after that, or None if there are none, and any notes for `docweir status`.
+    """
     pages_by_jpeg: dict[bytes, int] = {}  # a logo that is on every page is kept once
     notes: list[str] = []
     try:

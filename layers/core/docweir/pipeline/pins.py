@@ -13,7 +13,7 @@ from docweir.storage.revisions import rolled_back
 
 
 def hash_of_file(file: File) -> str:
-    """Return the hash under which a file's blocks are stored. For a file that stays in S3, its ETag stands in."""
+    """Return the hash under which a file's blocks are stored. For a file that stays in S3, hash its ETag and size."""
     if not isinstance(file, Path):
         return digest(file.etag, file.size)
     with file.open("rb") as stream:

@@ -24,7 +24,10 @@ def park(ports: Ports, work: Work, wakes: int, task_token: str) -> bool:
 
 
 def wake(ports: Ports, document_id: str) -> str | None:
-    """Record that a job has ended, and return the task token of the last execution that waited for it."""
+    """Record that a parser job has ended, and return the task token of the last execution that waited for it, if any.
+
+    If the document was ever deleted, also delete the stored objects that it no longer needs.
+    """
     document = update(ports, document_id, lambda latest: ParserJobEnded() if latest.processing.parsing else None)
     # The job may have written its result after the document was deleted or replaced.
     if not document or document.epoch:

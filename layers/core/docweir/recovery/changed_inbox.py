@@ -23,7 +23,10 @@ class _KnownInbox(BaseModel):
 
 
 def accept_inbox(ports: Ports, *, missing: int, recorded: int, allow_mass_deletion: bool) -> None:
-    """Record which inbox the stack has. Raise UsageError if it has changed, and lacks all or most of the documents."""
+    """Record which inbox the stack has. Raise UsageError if it has changed, and lacks all or most of the documents.
+
+    `recorded` counts the ledger's documents, and `missing` those of them that the inbox lacks.
+    """
     address = _address(ports)
     if not address:
         return  # a local store checks each of its folders instead

@@ -88,7 +88,7 @@ class _Seen(NamedTuple):
 
 
 def reconcile_on_schedule(ports: Ports) -> Report:
-    """Make a pass if one is due. A skipped turn only reports the lag."""
+    """Run reconcile if it is due, and otherwise only measure how far the index lags. Return the report."""
     schedule = _Schedule.model_validate_json(ports.objects.get(SCHEDULE_KEY) or b"{}")
     if schedule.turns:
         failures = Failures()
@@ -120,7 +120,10 @@ def _scheduled_pass(ports: Ports, last: _Schedule) -> tuple[Report, _Schedule]:
 
 
 def reconcile(ports: Ports, deadline: float = math.inf, *, allow_mass_deletion: bool = False) -> Report:
-    """Make one pass, with the largest sample. An error with one document goes into the report, and it continues."""
+    """Compare and repair everything once, and return the report. It checks the largest sample by retrieval.
+
+    An error with one document goes into the report, and the pass continues.
+    """
     return _Pass(ports, deadline, allow_mass_deletion, Checks(changed_after=math.inf, sample_size=MAX_CHECKS)).run()
 
 
@@ -298,7 +301,7 @@ class _Pass:
                 self._ports.objects.put(CURSOR_KEY, some_ids[-1].encode())
 
     def _check_documents(self, document_ids: Sequence[str]) -> int:
-        """Queue again those that the index does not hold as they are live, and return how many there were."""
+        """Check these documents by retrieval. Queue again those that the index has wrong, and return how many."""
         keys = []
         with self._failures.catching("the index"):
             live = {document.id: document.live for document in self._ports.ledger.get_many(document_ids).values()}

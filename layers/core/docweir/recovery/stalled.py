@@ -30,7 +30,10 @@ class Recovery:
 
 
 def recover_stalled(ports: Ports, failures: Failures | None = None) -> Recovery:
-    """Do each task, and in it each document, whatever happened to the ones before."""
+    """Restart stalled files, syncs and backfills, and queue the postponed changes that are due.
+
+    An error with one task or document is added to `failures`, and the others go on.
+    """
     failures = failures or Failures()
     failing = 0
     with failures.catching("the data source"):
@@ -107,7 +110,10 @@ def _republish_to_new_data_source(ports: Ports, failures: Failures) -> None:
 
 
 def _requeue_postponed(ports: Ports, failures: Failures) -> int:
-    """Queue the changes whose pause is over. Returns how many are removals, or have failed too often for bad luck."""
+    """Queue the postponed changes that are due.
+
+    Return how many of them call for an alarm: removals, and changes that have failed ALARM_AFTER_ATTEMPTS times.
+    """
     now = ports.now()
 
     def requeue_if_due(document: Document) -> Requeued | None:

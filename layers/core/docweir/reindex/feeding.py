@@ -17,7 +17,7 @@ LOCK_SECONDS = 180  # how long one execution may hold new changes back, to let t
 
 
 class Feeding(BaseModel):
-    """The step's state."""
+    """The state that the sync machine passes from one call of `feed` to the next."""
 
     execution: str
     waits_for_proof: bool = True  # a local index has no lag, so what is not proved at once waits for the next run
@@ -27,7 +27,11 @@ class Feeding(BaseModel):
 
 
 def feed(ports: Ports, feeding: Feeding) -> Feeding:
-    """Take one turn of work on the standby, and switch to it or let it go if the time has come."""
+    """Do one turn of work on the standby index, and return the state for the next call.
+
+    A turn copies documents to it or removes them. It also switches search to it, or finishes its drop, when that is
+    due.
+    """
     began_at = feeding.began_at or ports.now()
     feeding = feeding.model_copy(update={"began_at": began_at})
     indexes = _become_feeder(ports, feeding.execution)
@@ -44,7 +48,10 @@ def feed(ports: Ports, feeding: Feeding) -> Feeding:
 
 
 def _become_feeder(ports: Ports, execution: str) -> Indexes | None:
-    """Return the state, or None if there is no standby or a running execution is feeding it."""
+    """Make this execution the one that writes to the standby, and return the state of the indexes.
+
+    Return None if there is no standby, or if another running execution writes to it.
+    """
 
     def take_over(indexes: Indexes) -> Indexes | None:
         is_taken = indexes.feeder is not None and ports.machines.is_running(indexes.feeder)

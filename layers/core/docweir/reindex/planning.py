@@ -103,7 +103,7 @@ def _indexing_usd(index: Ports, info: IndexInfo, sizes: _Sizes) -> float:
 
 
 def _monthly_usd(index: Ports, info: IndexInfo, sizes: _Sizes) -> float:
-    """Return a little more than the index's own price, because storage counts the ledger and the blocks too."""
+    """Return the index's price for a month. It is a little high, because it includes the ledger and the blocks."""
     hourly = bill.HOURS * prices.OPENSEARCH_HOUR if info.vector_store == "opensearch" else 0
     return hourly + bill.storage_usd(_route(info), index.embedding, sizes.files(index))
 

@@ -1,4 +1,7 @@
-"""How far the work on the standby has come. It is one object, which only the feeder writes."""
+"""How far the work on the standby index has come. It is one object, which one execution at a time writes.
+
+The sweep is the one pass through the whole ledger that fills a new index, or empties a dropped one.
+"""
 
 from typing import Literal
 
@@ -53,11 +56,14 @@ class Progress(BaseModel):
     failed_cases: list[str] = []
 
     def copy_of(self, document_id: str) -> Copy | None:
-        """Return the document's copy, if it is in work."""
+        """Return the state of the work on this document, or None if there is no unfinished work on it."""
         return self.written.get(document_id) or self.proving.get(document_id) or self.failed.get(document_id)
 
     def move(self, document_id: str, copy: Copy, to: dict[str, Copy] | None) -> None:
-        """Put the copy into one of the three, and take it out of the others. With None, the work on it is done."""
+        """Put the copy into `to`, which is `written`, `proving` or `failed`, and take it out of the other two.
+
+        With None, the work on it is done.
+        """
         for stage in (self.written, self.proving, self.failed):
             stage.pop(document_id, None)
         if to is not None:
@@ -65,7 +71,10 @@ class Progress(BaseModel):
 
 
 def load_progress(ports: Ports, indexes: Indexes) -> Progress:
-    """Return the progress of this epoch. An index that is kept has every document already, so it needs no sweep."""
+    """Return the stored progress, or a new one if an index has changed its role since it was stored.
+
+    An old index that is kept after a switch has every document already, so it needs no sweep.
+    """
     stored = ports.objects.get(PROGRESS_KEY)
     progress = Progress.model_validate_json(stored) if stored else None
     if progress and progress.epoch == indexes.epoch:

@@ -21,7 +21,10 @@ def start_job(turn: Turn) -> None:
 
 
 def poll_job(turn: Turn) -> None:
-    """Look at the running job once. After the last job, the written documents wait for their proof."""
+    """Poll the running job once, and update the progress.
+
+    After the last job, written documents wait for their proof.
+    """
     progress = turn.progress
     if not progress.job:
         return
@@ -44,7 +47,7 @@ def poll_job(turn: Turn) -> None:
 
 
 def prove(turn: Turn) -> list[Copy]:
-    """Decide on every document that waits for its proof and can be decided now. Return those that are proved."""
+    """Check by retrieval the documents that wait for their proof, and update the progress. Return the proved ones."""
     groups = list(batches(list(turn.progress.proving), GROUP_SIZE))
     proved: list[Copy] = []
     for some in each(partial(_prove_group, turn), groups, min(turn.ports.bulk_threads, MAX_THREADS)):
@@ -83,7 +86,10 @@ def _accept(turn: Turn, document_id: str, copy: Copy) -> None:
 
 
 def _still_wanted(turn: Turn, document_ids: Sequence[str]) -> dict[str, Revision | None]:
-    """Return what to look for of each document. Those that have failed or changed since they were written leave."""
+    """Return the revision to look for, by document id. None means that the document should be absent.
+
+    Documents that have failed or changed since they were written are left out, and moved to `failed`.
+    """
     documents = turn.ports.ledger.get_many(document_ids)
     wanted: dict[str, Revision | None] = {}
     for document_id in document_ids:

@@ -39,7 +39,10 @@ def is_caught_up(ports: Ports, indexes: Indexes, progress: Progress) -> bool:
 
 
 def switch_if_cases_pass(ports: Ports, other: Ports, indexes: Indexes, progress: Progress) -> None:
-    """Switch from the index of `ports` to that of `other`. The caller has the sync lock."""
+    """Switch search from the index of `ports` to that of `other`. The caller has the sync lock.
+
+    If a golden case fails on the new index, only store the failures in `progress`. The request may skip the cases.
+    """
     assert indexes.standby
     assert indexes.standby.switch
     old_sources, new_sources = ports.data_sources, other.data_sources

@@ -10,7 +10,10 @@ from docweir.reindex.progress import Copy, Progress
 
 
 class Turn:
-    """`ports` lead to the standby. A turn may be cut off and run again, as writing a document twice is harmless."""
+    """The state of one turn of work on the standby index, which its `ports` use.
+
+    A turn may be interrupted and run again, because writing a document twice is harmless.
+    """
 
     def __init__(self, ports: Ports, indexes: Indexes, progress: Progress) -> None:
         self.ports = ports
@@ -24,11 +27,14 @@ class Turn:
         return self.ports.now() < self._deadline
 
     def wanted(self, document: Document | None) -> Revision | None:
-        """Return what the standby should hold of the document."""
+        """Return the revision that the standby should hold, or None if it should not hold the document."""
         return document.wanted if document and not self.is_dropping else None
 
     def fail(self, document_id: str, copy: Copy, reason: str) -> None:
-        """Try the document again after a pause. It is not held, because the index that answers may have it."""
+        """Record a failure, so that the document is tried again after a pause.
+
+        It is not held, because the index that answers may have it.
+        """
         copy.failure = reason
         copy.retry_at = self.ports.now() + min(FIRST_PAUSE_SECONDS * 2**copy.attempts, LONGEST_PAUSE_SECONDS)
         copy.attempts += 1

@@ -1,4 +1,7 @@
-"""Chooses the documents for the standby's next ingestion job, and writes them from their stored blocks."""
+"""Chooses the documents for the standby's next ingestion job, and writes them from their stored blocks.
+
+A marker names a changed document (see `indexing/standby.py`). The sweep is one pass through the whole ledger.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,7 +29,7 @@ Group = dict[str, Document | None]  # by id; the lifecycle drill deletes its own
 
 
 def write_next_job(turn: Turn) -> None:
-    """Write the changes first, then what is due for another try, and fill the job up from the sweep."""
+    """Write the documents for the next job: changed ones, then those due for a retry, then the ledger's next ones."""
     progress = turn.progress
     # An ingestion job first scans every published file, so jobs grow with the index, as those of a backfill do.
     job_size = min(JOB_DOCUMENTS + BULK_GROWTH * math.isqrt(progress.confirmed), BULK_DOCUMENTS)
@@ -56,7 +59,7 @@ def can_sweep(turn: Turn) -> bool:
 
 
 def _changes(turn: Turn, room: int) -> dict[str, Copy]:
-    """Return the documents that have a new marker, the most urgent first."""
+    """Return up to `room` documents that have changed since they were last written, the most urgent first."""
     changes: dict[str, Copy] = {}
     for key, marked_id in standby.markers(turn.ports, turn.slot):
         earlier = changes.get(marked_id) or turn.progress.copy_of(marked_id) or Copy()
@@ -69,7 +72,10 @@ def _changes(turn: Turn, room: int) -> dict[str, Copy]:
 
 
 def _sweep(turn: Turn, room: int, room_bytes: int) -> None:
-    """Write the ledger's next documents. One that changes after the sweep has passed it gets a marker."""
+    """Write the ledger's next documents in the order of their keys, up to `room` documents and `room_bytes` bytes.
+
+    A document that changes after the sweep has passed it gets a marker.
+    """
     progress = turn.progress
     keys = turn.ports.ledger.sorted_keys("", after=progress.swept_to)
     while room > 0:
@@ -87,7 +93,10 @@ def _sweep(turn: Turn, room: int, room_bytes: int) -> None:
 
 
 def _for_sweep(turn: Turn, group: Group) -> dict[str, Copy]:
-    """Return a copy for each document that the sweep has to write. One that is in work already is only counted."""
+    """Return a new `Copy` for each document that the sweep has to write.
+
+    A document that has one already is only marked, so that it counts towards the sweep's progress.
+    """
     copies = {}
     for swept_id, document in group.items():
         if not document or not is_for_sweep(document, is_dropping=turn.is_dropping):
@@ -123,7 +132,7 @@ def _in_groups(turn: Turn, document_ids: Sequence[str]) -> Iterator[Group]:
 
 
 def _write_group(turn: Turn, group: Group, copies: dict[str, Copy]) -> int:
-    """Write those of the group's documents that have a copy, and return their size in bytes."""
+    """Write those of the group's documents that are in `copies`, and return their size in bytes."""
 
     def write(each_id: str) -> int:
         document = _with_todays_chunks(turn, group[each_id])
@@ -191,7 +200,10 @@ def _write(turn: Turn, each_id: str, copy: Copy, document: Document | None) -> i
 
 
 def _replace(turn: Turn, each_id: str, revision: Revision | None) -> int | None:
-    """Leave only this revision in the standby's targets, and note which of them then need a job."""
+    """Publish this revision to the standby in place of any other, or with None remove the document.
+
+    Note which data sources then need a job. Return the bytes written, or None if the stored content is gone.
+    """
     places = _native_places(turn, each_id)
     markdown = published_key(each_id)
     if not (revision and revision.content.original) or any(turn.ports.objects.keys(markdown)):

@@ -48,7 +48,10 @@ def chunks_of(ports: Ports, document: Document, extraction: Extraction) -> list[
 
 
 def held(ports: Ports, key: str, generation: int | None = None) -> Document:
-    """Return a held document. With `generation`, it must still be the file that the reviewer saw."""
+    """Return the held document with this key. Raises UsageError if it is not held.
+
+    With `generation`, also raise if the file has changed since the reviewer saw it.
+    """
     document = _known(ports, key)
     if generation not in (None, document.generation):
         raise _changed(key)

@@ -78,7 +78,10 @@ class WordFinder:
         return _gap_for(word, spans)
 
     def _next_occurrence(self, pattern: re.Pattern[str], spans: list[_Span]) -> Position | None:
-        """Return the first match that no earlier word has got. A model's marks have no place but their order."""
+        """Return the first match that no earlier word has taken, and mark it as taken. None means that none is left.
+
+        A model gives its doubtful words no box, so only their order says where they are.
+        """
         for span in spans:
             for found in pattern.finditer(span.text):
                 position = Position(span.entry, span.offset + found.start(), span.offset + found.end())

@@ -138,7 +138,10 @@ def _edited_blocks(entry: Entry, text: str) -> list[Block]:
 
 
 def _lies_within(owners: list[Block], at: int, start: int, end: int) -> bool:
-    """Return whether all pieces of the block at this position are between start and end."""
+    """Return whether all pieces of the block `owners[at]` are in `owners[start:end]`.
+
+    `owners` has each piece's block.
+    """
     begins_earlier = start > 0 and owners[start - 1] is owners[at]
     ends_later = end < len(owners) and owners[end] is owners[at]
     return not begins_earlier and not ends_later
@@ -157,7 +160,10 @@ def _placed(typed: Block, place: Block) -> Block:
 
 
 def _in_place_of(new: Block, old: Block, shown_as: Block) -> Block:
-    """Give an edited block what plain text could not say about the block that it replaces."""
+    """Copy to the edited block `new` what plain text cannot hold, such as the box of `old`. Return `new`.
+
+    `shown_as` is the old block as it reads back from the editor's text.
+    """
     new.box = old.box
     if shown_as.kind == "heading" and old.kind != "heading":
         # The line only looked like a heading, as in "# of items".

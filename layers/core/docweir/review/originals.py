@@ -58,7 +58,7 @@ class Originals:
             return file.read(end - start), size
 
     def forget(self) -> None:
-        """Empty the copy."""
+        """Discard the local copy of the file."""
         with self._lock:
             self._copied = None
             self._copy.truncate(0)

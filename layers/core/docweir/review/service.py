@@ -51,7 +51,10 @@ class ReviewService:
         return sorted(held, key=order)
 
     def wait_until_judged(self, key: str) -> None:
-        """Wait while the file is on its way to the gate. On a stack it is, just after a rejection or an undo."""
+        """Wait until the file is no longer being processed, or until a short time limit.
+
+        On a stack, a file is processed again just after a rejection or an undo.
+        """
         deadline = time.monotonic() + _WAIT_SECONDS
         while time.monotonic() < deadline:
             document = self.ports.ledger.get(document_id(key))

@@ -25,7 +25,7 @@ SECOND_DATABASE = "second-index.sqlite"
 
 
 class LocalSlots:
-    """Implements `IndexSlots`. Each index's file remembers its embedding model, unless `embedder` stands for both."""
+    """Implements `IndexSlots`. Each index's file names its embedding model. An `embedder` replaces both models."""
 
     def __init__(self, database: Database, embedder: Embedder | None = None) -> None:
         self._first = database

@@ -82,7 +82,10 @@ def exclusive(directory: Path, model: str | None = None, on_wait: Callable[[], N
 
 
 def listed(store: Store, prefix: str = "", *, allow_mass_deletion: bool = False) -> tuple[Ports, Listing]:
-    """Return the ports to use for intake. On them, a folder that is out of reach looks unchanged."""
+    """Return the ports to use for intake, and their inbox.
+
+    In that inbox, a folder that cannot be read looks unchanged.
+    """
     listing = Listing(store.inbox, store.ledger, prefix, allow_mass_deletion=allow_mass_deletion)
     return replace(cast(Ports, store), inbox=listing), listing
 
@@ -193,7 +196,10 @@ def _process_and_index(store: Store, works: list[Work], progress: Progress) -> _
 
 
 def _finish(store: Store, work: Work, future: Future[None], outcome: _Outcome) -> None:
-    """Record how a file's processing ended. The main thread does this, so that Ctrl-C gets no file held."""
+    """Record how a file's processing ended: hold the file, or count its failure and add it to `outcome`.
+
+    The main thread does this, so that Ctrl-C never causes a hold.
+    """
     try:
         try:
             future.result()

@@ -52,7 +52,7 @@ def function_ports() -> Ports:
 
 @cache
 def function_wiring() -> tuple[StackSettings, Ports]:
-    """Return what stays the same for all of a function's invocations."""
+    """Return the settings and the ports, which stay the same for all of a function's invocations."""
     settings = function_settings()
     return settings, build_ports(settings)
 
@@ -134,7 +134,7 @@ def build_parsers(settings: StackSettings) -> StackParsers:
 
 
 def _admission(settings: StackSettings) -> BackfillAdmission:
-    """On a stack, bulk work waits for a backfill, which has a budget."""
+    """Return a stack's rules for which files wait for a backfill. Bulk work waits, because a backfill has a budget."""
     since = attached_at(settings.inbox_attachment) if settings.inbox_attachment else 0
     return BackfillAdmission(takes_manifests=True, defers_upgrades=True, attached_at=since)
 

@@ -30,7 +30,7 @@ DATABASE = "docweir.sqlite"
 
 
 class Agenda:
-    """The work that the steps have requested from the local loop."""
+    """Implements `Machines` for a local store. It notes the work that the steps request, and the local loop does it."""
 
     def __init__(self) -> None:
         self.documents: deque[Work] = deque()
@@ -47,7 +47,7 @@ class Agenda:
         return execution == self.execution  # only one loop runs on a store, so any other has ended
 
     def start_run(self, run: str) -> None:
-        """`docweir backfill` drives its run itself."""
+        """Do nothing, because `docweir backfill` does its run's work itself."""
 
     def resume(self, task_token: str) -> bool:
         return False  # nothing here waits for a token

@@ -20,7 +20,7 @@ KEYWORD_CANDIDATES = 40  # more were measured to gain nothing, and each one cost
 
 
 def find(ports: Ports, policy: Policy, query: Query, terms: Terms) -> list[Passage]:
-    """Return the chunks that are nearest by vector, and then others, which have no score."""
+    """Return the chunks that are nearest by vector, then those found by keyword or identifier, which have no score."""
     nearest = by_vector(ports, policy, query)
     others = []
     if query.candidates == "all" and terms.keywords:

@@ -98,7 +98,10 @@ def _chunks_of(ports: Ports, revision: Revision) -> list[Passage] | None:
 
 @lru_cache(maxsize=CACHED_DOCUMENTS)
 def _cache_for(revision_id: str) -> list[Passage]:
-    """Return the list that keeps a revision's chunks, so that reading a long document cuts it only once."""
+    """Return the cached list for a revision's chunks, which is empty until the caller fills it.
+
+    So reading a long document chunks it only once.
+    """
     return []
 
 
@@ -160,7 +163,10 @@ def _take(chunks: list[Passage], numbers: list[int], max_characters: int) -> tup
 
 
 def _text(chunks: list[Passage], numbers: list[int], follows_a_piece: bool) -> str:
-    """Return the chunks' text. In the middle of a section, the prefix that the last piece had is not repeated."""
+    """Return the text of the chunks with these numbers.
+
+    With `follows_a_piece`, the reader has the chunk before them, so a continued section does not repeat its prefix.
+    """
     text = "\n\n".join(map(joining.text, _runs(chunks, numbers)))
     first = chunks[numbers[0]]
     if follows_a_piece and joining.continues(first):

@@ -50,9 +50,9 @@ class Identifier:
         return [self.text, f"{self.label} {self.text}"] if self.label.isalpha() else [self.text]
 
     def definition_strength(self, headings: str, text: str) -> float:
-        """Return how surely a chunk defines it. A heading, an item or a row starts with what it defines.
+        """Return how surely a chunk defines the identifier: 1 or more if a heading starts with it, 0.5 if a line does.
 
-        `headings` has the chunk's section path, with one heading on each line.
+        Otherwise return 0. `headings` has the chunk's section path, with one heading on each line.
         """
         if not self._starts_a_line(headings):
             return 0.5 if self._starts_a_line(text) else 0.0
@@ -64,7 +64,7 @@ class Identifier:
 
     @cached_property
     def _first_part(self) -> str:
-        """Looking for a plain string first is much quicker than the patterns."""
+        """Return the identifier up to its first underscore. Looking for that string first is quicker than a pattern."""
         return self.text.strip("_").partition("_")[0]
 
     @cached_property

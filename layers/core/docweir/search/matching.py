@@ -21,7 +21,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Match:
-    """A term is a word's stem or an identifier. A candidate has it if its text, section path or key does."""
+    """Which of the question's terms one candidate has, in its text, section path or key.
+
+    A term is a word's stem or an identifier.
+    """
 
     counts: dict[str, int]  # of the terms that it has
     length: int  # in words
@@ -59,19 +62,22 @@ def match_all(terms: Terms, candidates: Sequence[Candidate]) -> list[Match]:
 
 
 def _identifiers_in(candidate: Candidate, text: str, identifiers: list[Identifier]) -> dict[str, float]:
-    """Return the identifiers that the candidate has, each with how surely it defines it. `text` is folded."""
+    """Return the identifiers that the candidate has, each with its `definition_strength`.
+
+    `text` is the candidate's text after `terms.fold`.
+    """
     headings = headings_of(candidate.section)
     everything = f"{fold(candidate.key)}\n{headings}\n{text}"
     return {each.text: each.definition_strength(headings, text) for each in identifiers if each.is_in(everything)}
 
 
 def headings_of(section: str) -> str:
-    """Return a section path folded, with one heading on each line."""
+    """Return a section path with one heading on each line, normalized by `terms.fold`."""
     return fold(section).replace(" > ", "\n").replace("; ", "\n")
 
 
 def rarity(having: int, total: int) -> float:
-    """Return BM25's weight for something that this many of the candidates have."""
+    """Return BM25's weight for a term that `having` of the `total` candidates have."""
     return math.log(1 + (total - having + 0.5) / (having + 0.5))
 
 

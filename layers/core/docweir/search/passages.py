@@ -156,7 +156,10 @@ def _add(spans: list[_Span], new: _Span) -> _Span:
 
 
 def _grow(span: _Span, spans: list[_Span], scores: dict[str, float]) -> None:
-    """Add neighbours while they fit. The one with the better score goes first, or else the one that follows."""
+    """Extend the span with neighbouring chunks that no other span has, while they fit.
+
+    The neighbour with the better score goes first, or else the one that follows.
+    """
     while True:
         numbers = sorted(span.neighbours(), key=lambda number: -scores.get(span.known[number].text, -1))
         free = []

@@ -8,7 +8,10 @@ from docweir.ports import Passage
 
 
 def described(passage: Passage, document: Document, revision: Revision) -> Passage:
-    """Give a picture a text and the key of our copy, because the index has neither. A chunk stays as it is."""
+    """Return a picture's passage with a text and the key of our copy, which the index lacks.
+
+    Return others unchanged.
+    """
     number = passage.metadata.get(PICTURE_NUMBER)
     stored = revision.content.pictures
     if not stored or not isinstance(number, int):

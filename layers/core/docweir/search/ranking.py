@@ -39,7 +39,7 @@ class Judgement(NamedTuple):
 
 
 def rank(terms: Terms, candidates: Sequence[Candidate]) -> list[Judgement]:
-    """Judge each candidate. A higher score is better."""
+    """Return a score for each candidate, in the order given. A higher score is better."""
     if not candidates:
         return []
     matches = match_all(terms, candidates)
@@ -66,7 +66,10 @@ def rank(terms: Terms, candidates: Sequence[Candidate]) -> list[Judgement]:
 
 
 def _meaning(candidates: Sequence[Candidate]) -> list[float]:
-    """Use only the order of the similarities, because each store and each embedding model has its own scale."""
+    """Return a value from 0 to 1 for each candidate, by its place in the order of similarity.
+
+    The similarities themselves are not used, because each store and each embedding model has its own scale.
+    """
     known = [each.similarity for each in candidates if each.similarity is not None]
     similarities = sorted(set(known))
     # The second of 25 chunks is about as far from the first as the fifth of 100 is.
@@ -99,7 +102,10 @@ def _phrases(match: Match, weights: dict[str, float]) -> float:
 
 
 def _definition(terms: Terms, matches: Sequence[Match]) -> list[float]:
-    """An identifier that starts a line in many candidates, as a product's version can, singles out none of them."""
+    """Return for each candidate how strongly it defines the question's identifiers.
+
+    An identifier that starts a line in many candidates, as a product's version can, counts for little.
+    """
     values = [0.0] * len(matches)
     for identifier in terms.identifiers:
         strengths = [match.defines.get(identifier.text, 0.0) for match in matches]

@@ -41,7 +41,10 @@ def judge(
 
 
 def _threshold(controls: list[list[float]]) -> float | None:
-    """Return a similarity that is clearly above what an unrelated question gets."""
+    """Return a similarity that is clearly above what unrelated questions get, or None if they found nothing.
+
+    `controls` has the best similarities for each unrelated question.
+    """
     samples = list(chain.from_iterable(controls))
     if not samples:
         return None

@@ -25,7 +25,7 @@ class Visible:
 
     @cached_property
     def number(self) -> int | None:
-        """Return its place among its revision's chunks. Bedrock's own chunks and figures have none that we trust."""
+        """Return its number among its revision's chunks. Return None for a picture, or a chunk that Bedrock has cut."""
         revision_id, _, number = str(self.passage.metadata.get("chunk_id")).rpartition("-")
         is_ours = revision_id == self.revision.id and not self.revision.content.original
         return int(number) if is_ours and number.isdecimal() else None

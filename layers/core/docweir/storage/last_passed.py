@@ -15,5 +15,5 @@ def last_passed(ports: Ports) -> float:
 
 
 def set_last_passed(ports: Ports, time: float) -> None:
-    """Sync calls this once for each job, so that no file pays for a write of its own."""
+    """Store the time at which a file last got through. Sync calls this once for each job, to save writes."""
     ports.objects.put(KEY, json.dumps({"format": _FORMAT, "time": time}).encode())

@@ -53,7 +53,10 @@ def release_from_quarantine(ports: Ports, key: str) -> None:
 
 
 def undo_if_deleted(ports: Ports, document: Document, key: str) -> None:
-    """Delete what a slow step has written, if the document was deleted meanwhile. Its purge may be over already."""
+    """Delete the object at `key` if the document has been deleted since `document` was read.
+
+    A slow step may write an object after the deletion has removed all the others.
+    """
     latest = ports.ledger.get(document.id)
     if latest and latest.epoch != document.epoch:
         ports.objects.delete(key)
@@ -65,7 +68,7 @@ def stored_keys(ports: Ports, prefix: str = "") -> list[str]:
 
 
 def purge(ports: Ports, document_id: str) -> list[str]:
-    """Delete what the record no longer needs, and return the keys."""
+    """Delete the document's stored objects that its record no longer needs, and return their keys."""
     # List first, so that no object in the list is newer than the record that decides about it.
     keys = stored_keys(ports, f"{document_id}/")
     document = ports.ledger.get(document_id)

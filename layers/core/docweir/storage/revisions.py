@@ -199,7 +199,7 @@ def embedded(revision: Revision) -> list[str]:
 
 
 def render(revision: Revision, extraction: Extraction, published_at: float = 0) -> str:
-    """Return the Markdown to publish. The time makes it differ, so that Bedrock cannot skip it as unchanged."""
+    """Return the Markdown to publish. It includes `published_at`, so that Bedrock cannot skip it as unchanged."""
     return markdown.write(extraction.blocks, _header(revision, extraction, published_at))
 
 

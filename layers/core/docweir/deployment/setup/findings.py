@@ -57,7 +57,7 @@ class Setup:
 
     @property
     def second(self) -> "Setup | None":
-        """The same, with the second index's parameters in place of the first's. None if there is no second index."""
+        """Return a copy with the second index's parameters in place of the first's, or None if there is just one."""
         if self["SecondVectorStore"] == "none":
             return None
         parameters = {name: self[f"Second{name}"] for name in ("VectorStore", "EmbeddingModel", "IndexRoute")}

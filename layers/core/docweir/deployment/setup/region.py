@@ -59,7 +59,10 @@ def _chosen_model(setup: Setup) -> Messages:
 
 
 def _native(setup: Setup) -> Messages:
-    """The template has these rules too, but in a nested stack, where they may fail only halfway through a deploy."""
+    """Yield a message for each mistake in the parameters for Bedrock's own parsing and chunking.
+
+    The template has these rules too, but in a nested stack, where they may fail only halfway through a deploy.
+    """
     if setup["NativeChunking"].startswith("HIERARCHICAL") and setup["VectorStore"] == "s3vectors":
         yield "HIERARCHICAL puts each parent's text into metadata, which S3 Vectors limits. Use VectorStore=opensearch."
     model = embedding.MODELS.get(setup["EmbeddingModel"])

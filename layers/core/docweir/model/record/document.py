@@ -72,7 +72,7 @@ class Index(BaseModel):
 
     @property
     def lane(self) -> Lane | None:
-        """Return the lane in which the pending change waits."""
+        """Return the lane (a queue in the ledger) in which the pending change waits, or None if there is no change."""
         if not self.change:
             return None
         return _LANE_OF_PHASE.get(self.phase, self.change.urgency)
@@ -177,7 +177,10 @@ class Document(BaseModel):
 
     @property
     def queue(self) -> tuple[Lane, float] | None:
-        """Return the lane in which the document waits, and since when."""
+        """Return the lane (a queue in the ledger) in which the document waits, and since when.
+
+        None if it is in none.
+        """
         # The index comes first, because a removal must not wait for a file to be read.
         if self.index.change and self.index.lane:
             return self.index.lane, self.index.change.since
@@ -211,7 +214,7 @@ class Document(BaseModel):
 
     @property
     def differs_from_accepted(self) -> bool:
-        """Return whether a check or a rollback of its collection has to look at it."""
+        """Return whether it has changed since its collection's last accepted check, is changing, or is rolled back."""
         return self.live != self.accepted or self.is_in_progress or bool(self.change or self.pin)
 
     @property
@@ -225,7 +228,7 @@ class Document(BaseModel):
 
     @property
     def wanted(self) -> Revision | None:
-        """Return the revision that the index will hold when the pending change is done."""
+        """Return the revision that the index will hold when any pending change is done. None means no revision."""
         return self.change.revision if self.change else self.live
 
     @property

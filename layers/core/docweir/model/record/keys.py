@@ -16,7 +16,7 @@ PUBLISHED_NAME = re.compile(rf"(?:{_OURS})([0-9a-f]{{32}})\.(?:{_PICTURE}|[a-z]+
 
 
 def digest(*parts: object) -> str:
-    """A 128-bit hash of JSON values."""
+    """Return a 128-bit hash of JSON values, in hexadecimal."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
@@ -33,7 +33,7 @@ def pictures_prefix(document_id: str) -> str:
 
 
 def picture_key(document_id: str, revision_id: str, number: int) -> str:
-    """Return where a picture is published. The key names the revision, so no other's sidecar can stand beside it."""
+    """Return the key of a published picture. It names the revision, so it never gets another revision's sidecar."""
     return f"{pictures_prefix(document_id)}{revision_id}-{number}.jpg"
 
 

@@ -34,7 +34,7 @@ class Source(BaseModel):
     others: list[str] | None = Field(default=None, exclude=True)  # the key's other versions, where any are kept
 
     def follows_a_deletion_of(self, earlier: "Source") -> bool:
-        """Return whether the key was deleted between that version and this one."""
+        """Return whether the key was deleted between the `earlier` version and this one."""
         is_gone = self.others is not None and earlier.version not in (self.version, *self.others)
         return is_gone or self.last_deletion not in (None, earlier.last_deletion)
 
@@ -102,7 +102,7 @@ class Parsing(BaseModel):
 
 
 class Ticket(BaseModel):
-    """Ties one reading to a backfill run, which pays for it."""
+    """Says which backfill run pays for processing a file, and what it has paid for so far."""
 
     run: str
     batch: bool  # whether its question for the model may wait for batch inference
@@ -112,7 +112,10 @@ class Ticket(BaseModel):
     task_token: str | None = None
 
     def after(self, earlier: "Ticket | None") -> "Ticket":
-        """Return this ticket with what an earlier one has settled, so that a later round does not charge again."""
+        """Return this ticket with the earlier ticket's charges, if both belong to the same run.
+
+        It may wait for batch inference only if the earlier one could too.
+        """
         paid = earlier.paid if earlier and earlier.run == self.run else []
         may_wait_for_batch = self.batch and (not earlier or earlier.batch)
         return Ticket(run=self.run, batch=may_wait_for_batch, retry=self.retry, paid=paid)
@@ -129,7 +132,7 @@ class Failures(BaseModel):
 
 
 class Review(BaseModel):
-    """A person's decision on one reading of a file. It lapses when the file changes."""
+    """A person's decision on the text that was read from a file. It no longer applies when the file changes."""
 
     decision: Literal["approved", "corrected", "rejected"]
     by: str
@@ -175,7 +178,7 @@ class Revision(BaseModel):
 
     @property
     def recipe(self) -> tuple[object, ...]:
-        """Return everything that decides its chunks, except the labels that come from the policy."""
+        """Return everything that decides its chunks, except the policy's labels such as tenant and audience."""
         content = self.content
         attributes = content.answers | content.attributes
         return content.blocks, content.original, attributes, content.embedded, self.chunking, content.pictures
@@ -196,7 +199,10 @@ def key_in_index(document_id: str, revision: Revision | None) -> str:
 
 
 class Pin(BaseModel):
-    """A rollback. With no revision, the document had none that was accepted."""
+    """A rollback in force: the revision that stays in the index in place of the file's current content.
+
+    With no revision, the document stays out of the index, because none of its revisions was accepted.
+    """
 
     revision: Revision | None
     by: str
@@ -206,7 +212,7 @@ class Pin(BaseModel):
 
 
 class Remainder(BaseModel):
-    """A copy that a deletion does not reach. With no time, it stays until someone removes it."""
+    """A copy that remains after a deletion, and until when. With no time, it stays until someone removes it."""
 
     what: str
     until: float | None = None
@@ -263,7 +269,7 @@ class Held(BaseModel):
 
 
 class Notice(BaseModel):
-    """Tells a collection's owner that a file is held. It may arrive twice."""
+    """The message that tells a collection's owner that a file is held. It may arrive twice."""
 
     id: str
     key: str

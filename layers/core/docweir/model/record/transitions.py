@@ -139,7 +139,10 @@ def apply(document: Document, event: Event, now: float) -> None:
 
 
 def prepare_write(document: Document, now: float) -> None:
-    """Number the next write, limit its size, and record when the index first fell behind the inbox."""
+    """Update the record in place before it is saved.
+
+    It raises the count of writes, shortens long texts, and sets or clears the time at which the index fell behind.
+    """
     shorten_texts(document)
     document.writes += 1
     if not document.queue:

@@ -16,7 +16,10 @@ def installed() -> bool:
 
 
 def complete(path: Path, extraction: Extraction) -> Extraction:
-    """Add what OCR or speech to text finds in the parts of the file that have no usable text."""
+    """Return the extraction with what OCR or speech to text finds in the parts that have no usable text.
+
+    Without the `media` extra, return it unchanged.
+    """
     pages = extraction.unread_pages
     if not (pages or extraction.awaits_transcript) or not installed():
         return extraction

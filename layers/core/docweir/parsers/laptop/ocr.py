@@ -26,7 +26,7 @@ _SLOPE_LINES = 15  # the longest lines show how the page is turned
 
 
 def read_pages(path: Path, pages: list[int], is_image: bool) -> Extraction:
-    """Return a reply for `merge`. Its page 1 is the first of `pages`."""
+    """Read these pages with OCR. In the result they are numbered from 1, as `merge` expects."""
     reply = Extraction([], pages=len(pages), parser="ocr", modality="image" if is_image else "document")
     for number, image in enumerate(_drawn(path, pages), 1):
         lines, words = read_image(image)

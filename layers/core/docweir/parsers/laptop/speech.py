@@ -61,7 +61,7 @@ def _open(path: Path) -> Iterator[InputContainer]:
 
 
 def _has_video(container: InputContainer) -> bool:
-    """Check for moving pictures. The cover of an audio file is a video stream too."""
+    """Return whether the file has moving pictures. An audio file's cover is a video stream too, but does not count."""
     return any(not stream.disposition & stream.disposition.attached_pic for stream in container.streams.video)
 
 

@@ -27,7 +27,7 @@ class Bda(JobService):
     kms_key: str
 
     def slots_for(self, job: ParseJob) -> Slots:
-        """BDA has one quota for each modality, so that a recording never waits behind a backfill's documents."""
+        """Return the slots for the job's modality. BDA has a quota for each, so recordings never wait for documents."""
         if job.file_format in _DOCUMENT_FORMATS:
             return self.slots
         if job.file_format in recordings.FORMATS["audio"]:

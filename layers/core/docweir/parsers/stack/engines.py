@@ -105,7 +105,10 @@ class JobService(ABC):
 
 
 def job_failure(parser: Parser, message: str, *, blames_file: bool) -> DocweirError:
-    """Decide what kind of error a failed job is. The services give a failed job a message, but no error code."""
+    """Return the error for a failed job, chosen by its message, because the services give no error code.
+
+    `blames_file` says whether the service reports the file as the cause.
+    """
     title = PARSERS[parser].title
     if _THROTTLED.search(message):
         return Retry(f"A job of {title} was throttled.")

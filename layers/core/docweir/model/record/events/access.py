@@ -39,7 +39,7 @@ class SidecarChecked(Event):
 
 @dataclass(frozen=True)
 class OldTextKept(Event):
-    """Text must leave the index, although nothing replaces it. It is kept for a rollback."""
+    """The document's text leaves the index with nothing in its place. Its revision is kept for a rollback."""
 
     def edit(self, document: Document, now: float) -> None:
         if document.wanted:

@@ -39,7 +39,10 @@ def start_generation(document: Document, phase: ProcessingPhase, now: float) -> 
 
 
 def finish_processing(document: Document, phase: ProcessingPhase, revision: Revision | None, now: float) -> None:
-    """End the generation with this revision wanted, and queue a change only if the index needs one."""
+    """End the generation in this phase, and queue a change of the index if it needs one.
+
+    `revision` is what the index should hold. None means that it should hold nothing.
+    """
     processing = document.processing
     lane: Lane = "bulk" if processing.ticket else "content"
     document.processing = Processing(phase=phase, since=now, content=processing.content, held=processing.held)
@@ -60,7 +63,7 @@ def request_restart(document: Document) -> None:
 
 
 def queue_index_change(document: Document, revision: Revision | None, now: float, lane: Lane = "content") -> Change:
-    """Ask sync to index this revision, or with None to remove the document.
+    """Queue a change in the record, and return it: index this revision, or with None remove the document.
 
     The new change replaces a pending one, and takes over what that one still had to do.
     """
@@ -96,7 +99,7 @@ def keep_previous_content(document: Document, newer: Revision) -> None:
 
 
 def _lane_for(document: Document, revision: Revision | None, requested: Lane) -> Lane:
-    """Return the lane for a change. Removals, rollbacks and changes of access go before new content."""
+    """Return the lane (queue) for a change. Removals, rollbacks and changes of access go before new content."""
     if revision is None:
         return "removal"
     if document.pin or any(earlier.access != revision.access for earlier in document.retrievable):

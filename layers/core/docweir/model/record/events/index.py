@@ -118,7 +118,7 @@ class Postponed(Event):
 
 @dataclass(frozen=True)
 class TakenOut(Event):
-    """A change that keeps failing has left the published files until its next try."""
+    """A revision that keeps failing was removed from the published files until its next try."""
 
     def edit(self, document: Document, now: float) -> None:
         _change(document).suspicion = "taken-out"
@@ -126,7 +126,10 @@ class TakenOut(Event):
 
 @dataclass(frozen=True)
 class ControlPassed(Event):
-    """The knowledge base works without this change, so its next try is in a smaller job."""
+    """A small test file was indexed while this change was left out, so its next try is in a smaller job.
+
+    See `indexing/suspects.py`.
+    """
 
     job_limit: int
     failures_alone: int
@@ -239,7 +242,7 @@ def _change(document: Document) -> Change:
 
 
 def _seconds_since_upload(document: Document, revision: Revision, now: float) -> float | None:
-    """Return how long a new version of a file took to go live. Rollbacks and backfills are not timed."""
+    """Return how long a new version of a file took to go live. Return None for any other change, and in a backfill."""
     is_new = not document.live or document.live.content.source_version != revision.content.source_version
     if not is_new or document.pin or document.is_bulk or not document.behind_since:
         return None

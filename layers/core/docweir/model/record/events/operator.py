@@ -87,7 +87,7 @@ class Retried(Event):
 
 @dataclass(frozen=True)
 class Accepted(Event):
-    """A check has passed, so a rollback of the collection returns to this revision."""
+    """A check has passed. A later rollback of the collection will restore this revision."""
 
     revision: Revision | None
 

@@ -37,7 +37,7 @@ class ParserJobsPlanned(Event):
 
 @dataclass(frozen=True)
 class ParserPolled(Event):
-    """The jobs have not ended yet. The write also shows that the execution is alive."""
+    """The parser jobs were polled, and have not ended yet. The write also shows that the execution is alive."""
 
     waits_for: str
 
