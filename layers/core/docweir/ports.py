@@ -50,7 +50,7 @@ class Inbox(Protocol):
         """Delete every version of the key permanently, and return how many there were."""
 
     def address(self, key: str) -> str | None:
-        """Return where a person finds the file: its path, or its S3 URI."""
+        """Return where a person finds the file: its path, or its S3 URI. None means that it has no such place."""
 
     def link(self, key: str, version: str, *, exact: bool) -> str | None:
         """Return a URL that opens this version, if there is one. Unless `exact`, it may open a newer version."""
@@ -87,7 +87,10 @@ class Ledger(Protocol):
         """
 
     def pending(self, lane: Lane, due_by: float) -> Iterator[str]:
-        """Yield the ids that are queued in this lane and due by this time, oldest first. It may lag behind `save`."""
+        """Yield the ids of the documents in this lane (queue) that are due by this time, oldest first.
+
+        The result may lag behind `save`.
+        """
 
     def documents(self, prefix: str = "", on_damaged: OnDamaged | None = None) -> Iterator[Document]:
         """Yield every record whose key has the prefix, in any order. One that was just created may be missing.
@@ -452,6 +455,6 @@ class Ports:
         return None
 
     def data_source_for(self, document: Document) -> str | None:
-        """Return the id of the data source that should index this document."""
+        """Return the id of the data source that should index this document, or None if the stack no longer has it."""
         source = self.source(key_in_index(document.id, document.wanted))
         return source.data_source if source else None

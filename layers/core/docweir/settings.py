@@ -114,7 +114,7 @@ class StackSettings(BaseModel):
 
     @property
     def default_parser(self) -> Literal["bda", "textract", "model"]:
-        """The parser for hard pages, in a collection that names none."""
+        """Return the parser for pages that our own reader reads badly, in a collection that names no parser."""
         if self.parser != "auto":
             return self.parser
         # The template refuses `auto` where Data Automation is missing. A stack of 0.2.0 used Textract there.

@@ -37,7 +37,7 @@ class LargeObject:
         return read_body(reply["Body"])
 
     def copy_to(self, bucket: str, key: str) -> None:
-        """Copy the object in parts. If one fails, boto3 removes the others, which a purge could not see."""
+        """Copy the object in parts. If one fails, boto3 removes the others, which a later deletion could not find."""
         config = TransferConfig(multipart_chunksize=_PART_BYTES)
         with self._while_it_exists():
             client("s3").copy(self._source, bucket, key, {"CopySourceIfMatch": self.etag}, Config=config)

@@ -16,7 +16,7 @@ class Table:
     name: str
 
     def get(self, item_id: str) -> Item | None:
-        """Return the item, by a strongly consistent read."""
+        """Return the item by a strongly consistent read, or None if there is none."""
         reply = client("dynamodb").get_item(TableName=self.name, Key=item_key(item_id), ConsistentRead=True)
         item: Item | None = reply.get("Item")
         return item

@@ -46,8 +46,7 @@ class BackfillAdmission:
     def carry_over(self, document: Document, source: Source) -> TakenByBackfill | None:
         """Return the event that keeps a file in its run when only its policy or sidecar has changed.
 
-        Return None if it is in no run or has a new version. Do so too if the index has content of it that must be
-        updated.
+        Return None if the file is in no run, has a new version, or has content in the index that must be updated.
         """
         ticket = document.ticket
         phase = document.processing.phase

@@ -90,7 +90,7 @@ class Batching:
             batches[-1].stage = "sealed"
 
     def _questions(self, documents: list[Document]) -> dict[str, Question]:
-        """Return the questions of the parked documents, by document id."""
+        """Return the questions of the documents that wait for batch inference, by document id."""
         questions = {}
         for document in documents:
             question = question_of(self.ports, document) if document.is_parked else None

@@ -16,7 +16,7 @@ REFUSED = "refused"  # the part of the report for entries that name no new key
 
 
 def plan(ports: Ports, run: str) -> list[int]:
-    """Begin a round, and return the numbers of the slices that still have files to start."""
+    """Begin a round, and return the numbers of the slices (groups of files) that still have files to start."""
     progress = load_progress(ports, run) or _cut_into_slices(ports, load_run(ports, run))
     for number, part in enumerate(progress.slices):
         if part.stage == "counted" and part.totals.get("waiting"):

@@ -110,7 +110,7 @@ def resume(ports: Ports, run: str, cap: float | None = None) -> None:
 
 
 def open_run_for(ports: Ports, folder: str) -> str | None:
-    """Return the id of a run over this folder that has not ended."""
+    """Return the id of a run over this folder that has not ended, or None if there is none."""
     for run in ids(ports, "open"):
         if load_run(ports, run).folder == folder:
             return run

@@ -95,7 +95,7 @@ class _Start:
 
 
 def _interrupted_run(ports: "Ports", prefix: str | None, retry: str | None) -> str | None:
-    """Return the local run that the same command started and did not finish."""
+    """Return the id of the local run that the same command started and did not finish, or None."""
     from docweir.backfill import runs
     from docweir.backfill.survey import as_folder
 

@@ -74,7 +74,7 @@ def document_rows(lineage: "Lineage") -> Iterator[Row]:
 
 
 def _reading_rows(content: "Content") -> Iterator[Row]:
-    """Describe how the file was read, with its hard pages and notes."""
+    """Describe how the file was read, with its notes and the pages that a parser would read better."""
     parser = f" and the parser {content.parser}" if content.parser else ""
     pages = f", {count(content.pages, 'page')}" if content.pages else ""
     yield "Read", f"by reader {content.reader_version}{parser}{pages}"

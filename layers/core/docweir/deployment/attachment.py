@@ -48,7 +48,7 @@ def _known_versions(document: Document) -> Iterator[tuple[str, int]]:
 
 @dataclass(frozen=True)
 class RetainedCopies:
-    """What may remain after a deletion. Each receipt asks S3 again, because the owner may turn versioning on."""
+    """Lists the copies that may remain after a deletion. It asks S3 each time, as the owner may turn versioning on."""
 
     inbox: S3Inbox
     with_versioning: tuple[RetainedCopy, ...]

@@ -23,7 +23,10 @@ class Lineage:
 
     @property
     def job(self) -> str | None:
-        """Return the ingestion job. The ledger keeps it only for the live revision."""
+        """Return the id of the ingestion job, or None if the revision is not the live one.
+
+        Only that job is recorded.
+        """
         return self.document.index.job if self.revision is self.document.live else None
 
     def as_json(self) -> dict[str, object]:

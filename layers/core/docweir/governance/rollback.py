@@ -133,7 +133,7 @@ def _previous_content(document: Document) -> Revision | None:
 
 
 def _present_hash(document: Document) -> str | None:
-    """Return the hash of the content that a rollback replaces, or None if the current content never passed the gate."""
+    """Return the hash of the content that a rollback replaces, or None if the record has no revision of it."""
     if document.wanted:
         return document.wanted.content.file_hash
     if document.taken_down and document.is_current_content(document.taken_down):

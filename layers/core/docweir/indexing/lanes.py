@@ -18,7 +18,10 @@ class Pending(NamedTuple):
 
 
 def waiting(ports: Ports, lane: Lane, due_by: float = math.inf) -> Iterator[Pending]:
-    """Yield the lane's changes, oldest first. Each record is read again, because the lane's list may lag."""
+    """Yield the changes that wait in this lane (queue) and are due by this time, oldest first.
+
+    Each record is read again, because the lane's list may lag.
+    """
     for document_id in ports.ledger.pending(lane, due_by):
         document = ports.ledger.get(document_id)
         if document and document.change and document.index.lane == lane:
@@ -26,7 +29,7 @@ def waiting(ports: Ports, lane: Lane, due_by: float = math.inf) -> Iterator[Pend
 
 
 def is_pending(ports: Ports, lanes: tuple[Lane, ...]) -> bool:
-    """Return whether any change waits in these lanes."""
+    """Return whether any change waits in these lanes (queues)."""
     return any(next(waiting(ports, lane), None) for lane in lanes)
 
 

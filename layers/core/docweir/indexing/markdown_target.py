@@ -33,7 +33,7 @@ class MarkdownTarget(IndexTarget):
     def publish_markdown(
         self, document_id: str, text: str, folder: str | None = None, with_pictures: Sequence[Passage] = ()
     ) -> None:
-        """Write a document's Markdown. Any other copy of its text belongs in `folder`, which a deletion purges."""
+        """Write a document's Markdown. Any other copy of its text belongs in `folder`, which a deletion empties."""
         self.ports.objects.put(published_key(document_id), markdown.pack(text))
 
     def published_keys(self, document_id: str, revision: Revision) -> tuple[str, ...]:

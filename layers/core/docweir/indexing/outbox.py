@@ -120,7 +120,7 @@ class Outbox:
         each(store, list(enumerate(batches(chunks, PART_CHUNKS))))
 
     def load_part(self, delivery: Delivery, number: int) -> list[Passage] | None:
-        """Return one part of the delivery's chunks, or None if a newer change has replaced or purged them."""
+        """Return one part of the delivery's chunks, or None if a newer change has replaced or deleted them."""
         if delivery.parts_folder:
             body = self.objects.get(self._part_key(delivery, number))
             chunks = _PART.validate_json(body) if body else []

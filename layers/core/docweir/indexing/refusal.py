@@ -12,7 +12,7 @@ from docweir.storage.relabel import under_todays_policy
 
 
 def refuse(ports: Ports, document_id: str, change: Change, held: Held) -> None:
-    """Hold the file and withdraw the revision. The content that was live before stays, if it may."""
+    """Hold the file and withdraw the revision. The content that was live before stays, if today's policy allows."""
 
     def refused(document: Document) -> Refused:
         previous = under_todays_policy(ports, document, None if document.pin else document.live)

@@ -113,7 +113,7 @@ class PageScore:
 
     @property
     def score(self) -> float | None:
-        """Return the share of words that the parser was sure of."""
+        """Return the share of words that the parser was sure of, or None if there are no words."""
         return 1 - len(self.weak) / self.words if self.words else None
 
 

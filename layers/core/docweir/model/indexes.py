@@ -70,7 +70,7 @@ class Indexes(BaseModel):
         return other(self.answering)
 
     def with_standby(self, standby: Standby | None) -> Self:
-        """Return a copy with this standby, or with None no standby. The copy has the next epoch."""
+        """Return a copy with this standby, or with None no standby. Its `epoch` rises, which cancels earlier work."""
         return self.model_copy(update={"epoch": self.epoch + 1, "standby": standby})
 
     def with_switch(self, request: SwitchRequest) -> Self:

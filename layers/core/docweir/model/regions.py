@@ -58,7 +58,7 @@ class Region:
 
     @property
     def default_model(self) -> str | None:
-        """The inference profile that `ModelId=auto` stands for. A global profile is never a default."""
+        """Return the inference profile that `ModelId=auto` stands for, or None. A global profile is never used."""
         if self.model_profile in (None, GLOBAL):
             return None
         return f"{self.model_profile}.{DEFAULT_MODEL}"

@@ -29,7 +29,7 @@ class _Property(BaseModel):
 
     @property
     def group(self) -> str | None:
-        """The definition that a group, or each row of a table, refers to."""
+        """Return the reference to the definition of a group, or of a table's rows. Other properties give None."""
         if self.is_entities:
             return None
         return self.items.ref if self.items else self.ref

@@ -82,7 +82,7 @@ def can_moderate(collection: Collection, missing: Set[Parser]) -> bool:
 
 
 def over_cap(usd: float, cap: float) -> Hold | None:
-    """Return the hold for a file that would cost more than its collection's cap."""
+    """Return the hold for a file that would cost more than its collection's cap, or None if it would not."""
     if round(usd, 6) <= cap:
         return None
     reason = f"Parsing it would cost about ${max(usd, 0.01):,.2f}, and its collection's cap is ${cap:,.2f}."

@@ -339,7 +339,7 @@ def _record(
 
 
 def _clean_up_if_deleted(ports: Ports, document: Document) -> None:
-    """Delete what this call stored if the document was deleted meanwhile, because its purge may have run already."""
+    """Delete what this call stored if the document was deleted meanwhile. The deletion may have missed it."""
     latest = ports.ledger.get(document.id)
     if latest and latest.epoch != document.epoch:
         for key in list(ports.objects.keys(quarantined(document.folder))):

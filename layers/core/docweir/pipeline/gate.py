@@ -79,7 +79,7 @@ def reviewed(ports: Ports, document: Document, content: Content) -> tuple[Review
 
 
 def _earlier_review(document: Document, content: Content) -> Review | None:
-    """Return the review of another reading of the same bytes, such as one by an older reader."""
+    """Return a review that was made for other blocks from the same bytes, such as an older reader's, or None."""
     review = document.review
     if review and review.reading != content.blocks and dirname(review.reading) == dirname(content.blocks):
         return review
@@ -87,7 +87,10 @@ def _earlier_review(document: Document, content: Content) -> Review | None:
 
 
 def _carried_over(ports: Ports, document: Document, content: Content) -> Review | None:
-    """Return an earlier review that still applies: the text is the same, or the file was rejected."""
+    """Return an earlier review if it still applies, because the text is the same or the file was rejected.
+
+    Else None.
+    """
     review = _earlier_review(document, content)
     if not review:
         return None
@@ -144,7 +147,7 @@ def _with_contexts(
 
 
 def _stored_keys(content: Content, extraction: Extraction) -> list[str]:
-    """Return the objects that leave quarantine when the file passes."""
+    """Return the keys of the objects that move out of `quarantine/` when the file passes."""
     pictures = content.pictures.keys if content.pictures else []
     keys = [*extraction.crops, *pictures, content.blocks]
     if content.original:

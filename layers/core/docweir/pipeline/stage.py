@@ -26,7 +26,10 @@ def stage(ports: Ports, work: Work) -> None:
 
 
 def hold(ports: Ports, work: Work, error: Hold | None = None) -> None:
-    """Hold the file for this error, or else for the gate's reason. Earlier content stays live, if it may."""
+    """Hold the file for this error, or else for the gate's reason.
+
+    Earlier content stays live, unless the kind of hold or today's policy forbids that.
+    """
 
     def file_held(document: Document) -> list[Event]:
         held = Held.of(error) if error else document.processing.refusal

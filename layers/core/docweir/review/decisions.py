@@ -32,7 +32,7 @@ def decisions(document: Document) -> tuple[str, ...]:
 
 
 def reading_of(ports: Ports, document: Document) -> Extraction | None:
-    """Return the text that a reviewer is shown: the latest blocks, with any correction."""
+    """Return the text that a reviewer is shown: the latest blocks, with any correction. None if there are none."""
     if not document.content:
         return None
     _, _, extraction = reviewed(ports, document, document.content)

@@ -72,7 +72,10 @@ def _read_row(line: str) -> list[str]:
 
 
 def _read_table(lines: list[str], start: int) -> tuple[Block, int] | None:
-    """Read a table that starts at this line. A single line between bars, such as |x|, is ordinary text."""
+    """Return the table that starts at this line and the index of the line after it, or None if none starts here.
+
+    A single line between bars, such as |x|, is ordinary text.
+    """
     end = start
     while end < len(lines) and _is_row(lines[end]):
         end += 1
@@ -92,7 +95,10 @@ def _read_table(lines: list[str], start: int) -> tuple[Block, int] | None:
 
 
 def _read_code(lines: list[str], start: int) -> tuple[Block, int] | None:
-    """Read code that starts at this line. A fence that is never closed is ordinary text."""
+    """Return the code block that starts at this line and the index of the line after it, or None if none starts here.
+
+    A fence that is never closed is ordinary text.
+    """
     fence = _FENCE.fullmatch(lines[start].rstrip())
     if not fence:
         return None

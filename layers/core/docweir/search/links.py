@@ -28,7 +28,7 @@ def document_url(inbox: Inbox, collection: Collection, document: Document, revis
 
 
 def at_passage(url: str | None, key: str, metadata: Metadata) -> str | None:
-    """Add the passage's first page to the link of a PDF, or its time to the link of a recording."""
+    """Return the URL with the passage's first page for a PDF, or its time for a recording. None stays None."""
     if not url:
         return None
     if "start_seconds" in metadata:

@@ -47,7 +47,10 @@ class Terms:
         self.keywords = list(dict.fromkeys([*phrases, *words]))
 
     def stems_of(self, folded: str) -> list[str]:
-        """Return the stems of a folded text, in order and without stop words, in the question's language."""
+        """Return the stems of a text that `fold` has normalized, in order and without stop words.
+
+        The question's language decides both.
+        """
         words = list(filterfalse(self._stop_words.__contains__, split(folded)))
         stems: list[str] = self._stemmer.stemWords(words)
         return stems
@@ -63,7 +66,7 @@ def fold(text: str) -> str:
 
 
 def split(folded: str) -> list[str]:
-    """Return the words of a folded text, in order."""
+    """Return the words of a text that `fold` has normalized, in order."""
     if folded.isascii():
         return folded.translate(_SIGNS_TO_SPACES).split()  # the same result, several times faster
     words = []

@@ -59,7 +59,7 @@ def check(ports: Ports, query: Query, passages: list[Passage]) -> list[Visible]:
 
 
 def indexed_revision(ports: Ports, policy: Policy, caller: Identity, document: Document) -> Revision | None:
-    """Return the newest revision that a search by this caller could show now."""
+    """Return the newest revision that a search by this caller could show now, or None if it could show none."""
     change = document.change
     is_unpublished = change is not None and not change.published_at
     for revision in _visible_revisions(ports, policy, caller, document):

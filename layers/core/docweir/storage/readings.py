@@ -29,23 +29,23 @@ def quarantined(key: str) -> str:
 
 
 def load_reading(ports: Ports, key: str) -> Extraction | None:
-    """Return blocks that may not have passed the gate yet."""
+    """Return the blocks with this key, whether or not they have passed the gate. Return None if there are none."""
     # They only move out of quarantine, so this order cannot miss them.
     return load_extraction(ports, quarantined(key)) or load_extraction(ports, key)
 
 
 def store_reading(ports: Ports, key: str, extraction: Extraction) -> None:
-    """Store blocks in quarantine."""
+    """Store blocks under `quarantine/`, where they stay until the gate passes them."""
     ports.objects.put(quarantined(key), _EXTRACTION.dump_json(extraction, exclude=_NOT_STORED))
 
 
 def store_passed_reading(ports: Ports, key: str, extraction: Extraction) -> None:
-    """Store blocks that have passed the gate already, outside the quarantine."""
+    """Store blocks that have passed the gate already, directly under their final key."""
     ports.objects.put(key, _EXTRACTION.dump_json(extraction, exclude=_NOT_STORED))
 
 
 def release_from_quarantine(ports: Ports, key: str) -> None:
-    """Move an object out of quarantine, if it is still there."""
+    """Move an object that has passed the gate from `quarantine/` to its final key, unless it has moved already."""
     body = ports.objects.get(quarantined(key))
     if body is not None:
         ports.objects.put(key, body)
@@ -63,7 +63,7 @@ def undo_if_deleted(ports: Ports, document: Document, key: str) -> None:
 
 
 def stored_keys(ports: Ports, prefix: str = "") -> list[str]:
-    """Return the keys with this prefix, both in quarantine and out of it."""
+    """Return the keys with this prefix, under both `documents/` and `quarantine/`."""
     return [*ports.objects.keys(QUARANTINE + prefix), *ports.objects.keys(DOCUMENTS + prefix)]
 
 

@@ -10,7 +10,7 @@ from docweir.storage.revisions import revise
 
 
 def under_todays_policy(ports: Ports, document: Document, earlier: Revision | None) -> Revision | None:
-    """Return the earlier content with today's labels, or None if it may not stay in the index.
+    """Return the earlier revision with the access that today's policy gives, or None if it may not stay in the index.
 
     It never gains an audience that it did not have while it was the file's current content.
     """

@@ -157,7 +157,7 @@ class Document(BaseModel):
 
     @property
     def reason(self) -> str | None:
-        """Return why the document is held, or what it waits for."""
+        """Return why the document is held, or what it waits for. Return None if neither applies."""
         processing = self.processing
         if processing.held:
             return processing.held.reason
@@ -197,7 +197,7 @@ class Document(BaseModel):
 
     @property
     def is_parked(self) -> bool:
-        """Return whether it waits for batch inference. Its backfill wakes it, so it is in no lane."""
+        """Return whether it waits for batch inference. Its backfill resumes it, so it is in no queue."""
         return self.processing.phase == ProcessingPhase.PARKED
 
     @property

@@ -22,7 +22,7 @@ _REPLY = TypeAdapter(Extraction)
 
 @dataclass(frozen=True)
 class LocalParsers:
-    """Plans the jobs, and is also their engine. A job runs to its end inside `start`."""
+    """Implements `Parsers` and `Engine` with local OCR and speech to text. A job runs to its end inside `start`."""
 
     objects: Objects
     repair: str = f"Run {media.INSTALL}, then `docweir ingest` again."

@@ -28,7 +28,7 @@ class Event(ABC):
         return now
 
     def measure(self, before: Document, now: float) -> Measurement | None:
-        """Return what the event adds to the metrics. It is given the record before the edit."""
+        """Return what the event adds to the metrics, if anything. `before` is the record before the edit."""
         return None
 
 
