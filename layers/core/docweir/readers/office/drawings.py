@@ -39,7 +39,7 @@ class Drawings:
             yield from self.content(element)
 
     def content(self, element: Element) -> Iterator[Block]:
-        """Yield the same, without asking whether the element itself is hidden."""
+        """Yield the element's blocks as `blocks` does, but without checking whether the element itself is hidden."""
         match element.tag:
             case "AlternateContent":
                 yield from self.blocks(chosen(element))

@@ -22,18 +22,21 @@ _FAINT = 40  # grey levels between the darkest and the lightest pixel
 
 
 def pages_that_conceal(path: Path, numbers: Iterable[int]) -> set[int]:
-    """Return those of the pages that may hold anything that a reader does not see."""
+    """Return those of the page numbers whose pages may hold anything that a person cannot see."""
     return {content.number for content in _contents(path, numbers, may_have_layers(path)) if _conceals(content)}
 
 
 def pages_with_hidden_text(path: Path, numbers: Iterable[int]) -> list[int]:
-    """Return those of the pages from which the reader leaves text out."""
+    """Return those of the page numbers whose pages have hidden text, in their content or annotations."""
     contents = _contents(path, numbers, may_have_layers(path))
     return [content.number for content in contents if content.hidden_text or content.annotations.hidden_text]
 
 
 def draw_pages(file: Path | IO[bytes], numbers: Iterable[int], side: int, dpi: float) -> Iterator[Image.Image]:
-    """Yield a picture of each page, with at most this longest side and resolution, and no trace of hidden text."""
+    """Yield a picture of each page, with no trace of hidden text.
+
+    It has at most `side` pixels on its longer side, and at most `dpi` dots per inch.
+    """
     with closing(pypdfium2.PdfDocument(file)) as document:
         document.init_forms()
         for content in _contents(file, numbers, has_layers=False):  # a layer that is off leaves no trace
@@ -44,7 +47,10 @@ def draw_pages(file: Path | IO[bytes], numbers: Iterable[int], side: int, dpi: f
 
 
 def _contents(file: Path | IO[bytes], numbers: Iterable[int], has_layers: bool) -> Iterator[Content]:
-    """Open the pages in a document of their own, because reading them changes their annotations."""
+    """Yield the content of each of these pages.
+
+    The file is opened again, because reading a page changes it in memory.
+    """
     with closing(pypdfium2.PdfDocument(file)) as document:
         document.init_forms()
         for number in numbers:

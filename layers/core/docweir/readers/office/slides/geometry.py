@@ -40,7 +40,7 @@ class Frame(NamedTuple):
         return across and self.top <= other.top + y and other.bottom - y <= self.bottom
 
     def moved(self, source: "Frame", target: "Frame") -> "Frame":
-        """Return where this frame lies when a group's own coordinates, `source`, are drawn at `target`."""
+        """Return this frame, converted from a group's own coordinates, `source`, to its drawn area, `target`."""
         x = target.width / source.width if source.width else 1
         y = target.height / source.height if source.height else 1
         left, top = target.left + (self.left - source.left) * x, target.top + (self.top - source.top) * y

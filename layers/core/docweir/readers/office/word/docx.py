@@ -242,7 +242,7 @@ class _Story:
         return [Aside(kind, list(_Story(self.file, part).nodes(note)), look.is_hidden)]
 
     def _drawing(self, drawing: Element) -> Iterator[Node]:
-        """Yield the text boxes, then whatever else the drawing says."""
+        """Yield the content of a drawing's text boxes, then its other text, such as a chart or a description."""
         package = self.file.package
         content = list(self._text_boxes(drawing))
         drawings = Drawings(package, self.part)

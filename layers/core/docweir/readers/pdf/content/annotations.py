@@ -21,7 +21,10 @@ _PASSWORD = 1 << 13  # a flag of a text field
 
 @dataclass(slots=True)
 class Annotations:
-    """What flattening does not show. Boxes are in the page's own space."""
+    """What a page's annotations say that is lost when they are merged into its content.
+
+    Boxes are in PDF coordinates.
+    """
 
     tick_boxes: list[tuple[Box, str]] = field(default_factory=list)
     typed: list[tuple[Box, str]] = field(default_factory=list)  # text for which the file stores no appearance
@@ -59,7 +62,7 @@ def open_flattened(document: pypdfium2.PdfDocument, index: int) -> tuple[pypdfiu
 
 
 def _read(annotation: Any, document: pypdfium2.PdfDocument, found: Annotations) -> bool:
-    """Note what one annotation says, and return whether its appearance belongs in the page's content."""
+    """Record in `found` what one annotation says. Return whether it should be drawn into the page's content."""
     kind = raw.FPDFAnnot_GetSubtype(annotation)
     contents = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
     is_shown = not raw.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN
@@ -84,7 +87,7 @@ def _read(annotation: Any, document: pypdfium2.PdfDocument, found: Annotations) 
 
 
 def _read_field(widget: Any, document: pypdfium2.PdfDocument, is_shown: bool, found: Annotations) -> bool:
-    """Note a form field's value, and return whether its appearance belongs in the page's content."""
+    """Record a form field's value in `found`. Return whether the field should be drawn into the page's content."""
     form = document.formenv
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
     if kind in _TICK_FIELDS:

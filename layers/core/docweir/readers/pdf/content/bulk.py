@@ -44,7 +44,10 @@ def _plain_type(kind: type[Any]) -> type[Any]:
 
 @cache
 def _unchecked(name: str, has_result: bool = True) -> Callable[..., Any]:
-    """Return the function with unchecked arguments. It cuts a plain int to 32 bits, so it must not get an address."""
+    """Return the PDFium function of this name, without argument checks, for speed.
+
+    It cuts a plain int to 32 bits, so convert an address with `pointers` first.
+    """
     function = getattr(raw, name)
     unchecked: Any = ctypes.cast(function, ctypes.PYFUNCTYPE(_plain_type(function.restype) if has_result else None))
     unchecked.argtypes = None
@@ -52,12 +55,12 @@ def _unchecked(name: str, has_result: bool = True) -> Callable[..., Any]:
 
 
 def for_each(name: str, objects: Iterable[Pointer]) -> list[Any]:
-    """Return `function(object)` for each object."""
+    """Call the PDFium function of this name on each object, and return the results."""
     return list(map(_unchecked(name), objects))
 
 
 def for_each_index(name: str, parent: Address, indexes: Iterable[int]) -> list[Any]:
-    """Return `function(parent, index)` for each index."""
+    """Call the PDFium function of this name with `parent` and each index, and return the results."""
     return list(map(_unchecked(name), repeat(_POINTER.from_param(parent)), indexes))
 
 
@@ -76,7 +79,11 @@ class _Results:
             self.to_field.append([ctypes.byref(self.memory, offset) for offset in offsets])
 
     def collect(self, name: str, code: str, arguments: Sequence[Sequence[Any]], outputs: int) -> list[Sequence[Any]]:
-        """Call a function with these arguments and some output parameters. Return one array for each field."""
+        """Call the PDFium function `name` many times, and return one array for each field that it writes.
+
+        `arguments` has one sequence for each input parameter. `outputs` is the number of output parameters, and `code`
+        is their `array` type code.
+        """
         function = _unchecked(name, has_result=False)
         row_bytes = self.fields * _VALUE_BYTES
         count = len(arguments[0])
@@ -94,15 +101,21 @@ _results_with = cache(_Results)
 
 
 def structs(name: str, fields: int, *arguments: Sequence[Any]) -> list[Sequence[float]]:
-    """Call a function that fills a struct of floats for each set of arguments. Return one array for each field."""
+    """Call a PDFium function that fills a struct of `fields` floats, once for each set of arguments.
+
+    `arguments` has one sequence for each parameter. Return one array for each field.
+    """
     return _results_with(fields).collect(name, "f", arguments, outputs=1)
 
 
 def floats(name: str, fields: int, objects: Sequence[Pointer]) -> list[Sequence[float]]:
-    """Call a function that has several float output parameters for each object. Return one array for each."""
+    """Call a PDFium function with `fields` float output parameters on each object.
+
+    Return an array for each parameter.
+    """
     return _results_with(fields).collect(name, "f", [objects], outputs=fields)
 
 
 def integers(name: str, fields: int, objects: Sequence[Pointer]) -> list[Sequence[int]]:
-    """Call a function that has several int output parameters for each object. Return one array for each."""
+    """Call a PDFium function with `fields` int output parameters on each object. Return an array for each parameter."""
     return _results_with(fields).collect(name, "i", [objects], outputs=fields)

@@ -33,7 +33,7 @@ def find_corrections(text: Sorted, letters: Letters, objects: PageObjects) -> se
 
 @contextmanager
 def lifted(addresses: set[Address]) -> Iterator[None]:
-    """Move text objects up a little, and afterwards back again."""
+    """Move these text objects up a little inside this context, so that PDFium does not drop them as repeats."""
     boxes = boxes_of(list(addresses))
     lifts = {address: _LIFT * (box[3] - box[1]) for address, box in zip(addresses, boxes, strict=True)}
     for address, lift in lifts.items():

@@ -21,7 +21,7 @@ CLEAR_CONTRAST = 48  # of 255. With this much, text is visible for certain.
 
 @dataclass(slots=True)
 class Sorted:
-    """A page's fragments, sorted by whether a reader sees them."""
+    """A page's fragments, grouped by whether a person can see them."""
 
     visible: list[Fragment] = field(default_factory=list)
     hidden: list[tuple[str, Fragment]] = field(default_factory=list)  # each with the way in which it is hidden
@@ -30,7 +30,7 @@ class Sorted:
 
 @dataclass(slots=True)
 class Doubt:
-    """Why a fragment may be hidden."""
+    """The reasons why a fragment may be hidden, which a picture of the page must then confirm."""
 
     is_on_shape: bool = False
     cover: Shape | None = None  # the last shape that is painted over it
@@ -49,7 +49,10 @@ def middle_of(fragment: Fragment, letters: Letters) -> Box:
 
 
 def middle_of_letters(start: int, stop: int, style: Style, letters: Letters) -> Box:
-    """Return the middle of some letters. A box may hide a word and still show the tips of its letters."""
+    """Return the middle part of the box around the letters from `start` to `stop`.
+
+    The edges are left out, because a cover may hide a word and still show the tips of its letters.
+    """
     left, top, right, bottom = letters.box(start, stop, style)
     if style.angle:
         return left, top, right, bottom

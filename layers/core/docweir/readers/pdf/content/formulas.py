@@ -47,7 +47,10 @@ class _Formula(NamedTuple):
 def inline_formulas(
     fragments: list[Fragment], strokes: list[Rule], letters: Letters
 ) -> tuple[list[Fragment], list[Rule]]:
-    """Return the fragments with each fraction and root made into one, and the strokes that are none of their bars."""
+    """Return the fragments with each fraction and root merged into one, such as "1/2", and the unused strokes.
+
+    `strokes` are the page's horizontal lines. Those that are a formula's bar are not returned.
+    """
     strokes = sorted(strokes)
     for _ in range(_DEEPEST):
         formulas = _innermost(_find_formulas(fragments, strokes, letters)) if strokes else []
@@ -62,7 +65,10 @@ def inline_formulas(
 
 
 def _find_formulas(fragments: list[Fragment], strokes: list[Rule], letters: Letters) -> list[_Formula]:
-    """Look for a bar after each root sign, and wherever the text steps down and back."""
+    """Return the roots and the fractions.
+
+    It looks for a bar after each root sign, and where text steps down and back.
+    """
     levels = [stroke.at for stroke in strokes]
     found = []
     for index, (before, after) in enumerate(pairwise(fragments), 1):
@@ -94,7 +100,7 @@ def _spans(bar: Rule, fragment: Fragment) -> bool:
 
 
 def _count_terms(fragments: list[Fragment], indexes: range, bar: Rule, side: int) -> int:
-    """Count the fragments in a row that lie just above (side -1) or just below (side 1) a bar."""
+    """Count the consecutive fragments, in the order of `indexes`, just above (side -1) or below (side 1) a bar."""
     count = 0
     for index in indexes:
         fragment = fragments[index]
@@ -106,7 +112,7 @@ def _count_terms(fragments: list[Fragment], indexes: range, bar: Rule, side: int
 
 
 def _root(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) -> _Formula | None:
-    """Read the root whose sign is the fragment before this index."""
+    """Return the root whose sign is the fragment before this index, or None if `bar` is not that root's bar."""
     sign = fragments[index - 1]
     if abs(bar.start - sign.right) > _OVERHANG * sign.style.size:
         return None
@@ -120,7 +126,7 @@ def _root(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) ->
 
 
 def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) -> _Formula | None:
-    """Read the fraction whose denominator starts at this index."""
+    """Return the fraction with this bar whose denominator starts at this index, or None if it is no fraction."""
     if bar.end - bar.start > _LONGEST_BAR * fragments[index].style.size:
         return None
     start = index - _count_terms(fragments, range(index - 1, -1, -1), bar, side=-1)
@@ -155,7 +161,7 @@ def _main_style(fragments: list[Fragment]) -> Style:
 
 
 def _is_centred_on(bar: Rule, above: list[Fragment], below: list[Fragment]) -> bool:
-    """Check that both parts are centred on the bar and have no cells, and that the longer one fills the bar."""
+    """Check that the text above and below a bar is centred on it, has no wide gaps, and that one part fills the bar."""
     size = _main_style(above + below).size
     margins = []
     for part in (above, below):
@@ -180,7 +186,10 @@ def _has_operator(beside: list[Fragment], bar: Rule) -> bool:
 
 
 def _stands_alone(bar: Rule, above: list[Fragment], below: list[Fragment], neighbours: list[Fragment]) -> bool:
-    """Tell a fraction with nothing beside it from underlined text, a sum over its total, or a column and its name."""
+    """Return whether a bar with no text beside it is a fraction's bar.
+
+    It could also be an underline, the line above a total, or the line under a column's name.
+    """
     upper, lower = _main_style(above), _main_style(below)
     if bar.end - bar.start > _LONGEST_LONE_BAR * upper.size or (upper.size, upper.bold) != (lower.size, lower.bold):
         return False
@@ -233,7 +242,7 @@ def _is_limit(fragment: Fragment, sign: Fragment) -> bool:
 
 
 def _holds_rows(bracket: Fragment, following: list[Fragment], letters: Letters) -> bool:
-    """Check for a tall bracket with text in two rows after it."""
+    """Check for a tall bracket with two rows of text after it, as in a matrix."""
     terms = [fragment for fragment in following if fragment.text not in _OPENERS]
     if not terms:
         return False

@@ -1,4 +1,4 @@
-"""Cut a page's letters into fragments.
+"""Cut a page's letters into fragments: pieces of text in one style.
 
 Every later step takes time for each fragment. So a row of ordinary words with ordinary spaces stays one fragment, a
 phrase, until a step needs its single words.
@@ -78,7 +78,10 @@ def single_words(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
 
 
 def with_touching_words_apart(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
-    """Take the first or last word off a phrase if it may join its neighbour, as it does a footnote's number."""
+    """Return the fragments, with a phrase's first or last word split off if it may join its neighbour.
+
+    For example, a footnote's number must be joined to the word before it.
+    """
     result = fragments[:1]
     for before, after in pairwise(fragments):
         has_phrase = " " in before.text or " " in after.text
@@ -113,7 +116,10 @@ def _word_at(start: int, text: str, style: Style, letters: Letters) -> Fragment:
 
 
 def _cut_at_odd_spaces(phrase: Fragment, letters: Letters) -> list[Fragment]:
-    """Cut at each space that is very wide or very narrow. What may be set with letter spacing is cut into words."""
+    """Split a phrase at each very wide or very narrow space.
+
+    A part that may have letter spacing is split into words.
+    """
     lefts, rights, size = letters.lefts, letters.rights, phrase.style.size
     narrowest, widest = _NARROWEST_SPACE * size, WIDEST_SPACE * size
     parts = []
@@ -138,7 +144,10 @@ def _starts_tightly(fragment: Fragment, letters: Letters) -> bool:
 
 
 def _cut_at_jumps(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
-    """Cut words at the gaps that PDFium misses. It joins the digits of two cells if letter spacing parts them."""
+    """Split words at the gaps that PDFium misses, as between the digits of two cells.
+
+    It changes and returns the list.
+    """
     text = letters.text
     gaps = enumerate(map(sub, letters.lefts[1:], letters.rights))
     jumps = [index for index, gap in gaps if not _LEAST_USUAL_GAP < gap < _MOST_USUAL_GAP]
@@ -181,7 +190,7 @@ def _steps_back(index: int, size: float, letters: Letters) -> bool:
 
 
 def _parts_of(word: Fragment, letters: Letters) -> list[Fragment]:
-    """Cut at a gap, and where the text steps back, as it does when a long value runs into the next cell."""
+    """Split a word at each wide gap, and where the text steps back, as when a long value runs into the next cell."""
     has_joined_letters = any(_FIRST_JOINED_SCRIPT <= letter < "\u1e00" for letter in word.text)
     if word.style.angle or has_joined_letters or len(word.text) < 2:
         return [word]
@@ -210,7 +219,7 @@ def _parts_of(word: Fragment, letters: Letters) -> list[Fragment]:
 
 
 def _numbers_apart(word: Fragment, letters: Letters) -> list[Fragment]:
-    """Cut before a number that nearly touches the cell before it. Its own digits have no gaps at all."""
+    """Split a word before a number that nearly touches the cell before it. A number's own digits have no gaps."""
     size = word.style.size
     cuts = []
     for index, gap in enumerate(letters.gaps(word.start, word.stop), word.start + 1):
@@ -223,7 +232,7 @@ def _numbers_apart(word: Fragment, letters: Letters) -> list[Fragment]:
 
 
 def _cut_apart(word: Fragment, cuts: list[int], letters: Letters) -> list[Fragment]:
-    """Cut before each of these letters, and make the gaps so wide that no later step closes them."""
+    """Split a word before each letter index in `cuts`, and widen the gaps so that no later step joins the parts."""
     parts = [letters.part(word, start, stop) for start, stop in pairwise([word.start, *cuts, word.stop])]
     for part, following in pairwise(parts):
         part.right = max(following.left - _CLEAR_GAP * word.style.size, part.left + 0.1)
@@ -231,7 +240,10 @@ def _cut_apart(word: Fragment, cuts: list[int], letters: Letters) -> list[Fragme
 
 
 def cut_at_walls(fragments: list[Fragment], walls: list[Rule], letters: Letters) -> list[Fragment]:
-    """Cut each word where a table's wall runs between two of its letters. The walls must be in order from the left."""
+    """Split each word where one of a table's vertical lines, `walls`, runs between two of its letters.
+
+    The walls must be sorted from left to right.
+    """
     if not walls:
         return fragments
     xs = [wall.at for wall in walls]
@@ -250,6 +262,9 @@ def cut_at_walls(fragments: list[Fragment], walls: list[Rule], letters: Letters)
 
 
 def _has_wall_before(index: int, walls: list[float], letters: Letters) -> bool:
-    """A long word that only runs over a wall has no gap there."""
+    """Return whether a vertical line lies in a gap before the letter at this index. `walls` has the lines' x positions.
+
+    A long word that only runs over the line has no gap there.
+    """
     left, right = letters.rights[index - 1], letters.lefts[index]
     return right - left > _THINNEST_WALL and any(left - 0.7 < wall < right + 0.7 for wall in walls)

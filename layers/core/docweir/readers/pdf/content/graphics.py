@@ -35,7 +35,7 @@ _LEVEL = 0.6  # points by which the ends of a horizontal or vertical stroke may 
 
 @dataclass(slots=True, eq=False)
 class Shape:
-    """A path, a picture or a shading that is thicker than a rule."""
+    """A path, a picture or a shading that is thicker than a line."""
 
     box: Box
     order: int  # a shape is painted over the objects with a lower order
@@ -82,7 +82,10 @@ def _read_paints(objects: list[Pointer]) -> list[_Paint]:
 
 
 def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
-    """Sort a page's paths and pictures into thin strokes and shapes, as far as their clips show them."""
+    """Return a page's paths and pictures, as thin lines and shapes, each cut to the part that its clip shows.
+
+    `to_upright` converts PDF coordinates to those of the upright page.
+    """
     graphics = Graphics()
     orders = [order for order, kind in enumerate(objects.kinds) if kind in _DRAWN_KINDS]
     if not orders:
@@ -118,7 +121,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
 def _read_path(
     address: Address, paint: _Paint, container: Container, to_page: Matrix, shape: Shape, graphics: Graphics
 ) -> None:
-    """Describe a path in its shape, and add its straight strokes to the graphics."""
+    """Set the fields of `shape`, such as its colour, from a path. Add the path's straight lines to `graphics`."""
     fill_mode, is_stroked, stroke_width, fill, own_matrix = paint
     matrix = own_matrix.then(to_page)
     scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
@@ -169,7 +172,10 @@ def _straight_sides(points: list[Point], kinds: list[int]) -> list[Box]:
 
 
 def _thin_fills(sides: list[Box]) -> list[Box]:
-    """Find the rules in a filled path: sides that run close beside each other. The edge of shading is no rule."""
+    """Return the lines that a filled path draws: pairs of sides close to each other.
+
+    A shaded area's edge is no line.
+    """
     rows = sorted(Rule(top, left, right) for left, top, right, bottom in sides if right - left > bottom - top)
     columns = sorted(Rule(left, top, bottom) for left, top, right, bottom in sides if right - left < bottom - top)
     across = [(start, at, end, at) for at, start, end in _close_pairs(rows)]
@@ -187,7 +193,10 @@ def _close_pairs(sides: list[Rule]) -> list[Rule]:
 
 
 def joined_rules(strokes: Iterable[Rule]) -> list[Rule]:
-    """Make one rule of dashes, of a double line, and of a line that is drawn cell by cell."""
+    """Merge strokes into whole lines: dashes, a double line, or a line that is drawn cell by cell.
+
+    Very short lines are dropped.
+    """
     levels: list[tuple[float, list[tuple[float, float]]]] = []
     for at, start, end in sorted(strokes):
         if not levels or at - levels[-1][0] > _THICKEST_RULE:

@@ -1,4 +1,4 @@
-"""Draw a page with and without its doubtful text, to see which of that text a reader sees."""
+"""Draw a page with and without the text that may be hidden, to find out which of that text a person can see."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -37,7 +37,7 @@ _MOST_PICTURES = 24  # of one page
 
 
 class Inspection:
-    """Sorts doubtful fragments by pictures of the page."""
+    """Decides from pictures of the page whether each fragment in `doubts` is visible, and adds it to `result`."""
 
     def __init__(self, page: pypdfium2.PdfPage, letters: Letters, doubts: dict[Fragment, Doubt], result: Sorted):
         self._letters = letters
@@ -98,7 +98,7 @@ class Inspection:
         return style.colour is not None and not cover and not style.layer
 
     def _sort_by_colour(self, fragments: list[Fragment], background: Image.Image) -> None:
-        """Text is hidden if most of the background behind it has the text's colour."""
+        """Add each fragment to the result: as hidden if most of its background has its colour, or else as visible."""
         contrasts: dict[Colour | None, Image.Image] = {}
         for fragment in fragments:
             colour = fragment.style.colour
@@ -121,7 +121,7 @@ class Inspection:
             self._result.hidden.append((BLENDED, fragment))
 
     def _sort_by_effect(self, fragments: list[Fragment], background: Image.Image) -> None:
-        """Text is hidden if the page looks the same without it."""
+        """Add each fragment to the result: as hidden if the page looks the same without it, or else as visible."""
         if fragments:
             effect = difference(self._as_shown, background)
             for fragment in fragments:
@@ -168,7 +168,10 @@ class Inspection:
                 self._result.hidden.append((way, part))
 
     def _take_out_ocr_layers(self, first: int) -> None:
-        """Unseen text is an OCR layer if it lies on a picture that has writing in the same places."""
+        """Move the text of an OCR layer from the result's `hidden` to its `scanned`, starting at the index `first`.
+
+        Hidden text is an OCR layer if it lies on a picture that has writing in the same places.
+        """
         by_picture: dict[Shape, list[Fragment]] = defaultdict(list)
         for way, fragment in self._result.hidden[first:]:
             doubt = self._doubts[fragment]
@@ -191,7 +194,10 @@ class Inspection:
 
 
 def _is_pasted_over(fragments: list[Fragment], doubts: dict[Fragment, Doubt], visible_letters: int) -> bool:
-    """Tell typed text with a picture pasted over it from an OCR layer under its scan, which is most of the page."""
+    """Return whether these fragments are typed text with a picture pasted over it, and not an OCR layer.
+
+    An OCR layer under its scan has more letters than the page's visible text, `visible_letters`.
+    """
     is_typed = any(doubts[fragment].cover and not fragment.style.is_invisible for fragment in fragments)
     return is_typed and sum(len(fragment.text) for fragment in fragments) <= visible_letters
 
@@ -213,7 +219,10 @@ def _looks_like_writing(patch: Image.Image) -> bool:
 
 
 def _on_writing(patches: dict[Fragment, Image.Image]) -> list[Fragment]:
-    """Return the words of an OCR layer, without those that are blacked out and any passage on blank paper."""
+    """Return the words of an OCR layer, without those that are blacked out and any passage on blank paper.
+
+    `patches` has the picture of the page at each word's place.
+    """
     found = []
     for is_blank, group in groupby(patches, key=lambda fragment: _is_blank(patches[fragment])):
         passage = list(group)

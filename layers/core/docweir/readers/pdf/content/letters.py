@@ -91,7 +91,7 @@ class Letters:
         return (self.lefts[index] + self.rights[index]) / 2
 
     def box(self, start: int, stop: int, style: Style) -> Box:
-        """Return the bounds of some letters in one style."""
+        """Return the box around the letters from `start` to `stop`, which have this style."""
         if not style.angle:
             top, bottom = style.baseline - ASCENT * style.size, style.baseline + DESCENT * style.size
             return min(self.lefts[start:stop]), top, max(self.rights[start:stop]), bottom
@@ -99,7 +99,7 @@ class Letters:
         return self.to_upright.box((min(lefts), min(bottoms), max(rights), max(tops)))
 
     def respell(self, characters: dict[int, str]) -> None:
-        """Give new characters to the letters at these indexes."""
+        """Replace letters in the page's text. `characters` has the new character for each index."""
         text = list(self.text)
         for index, character in characters.items():
             text[index] = character
@@ -121,7 +121,7 @@ class Letters:
         )
 
     def _measure_small_fonts(self) -> None:
-        """Take the size from the letters' boxes if the stated one is tiny. A Type 3 font can have any scale."""
+        """Correct each style whose stated size is tiny, from its letters' height. A Type 3 font can have any scale."""
         _, tops, _, bottoms = self._boxes
         heights: dict[tuple[Font, float], float] = defaultdict(float)
         small = [stretch for stretch in self.stretches if stretch[0].size < _SMALLEST_TRUE_SIZE]
@@ -207,7 +207,7 @@ def _objects_of(text_page: Address, text: str, object_count: int) -> list[Addres
 
 
 def _stretches(styles: list[Style | None]) -> list[Stretch]:
-    """Group the letters, of which these are the styles, into stretches."""
+    """Return (style, start, stop) for each series of letters in one style. `styles` has the style of each letter."""
     stretches: list[Stretch] = []
     changes = compress(range(1, len(styles)), map(is_not, styles, styles[1:]))
     for start, stop in pairwise([0, *changes, len(styles)] if styles else []):

@@ -20,7 +20,7 @@ _BROKEN_INDIC_WORD = re.compile("[\u0900-\u0d7f][0-9A-Za-z=@#$&<>\xc0-\u02ff][\u
 
 
 def mark_lost_letters(letters: Letters) -> None:
-    """Mark the glyphs in words for which PDFium reports the font's own code, as in "informa;on"."""
+    """Replace with LOST each glyph in a word that has no text in its font, such as the ";" of "informa;on"."""
     odd_signs = {found[0] for found in _ODD_SIGN_IN_WORD.finditer(letters.text) if _is_lost(found.start(), letters)}
     for sign in odd_signs:
         places = re.finditer(re.escape(sign), letters.text)
@@ -34,7 +34,10 @@ def _is_lost(index: int, letters: Letters) -> bool:
 
 
 def restore_ligatures(fragments: list[Fragment], letters: Letters) -> None:
-    """Fill in each lost glyph if just one ligature makes an English word there, or in other words with that glyph."""
+    """Replace each lost glyph in the fragments' text with its ligature, such as "ti", where that is certain.
+
+    It is certain if just one ligature makes an English word there, or in other words with that glyph.
+    """
     damaged = [each for each in fragments if LOST in each.text and len(each.text) == each.stop - each.start]
     ligatures_of: dict[Glyph, set[str]] = defaultdict(set)
     for fragment in damaged:
@@ -70,7 +73,10 @@ def _fitting_ligatures(word: str, glyph: Glyph) -> set[str]:
 
 
 def without_lost_letters(fragments: list[Fragment], letters: Letters) -> tuple[list[Fragment], bool]:
-    """Drop the glyphs that still have no text, and say whether a word or a number is wrong without them."""
+    """Remove the glyphs that still have no text from the fragments, in place.
+
+    Return the fragments that are not empty, and whether a word or a number is now wrong.
+    """
     is_harmful = not letters.text.isascii() and len(_BROKEN_INDIC_WORD.findall(letters.text)) > 1
     for fragment in fragments:
         if LOST in fragment.text:

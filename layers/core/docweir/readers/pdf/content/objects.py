@@ -82,7 +82,7 @@ class PageObjects:
         return addresses, list(compress(self.pointers, is_text)), list(compress(self.containers, is_text))
 
     def clips(self, objects: list[Pointer], containers: list[Container]) -> list[Box | None]:
-        """Return the bounds of each object's clip, in the page's space."""
+        """Return the box that each object is clipped to, in the page's coordinates, or None if it is not clipped."""
         paths = bulk.for_each("FPDFPageObj_GetClipPath", objects)
         counts = bulk.for_each("FPDFClipPath_CountPaths", bulk.pointers(paths))
         if max(counts, default=0) <= 0:

@@ -1,4 +1,4 @@
-"""Read one page: its visible text as runs, its rules and its pictures, and what was hidden."""
+"""Read one page: its visible text as runs, its drawn lines and its pictures, and what was hidden."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufff
 
 @dataclass(slots=True)
 class Content:
-    """An open page, with its text sorted by whether a reader sees it."""
+    """An open page, with its text grouped by whether a person can see it."""
 
     number: int
     native: pypdfium2.PdfPage
@@ -74,7 +74,10 @@ class Content:
 
     @property
     def hidden_text(self) -> list[tuple[str, Fragment]]:
-        """The hidden fragments that say something. A shadow or an outline only repeats visible text."""
+        """The hidden fragments with letters or digits, each with how it is hidden.
+
+        Shadows of visible text are left out.
+        """
         worded = [(way, fragment) for way, fragment in self.text.hidden if any(map(str.isalnum, fragment.text))]
         visible: dict[str, list[Fragment]] = {}
         for fragment in self.text.visible if worded else ():
@@ -84,7 +87,7 @@ class Content:
 
 @contextmanager
 def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool) -> Iterator[Content]:
-    """Open the page with this number, counted from 1, and find out which of its text a reader sees."""
+    """Open the page with this number, counted from 1, and find out which of its text a person can see."""
     native, annotations = open_flattened(document, number - 1)
     with closing(native), ExitStack() as text_pages:
         objects = PageObjects(native, has_layers)
@@ -162,7 +165,7 @@ def _length(fragments: list[Fragment]) -> int:
 
 
 def _with_struck_marked(fragments: list[Fragment], content: Content) -> tuple[list[Fragment], list[Rule]]:
-    """Return the fragments with the crossed-out ones marked, and the page's level strokes that cross nothing out."""
+    """Return the fragments with the crossed-out ones marked, and the horizontal lines that cross nothing out."""
     letters, graphics = content.letters, content.graphics
     fragments, typed = without_typed_strokes(fragments, letters)
     annotated = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
@@ -177,7 +180,7 @@ def _middle_line(box: Box) -> Rule:
 
 
 def _add_annotations(page: Page, content: Content) -> None:
-    """Add the notes and form values that flattening did not put into the page's content."""
+    """Add to `page` the notes, form values and tick boxes that were not merged into the PDF page's content."""
     to_upright = content.letters.to_upright
     typed = content.annotations.typed
     if content.annotations.hidden_text and not hidden.leave_out("hidden notes or form fields", f"page {page.number}"):
@@ -216,7 +219,10 @@ def _add_symbols(page: Page, content: Content) -> None:
 
 
 def _arrange_right_to_left(page: Page) -> None:
-    """Mirror a page that mostly reads from the right, and join its words into runs by their positions."""
+    """Regroup the page's runs by their positions, for a page with right-to-left text.
+
+    If most of the text is right-to-left, first negate every x, so that layout can work from left to right.
+    """
     text = page.text()
     page.mirrored = 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
     if page.mirrored:

@@ -1,4 +1,4 @@
-"""Recognise raised and lowered text, so that 10⁵ is not read as 105."""
+"""Recognise superscripts and subscripts ("scripts"), so that 10⁵ is not read as 105."""
 
 import re
 from bisect import bisect
@@ -23,9 +23,9 @@ _NUMBER = re.compile(r"[-+−]?[0-9][0-9.,+−/-]*(?<=[0-9])")
 
 
 def respell_small_figures(letters: Letters) -> None:
-    """Rewrite the raised and lowered digits that a font has as glyphs of their own.
+    """Replace the digits that a font draws raised or lowered with characters such as "²", in `letters`.
 
-    Typst and InDesign use those. They have the size and the baseline of the text, so only their ink tells.
+    Typst and InDesign use such glyphs. They have the size and the baseline of the text, so only their shape shows it.
     """
     respelt = {}
     for number in _NUMBER.finditer(letters.text):
@@ -59,12 +59,18 @@ def _as_drawn(index: int, letters: Letters) -> str:
 
 
 def is_raised_or_lowered(shift: float, scale: float) -> bool:
-    """Check for smaller text at the height of a power or an index. Both measures are shares of the main type size."""
+    """Check for smaller text at the height of a superscript or a subscript.
+
+    `shift` is its height above the baseline, and `scale` is its size. Both are fractions of the main font size.
+    """
     return scale < _SMALLER and (_LEAST_RISE < shift < _MOST_RISE or _LEAST_DROP < -shift < _MOST_DROP)
 
 
 def with_scripts_in_place(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
-    """Put raised and lowered text after the word that it touches. A browser may paint it after all the other text."""
+    """Return the fragments with each superscript and subscript moved to follow the word that it touches.
+
+    A browser may paint them after all the other text.
+    """
     scripts = _scripts_by_place(_strays(fragments), fragments, letters)
     if not scripts:
         return fragments
@@ -78,7 +84,7 @@ def with_scripts_in_place(fragments: list[Fragment], letters: Letters) -> list[F
 def _scripts_by_place(
     strays: list[list[Fragment]], fragments: list[Fragment], letters: Letters
 ) -> dict[int, list[Fragment]]:
-    """Return the strays that are raised or lowered after a word, by the index at which that word stops."""
+    """Return the small passages in `strays` that are a word's superscript or subscript, by that word's `stop` index."""
     lines: dict[Style, list[Fragment]] = defaultdict(list)
     for fragment in fragments if strays else ():
         lines[fragment.style].append(fragment)

@@ -31,7 +31,7 @@ class Camera:
         self._size = max(width, 1), max(height, 1)
 
     def take(self, without: Collection[Address] = ()) -> Image.Image:
-        """Return an RGB picture of the region, with some objects switched off."""
+        """Return an RGB picture of the region, drawn without the objects in `without`."""
         bitmap = pypdfium2.PdfBitmap.new_native(*self._size, raw.FPDFBitmap_BGR)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *self._size)
         _switch(without, on=False)
@@ -41,7 +41,7 @@ class Camera:
         return picture
 
     def crop(self, picture: Image.Image, box: Box) -> Image.Image:
-        """Return the pixels of a box on the page, and at least one."""
+        """Return the part of a picture from `take` that shows this box on the page. It has at least one pixel."""
         left, top, right, bottom = (round(side * self._scale) for side in box)
         left = min(max(left - self._left, 0), picture.width - 1)
         top = min(max(top - self._top, 0), picture.height - 1)

@@ -69,7 +69,7 @@ def _plain_characters(fragment: Fragment, letters: Letters) -> str:
     text = fragment.text
 
     def put_accent_on(match: re.Match[str]) -> str:
-        """TeX draws an accent as a glyph of its own, over the letter that follows it."""
+        """Combine an accent with the letter after it, if it is drawn over that letter, as TeX does."""
         index = fragment.start + match.start()
         if index + 1 >= fragment.stop or letters.middle(index) < letters.lefts[index + 1]:
             return match[0]
@@ -98,7 +98,10 @@ def _signs_of(font_name: str) -> dict[int, str]:
 
 
 def _in_typing_order(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
-    """Order the letters by position, because files store right-to-left text in either order."""
+    """Return the fragments with right-to-left letters in typing order, split where the direction changes.
+
+    The order comes from the letters' positions, because files store such text in either order.
+    """
 
     ordered = []
     for fragment in fragments:
@@ -154,7 +157,7 @@ def _from_the_right(indexes: range, letters: Letters) -> str:
 
 
 def _complete_syllables(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> None:
-    """Give each fragment its true width, and move the vowel signs if the file stores them as they are drawn.
+    """Correct the fragments of an Indic or similar script, in place: their width, and the order of vowel signs.
 
     A file may give one text for a syllable of several glyphs. PDFium then reports the place of the first glyph only.
     """
@@ -183,7 +186,11 @@ def drop_repeated_syllables(letters: Letters) -> None:
 def _add_unreported_glyphs(
     fragment: Fragment, first: int, reported: set[int], letters: Letters, objects: PageObjects
 ) -> None:
-    """Widen a fragment by the glyphs that are painted from this place on, up to the next one that has a text."""
+    """Widen a fragment, in place, to include the glyphs without text that are painted right after it.
+
+    `first` is where to start in the paint order. `reported` has the objects that have text, and the first of them ends
+    it.
+    """
     size = fragment.style.size
     for order, address in enumerate(objects.addresses[first : first + 6], first):
         if address in reported:

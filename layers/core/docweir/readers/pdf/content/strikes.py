@@ -17,7 +17,7 @@ _TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{3,}")
 
 
 def odd_strokes(shapes: list[Shape]) -> list[Rule]:
-    """Return a level line for each dotted, wavy or slanted line. Those cross text out too."""
+    """Return a horizontal line in place of each dotted, wavy or slanted one, since those cross text out too."""
     dots, lines = [], []
     for shape in shapes:
         left, top, right, bottom = shape.box
@@ -33,7 +33,7 @@ def odd_strokes(shapes: list[Shape]) -> list[Rule]:
 
 
 def without_typed_strokes(fragments: list[Fragment], letters: Letters) -> tuple[list[Fragment], list[Rule]]:
-    """Replace each row of X or / that is typed over the word before it with a line, which crosses the same text out."""
+    """Return the fragments without each row of X or / that is typed over a word, and a line in place of each row."""
     if not any(signs in letters.text for signs in ("XX", "xxx", "//", "---")):
         return fragments, []
     kept, strokes = fragments[:1], []
@@ -89,14 +89,17 @@ def _overlap(fragment: Fragment, stroke: Rule) -> float:
 
 
 def _ends_with_text(stroke: Rule, crossed: list[Fragment]) -> bool:
-    """Tell such a line from a chart's grid line or a table's rule, which runs on far past the text."""
+    """Return whether a line ends near the text that it crosses. A chart's or a table's line runs far past the text."""
     slack = 1.5 * crossed[0].style.size
     left, right = min(fragment.left for fragment in crossed), max(fragment.right for fragment in crossed)
     return stroke.start > left - slack and stroke.end < right + slack
 
 
 def _crosses_a_letter(stroke: Rule, crossed: list[Fragment], letters: Letters) -> bool:
-    """Tell such a line from the tick on a chart's axis, which may touch a label's last sign."""
+    """Return whether a line crosses a letter or a digit.
+
+    A tick on a chart's axis may touch only a label's last sign.
+    """
     is_crossed = _crossed_test([stroke], letters)
     for fragment in crossed:
         if any(letters.text[index].isalnum() and is_crossed(index) for index in range(fragment.start, fragment.stop)):

@@ -89,7 +89,7 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
 
 
 def _changes(*columns: Sequence[Any]) -> list[int]:
-    """Return 0 and each index at which some column changes its value. Most columns have one value on a whole page."""
+    """Return 0 and each index at which any of these parallel sequences changes its value."""
     indexes = set()
     for values in filter(None, columns):
         indexes.add(0)

@@ -19,7 +19,7 @@ _PAPER = (255, 255, 255)
 def find_doubts(
     fragments: list[Fragment], letters: Letters, objects: PageObjects, shapes: list[Shape]
 ) -> dict[Fragment, Doubt]:
-    """Return the fragments that positions and colours alone cannot clear."""
+    """Return the fragments that may be hidden, judged by positions and colours alone, each with its reasons."""
     styles = {fragment.style for fragment in fragments}
     pale = {style for style in styles if _may_blend(style.colour, _PAPER)}
     doubts = {fragment: Doubt() for fragment in fragments if fragment.style in pale}
@@ -45,7 +45,7 @@ def find_doubts(
 
 
 def _rows_of_blocks(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> list[Shape]:
-    """Return the black boxes that are typed as a row of block letters."""
+    """Return a shape for each box that is typed as a row of "█" characters, since it may cover text."""
     shapes = []
     for fragment in fragments:
         if _BLOCK in fragment.text:
@@ -77,7 +77,11 @@ def _note_shape_under(doubt: Doubt, shape: Shape, fragment: Fragment) -> None:
 def settle_shadows(
     doubts: dict[Fragment, Doubt], visible: list[Fragment], letters: Letters, objects: PageObjects
 ) -> None:
-    """Clear the text that is the shadow or the outline of visible text. Give the other doubts their twins."""
+    """Remove from `doubts` the text that is only the shadow or the outline of visible text.
+
+    Text whose copy in the same place can be seen is also added to `visible`. The other doubts get their `twins`: the
+    objects that draw the same text again.
+    """
     unclear = [fragment for fragment in doubts if not fragment.style.layer]
     if not unclear:
         return

@@ -20,7 +20,11 @@ TICK, CROSS, DOT, OTHER_SIGN = "✓", "✗", "●", "[symbol]"
 def read_symbols(
     shapes: list[Shape], runs: list[Run], picture_of: Callable[[Box], Image.Image]
 ) -> tuple[list[Run], list[Run], set[Shape]]:
-    """Return the sure signs, the signs that count only in a table's cell, and the shapes of the sure ones."""
+    """Return the drawn bullets, ticks and crosses as text, in three collections.
+
+    These are the certain signs, the signs that count only in a table's cell, and the shapes that were read as signs.
+    `picture_of` returns the picture of a box on the page.
+    """
     small = [shape for shape in shapes if _is_small(shape.box)]
     if len(small) > min(_MOST, 12 * len(runs)):
         return [], [], set()
@@ -85,7 +89,10 @@ def _touching_groups(shapes: list[Shape]) -> list[list[Shape]]:
 
 
 def _is_bullet(dot: Run, label: Run, level: list[Run]) -> bool:
-    """Check for a disc, ring or square of about a third of the line's height, just before the line."""
+    """Return whether `dot` is a bullet before the text `label`. `level` has all the runs at the same height.
+
+    A bullet is a disc, a ring or a square of about a third of the line's height.
+    """
     if abs(dot.width - dot.height) > 0.8 or not 0.18 < dot.height / label.height < 0.6:
         return False
     follows_text = any(dot.left - run.height < run.right <= dot.left for run in level)
@@ -117,7 +124,7 @@ def _state_of_box(picture: Image.Image, sign: str) -> str:
 
 
 def _sign(group: list[Shape], place: Run, picture_of: Callable[[Box], Image.Image]) -> str | None:
-    """Name the sign that some shapes draw, or return None if they show nothing."""
+    """Return the character for the sign that some shapes draw, such as a tick, or None if they show nothing."""
     if all(shape.is_solid for shape in group):
         return None if min(group[-1].colour or [0]) > 200 else DOT
     ink = _ink(picture_of((place.left, place.top, place.right, place.bottom)))
@@ -146,7 +153,7 @@ def _ink(picture: Image.Image) -> list[Point]:
 
 
 def _name_of(ink: list[Point]) -> str:
-    """Name a sign by where its ink lies in a grid of five by five cells."""
+    """Return CROSS, TICK, DOT or OTHER_SIGN, by where these pixels lie in a grid of five by five cells."""
     if len(ink) < 6:
         return OTHER_SIGN
     left, top, right, bottom = box_around(ink)

@@ -1,6 +1,6 @@
-"""Tell the text that a reader sees from the text that is hidden.
+"""Separate the text that a person can see from the text that is hidden.
 
-Positions and colours settle nearly all text. For the rest, the page is drawn with and without that text. This finds
+Positions and colours decide nearly all text. For the rest, the page is drawn with and without that text. This finds
 hidden text however it was hidden: by a box, a picture, its colour, a layer or transparency.
 """
 
@@ -26,7 +26,7 @@ _ORDINARY_SIZE = 8
 def sort_by_visibility(
     page: pypdfium2.PdfPage, letters: Letters, objects: PageObjects, shapes: list[Shape], redactions: list[Box]
 ) -> Sorted:
-    """Cut the page's letters into fragments, and sort those by whether a reader sees them."""
+    """Cut the page's letters into fragments, and return them grouped by whether a person can see them."""
     phrases = read_fragments(letters)
     result = Sorted()
     result.visible = _in_view(phrases, letters, result)
@@ -47,7 +47,10 @@ def sort_by_visibility(
 
 
 def _in_view(fragments: list[Fragment], letters: Letters, result: Sorted) -> list[Fragment]:
-    """Return the fragments that lie on the page, inside their clip, and are large enough to read."""
+    """Return the fragments that lie on the page, inside their clip, and are large enough to read.
+
+    The others are added to `result.hidden`.
+    """
     kept = []
     page_box = 0, 0, letters.width, letters.height
     smallest = _smallest_readable(letters)
@@ -85,7 +88,7 @@ def _inside_test(box: Box, letters: Letters, style: Style) -> Callable[[int], bo
 
 
 def _without_box(fragments: list[Fragment], box: Box, letters: Letters, result: Sorted) -> list[Fragment]:
-    """Return the fragments without the letters in a box that is marked for redaction."""
+    """Return the fragments without the letters in a box that is marked for redaction. Add those to `result.hidden`."""
     kept = []
     for fragment in fragments:
         if not fragment.style.angle and not box[1] <= fragment.style.baseline <= box[3] + fragment.style.size:

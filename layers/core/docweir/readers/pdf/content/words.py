@@ -58,7 +58,7 @@ def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragmen
 
 
 def _has_overlap(fragments: list[Fragment]) -> bool:
-    """Check whether the middle of some fragment lies in another one. The bands are laid twice, as above."""
+    """Check whether the middle of some fragment lies inside another fragment at about the same height."""
     for offset in (0, 2):
         places = sorted([((each.style.baseline + offset) // 4, each.left, each.right) for each in fragments])
         for (band, _, right), (next_band, next_left, next_right) in pairwise(places):
@@ -68,7 +68,7 @@ def _has_overlap(fragments: list[Fragment]) -> bool:
 
 
 def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
-    """Return the runs of upright text."""
+    """Join fragments of horizontal text into words, and return the words as runs: phrases in one style."""
     groups: list[list[_Word]] = []
     for line in _lines(_words(with_touching_words_apart(fragments, letters), letters)):
         if len(line) > 1 and _may_be_letter_spaced(line, letters):
@@ -87,7 +87,7 @@ def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
 
 
 def _keep_space(before: _Word, word: _Word) -> None:
-    """Make a narrow space between two runs wide enough for layout, which finds spaces by their width."""
+    """Move the right edge of `before` to the left if the space after it is so narrow that layout would miss it."""
     size = word.style.size
     is_level = abs(word.style.baseline - before.style.baseline) < 0.3 * size
     is_apart = word.first.start > before.last.stop or _ends_its_cell(before, word)
@@ -129,7 +129,7 @@ def _follows_turned(before: Fragment, fragment: Fragment, letters: Letters) -> b
 
 
 def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
-    """Join each fragment to the word before it if it is a further part of it, or is raised or lowered after it."""
+    """Join the fragments into words. A superscript or a subscript becomes a part of the word that it touches."""
     words: list[_Word] = []
     is_ascii = letters.text.isascii()
     index = 0
@@ -217,7 +217,7 @@ def _script_shift(fragment: Fragment, word: _Word) -> float:
 
 
 def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: bool) -> int:
-    """Add a raised or lowered passage to a word, and return the index of the first fragment after it."""
+    """Add the superscript or subscript at `fragments[start]` to a word. Return the index of the fragment after it."""
     first = fragments[start]
     text, size = first.text, first.style.size
     stop = start + 1
@@ -269,7 +269,7 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
 
 
 def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
-    """Check quickly that none of a line's first words starts with letters that touch."""
+    """Return whether a line may have wide letter spacing: none of its first words starts with letters that touch."""
     if any(" " in word.first.text for word in line):
         return False
     for word in line[:3]:
@@ -283,7 +283,7 @@ def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
 
 
 def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:
-    """Make words of a line that is set with wide letter spacing, such as "A R R I VA L"."""
+    """Join the letters of a line with wide letter spacing, such as "A R R I VA L". Return other lines unchanged."""
     size = line[0].style.size
     gaps = [(word.left - before.right) / size for before, word in pairwise(line)]
     inner_gaps = []
@@ -307,7 +307,10 @@ def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:
 
 
 def _reads_as_words(line: list[_Word], spacing: float, is_typed_apart: bool, letters: Letters) -> bool:
-    """Tell spaced words from a formula, a row of small cells, or a sequence such as "A B C D"."""
+    """Return whether widely spaced letters are words, and not a formula, small cells or a sequence such as "A B C D".
+
+    `spacing` is the usual gap as a fraction of the font size. `is_typed_apart` says that the gaps are typed spaces.
+    """
     text = "".join(word.text for word in line)
     if len(text) < 3 or SYLLABIC.search(text):
         return False
