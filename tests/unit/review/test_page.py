@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 from docweir.errors import Hold
-from docweir.model.blocks import Block, Extraction, Field, Harm, PageScore, Part, Word
+from docweir.model.blocks import Block, Extraction, Field, HardPage, Harm, PageScore, Part, Word
 from docweir.pipeline.stage import hold
 from tests.browser import chromium, new_page, sees, shows
 from tests.unit.review.scans import KEY, READING, film, pdf, plant
@@ -240,6 +240,35 @@ def test_typing_that_began_during_a_load_never_runs_as_shortcuts(world, server, 
     assert decisions(world, A, B) == ["approved", None]
 
 
+@pytest.mark.parametrize("typed", ["wrap", "trap"], ids=["W finds no weak word", "E was forgotten"])
+def test_typing_outside_a_text_never_runs_as_shortcuts(world, server, page, typed):
+    plant(world, A, replace(ONE_PAGE, scores=[], hard_pages=[HardPage(2, "scan", read_by="bda")], pages=2))
+    opened(page, server)
+    page.keyboard.type(typed)
+    sees(page, "body[data-state=shown] #status", "ignored")
+    assert decisions(world, A) == [None]
+
+
+def test_typing_after_e_does_not_approve_a_cost(world, server, page):
+    hold(world.ports, world.upload(A, "Dear.").work, Hold("spend-cap", "It costs $9.", "Approve it."))
+    opened(page, server)
+    page.keyboard.type("ea")
+    sees(page, "body[data-state=shown] #status", "ignored")
+    assert world.document(A).held.code == "spend-cap"
+
+
+def test_a_caret_that_enters_a_text_during_a_load_types_there(world, server, page):
+    plant_all(world, A)
+    release = hold_back(page, "page")
+    page.goto(server.url)
+    page.locator("textarea").focus()
+    release()
+    sees(page, "body:not([data-state=loading])")
+    page.keyboard.type("a")
+    assert page.locator("#correct").is_visible()
+    assert decisions(world, A) == [None]
+
+
 def test_a_rejected_file_does_not_open_when_the_rest_are_done(world, server, page):
     plant_all(world, A, B)
     opened(page, server)
@@ -327,6 +356,18 @@ def test_unread_writing_gets_a_caret_where_it_is_missing(world, server, page, to
     lines = page.locator("textarea").input_value().split("\n")
     assert lines[line] == "Missing"
     assert [each for each in lines if each not in ("", "Missing")] == [block.text for block in ONE_PAGE.blocks]
+
+
+@pytest.mark.parametrize(("top", "line"), [(0.01, 0), (0.3, 1), (0.9, 3)])
+def test_two_lost_lines_in_one_gap_are_typed_one_below_the_other(world, server, page, top, line):
+    lost = [Word("", 0, (0.1, edge, 0.5, edge + 0.02)) for edge in (top, top + 0.03)]
+    plant(world, A, replace(ONE_PAGE, scores=[PageScore(1, 4, lost)]))
+    opened(page, server)
+    for text in ("First", "Second"):
+        page.keyboard.type(f"w{text}")
+        page.keyboard.press("Escape")
+    lines = page.locator("textarea").input_value().split("\n")
+    assert lines[line : line + 2] == ["First", "Second"]
 
 
 def test_a_lost_line_is_one_mark(world, server, page):

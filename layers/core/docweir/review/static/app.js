@@ -1,6 +1,6 @@
 // The review page. It is always in one state, and the state alone says what a key or a click may do:
 //
-//   loading   a file is on its way to the screen. Nothing acts.
+//   loading   a file is on its way to the screen, or the reviewer has to pause first. Nothing acts.
 //   shown     the reviewer can see the file. Letters are shortcuts.
 //   editing   the caret is in a text. Letters are text.
 //   deciding  a decision is on its way to the server. Nothing acts.
@@ -86,8 +86,13 @@ async function load(row) {
     drawButtons();
     await view.show();
   }
+  await resume();
+}
+
+async function resume() {
   await waitForQuiet();
-  enter(row ? "shown" : "finished");
+  if (!view) enter("finished");
+  else enter(isTextField(document.activeElement) ? "editing" : "shown"); // Tab can move the caret at any time
 }
 
 async function refresh() {
@@ -165,8 +170,23 @@ async function send(decision) {
 
 // Keys and clicks
 
+// The reviewer is typing, but the caret is in no text. The next letters must not run as shortcuts.
+function ignoreTyping() {
+  enter("loading");
+  quietUntil = performance.now() + QUIET_AFTER_TYPING_MS;
+  showStatus("Your typing was ignored, because the caret is in no text.", true);
+  resume();
+}
+
 function chooseNextWord() {
-  isOnChosenWord = view.nextWeakWord();
+  isOnChosenWord = view.hasReading && view.nextWeakWord();
+  if (!isOnChosenWord) ignoreTyping();
+}
+
+function startEditing() {
+  const text = view.hasReading && byId("texts").querySelector("textarea");
+  if (text) text.focus();
+  else ignoreTyping();
 }
 
 const withText = (action) => () => view.hasReading && action();
@@ -184,8 +204,8 @@ const KEYS = {
     "ctrl+enter": save,
     arrowleft: withText(() => view.page > 1 && view.turnTo(view.page - 1)),
     arrowright: withText(() => view.page < view.file.pages && view.turnTo(view.page + 1)),
-    e: withText(() => byId("texts").querySelector("textarea")?.focus()),
-    w: withText(chooseNextWord),
+    e: startEditing,
+    w: chooseNextWord,
     v: () => view.reveal(),
     z: zoom,
   },
@@ -203,6 +223,11 @@ function ignore(event, quietMs) {
   quietUntil = Math.max(quietUntil, performance.now() + quietMs);
 }
 
+function otherShownKey(key) {
+  if (key === " ") return byId("player") && playOrPause;
+  return key.length === 1 && ignoreTyping;
+}
+
 function onKey(event) {
   const key = nameOf(event);
   if (isBusy()) {
@@ -212,7 +237,7 @@ function onKey(event) {
   }
   const keys = state === "editing" && isOnChosenWord ? KEYS_ON_CHOSEN_WORD : KEYS[state];
   isOnChosenWord = false;
-  const action = key === " " && state === "shown" && byId("player") ? playOrPause : keys[key];
+  const action = keys[key] ?? (state === "shown" && otherShownKey(key));
   if (!action) return;
   event.preventDefault();
   event.stopPropagation();

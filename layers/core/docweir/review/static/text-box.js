@@ -29,26 +29,31 @@ export class TextBox {
     const characters = [...this.original];
     const offset = (count) => characters.slice(0, count).join("").length;
     const mark = { start: offset(position.start), end: offset(position.end) };
-    mark.isBelowText = position.start > characters.length;
+    mark.isGap = mark.start === mark.end;
+    const isOnEmptyLine = `\n${this.original}\n`.slice(mark.start, mark.start + 2) === "\n\n";
+    mark.needsLine = mark.isGap && (position.start > characters.length || mark.start === 0 || isOnEmptyLine);
     this.#marks.push(mark);
     return mark;
   }
 
   // Selects a marked word, or puts the caret where writing is missing, and scrolls it into view.
   select(mark) {
-    const needsLineBelow = mark.isBelowText && !this.area.value.endsWith("\n");
-    const needsLineAbove = mark.end === 0 && /^\S/.test(this.area.value);
-    if (needsLineBelow || needsLineAbove) {
-      // Without a line of its own, the typed text would join the word beside it.
-      this.area.value = needsLineBelow ? `${this.area.value}\n` : `\n${this.area.value}`;
-      this.#followEdit();
-      mark.start = mark.end = needsLineBelow ? this.area.value.length : 0;
-      this.draw();
-    }
-    mark.isBelowText = false;
+    if (mark.needsLine) this.#openLine(mark);
     this.area.focus({ preventScroll: true });
-    this.area.setSelectionRange(mark.start, mark.end);
+    // What was typed into a gap is not selected, because it may belong to another gap at the same place.
+    this.area.setSelectionRange(mark.isGap ? mark.end : mark.start, mark.end);
     mark.element?.scrollIntoView({ block: "center" });
+  }
+
+  // Gives a lost line an empty line of its own. Otherwise the typed text would join the word beside it.
+  #openLine(mark) {
+    const text = this.area.value;
+    const above = text.slice(0, mark.end).replace(/[^\n]$/, "$&\n");
+    const below = text.slice(mark.end).replace(/^[^\n]/, "\n$&");
+    this.area.value = above + below;
+    this.#followEdit();
+    Object.assign(mark, { start: above.length, end: above.length, needsLine: false });
+    this.draw();
   }
 
   draw() {
