@@ -52,5 +52,10 @@ def scribbled_over(line):
     return line
 
 
+def densely_scribbled_over(line):
+    ImageDraw.Draw(line).line([(x, 22 + x * x % 47) for x in range(80, 930, 9)], "black", 4)
+    return line
+
+
 def passed_over(line):
     return line

@@ -31,7 +31,7 @@ def test_a_line_that_yields_no_text_is_found_at_its_place(damage):
     assert (left, right, (top + bottom) / 2) == pytest.approx((0.06, 0.65, 0.435), abs=0.03)
 
 
-@pytest.mark.parametrize("damage", ILLEGIBLE)
+@pytest.mark.parametrize("damage", [*ILLEGIBLE, notes.densely_scribbled_over])
 def test_an_illegible_line_is_found_without_the_boxes_of_the_words(damage):
     page, _ = note({1: damage})
     assert len(find_lost_lines(page, None)) == 1
@@ -80,6 +80,32 @@ def test_a_blacked_out_word_is_found():
     left, _, right, _ = boxes.pop(11)  # "serviced"
     page.paste("black", (int(left * 1400), 412, int(right * 1400) + 1, 456))
     assert len(find_lost_lines(page, boxes)) == 1
+
+
+def test_a_blacked_out_word_is_found_above_a_shaded_table():
+    page, boxes = note()
+    left, _, right, _ = boxes.pop(19)  # "no"
+    boxes.pop(19)
+    page.paste("black", (int(left * 1400), 502, int(right * 1400) + 120, 546))
+    page.paste(120, (0, 580, 1400, 1000))
+    assert len(find_lost_lines(page, boxes)) == 1
+
+
+def test_a_faded_word_is_found_among_boxes_with_a_wide_margin():
+    page, boxes = note({2: notes.faded})
+    page.paste("white", (180, 480, 1400, 570))
+    loose = [(left, top - 0.03, right, bottom + 0.03) for left, top, right, bottom in boxes]
+    page = ImageOps.expand(page, (0, 0, 2800, 2000), "white")  # so that the note is small print
+    assert len(find_lost_lines(page, [tuple(edge / 3 for edge in box) for box in loose])) == 1
+
+
+def test_blurred_lines_that_were_read_as_one_huge_letter_are_found():
+    page, _ = note(dict.fromkeys(range(3), notes.blurred))
+    assert len(find_lost_lines(page, [(0.05, 0.2, 0.7, 0.7)])) == 3
+
+
+def test_sharp_lines_in_one_huge_box_count_as_read():
+    assert find_lost_lines(note()[0], [(0.05, 0.2, 0.7, 0.7)]) == []
 
 
 def labelled_bars(*bars):
@@ -148,6 +174,11 @@ def stripes(page):
         ImageDraw.Draw(page).rectangle((80, top, 1300, top + 50), 220)
 
 
+def hatching(page):
+    for left in range(80, 1300, 8):
+        ImageDraw.Draw(page).line((left, 640, left + 40, 600), width=3)
+
+
 def logo(page):
     for left in range(80, 400, 110):
         ImageDraw.Draw(page).ellipse((left, 150, left + 100, 270), 40)
@@ -155,6 +186,12 @@ def logo(page):
 
 def photo(page):
     page.paste(Image.effect_mandelbrot((1000, 380), (-1.5, -0.4, -0.5, 0), 60), (80, 590))
+
+
+def test_hatching_is_no_scribble():
+    page, _ = note()
+    hatching(page)
+    assert find_lost_lines(page, None) == []
 
 
 @pytest.mark.parametrize("add", [rules, stripes, logo, photo])

@@ -70,7 +70,7 @@ class StripJudge:
         first, middle, last = quantiles(distances)
         if last - first < 0.3 * middle:
             return False
-        if strip.darkness < 0.4 * self.sheet.print_darkness or strip.neighbours > 0.3 * strip.density:
+        if strip.darkness < _FADED * self.sheet.print_darkness or strip.neighbours > 0.3 * strip.density:
             return False
         is_in_text = self._starts_a_line(strip) or (self.has_boxes and self._is_line_by_itself(strip))
         return is_in_text and self._lies_on_paper(strip) and not self._has_weak_words(strip)
@@ -146,9 +146,10 @@ class StripJudge:
             return False  # the key of a chart has a short bar before each label
         if any(self._shade_around(word) > 0.7 * bar.density for word in beside):
             return False  # a table's dark header row, with light words on it
-        # The bars of a chart have labels beside them too, but they all start at the same axis.
-        others = [other for other in self.strips if _is_bar(other) and not touches_any(other.area, [bar.area])]
-        return not any(abs(other.area[0] - bar.area[0]) <= 2 for other in others) and self._lies_on_paper(bar)
+        if any(_are_bars_of_one_chart(bar, other) for other in self.strips):
+            return False
+        is_between_words = len({word[0] < bar.area[0] for word in beside}) == 2
+        return is_between_words or self._lies_on_paper(bar)
 
     def _shade_around(self, word: Pixels) -> int:
         """Return the darkness of the background just above or just below a word, whichever is darker."""
@@ -234,6 +235,14 @@ class StripJudge:
         middle = (top + bottom) / 2
         centre_line = left - LINE, middle, right + LINE, middle
         return [word for word in self.sheet.words if touches_any(centre_line, [word])]
+
+
+def _are_bars_of_one_chart(bar: Strip, other: Strip) -> bool:
+    """Check for a second bar of the same thickness that starts at the same axis, a little above or below."""
+    if not _is_bar(other) or touches_any(other.area, [bar.area]):
+        return False
+    is_near = abs(other.area[1] - bar.area[1]) <= 8 * LINE
+    return is_near and abs(other.area[0] - bar.area[0]) <= 2 and abs(other.thickness - bar.thickness) <= LINE / 3
 
 
 def _is_bar(strip: Strip) -> bool:

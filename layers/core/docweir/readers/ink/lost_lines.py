@@ -8,14 +8,16 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
 from docweir.model.blocks import Box, PageScore, Word
 from docweir.readers.ink.judge import StripJudge
-from docweir.readers.ink.legible import legible_words
-from docweir.readers.ink.shapes import touches_any
+from docweir.readers.ink.legible import guess_words
+from docweir.readers.ink.shapes import percentile, touches_any
 from docweir.readers.ink.sheet import Sheet
 from docweir.readers.ink.strips import thick_strips, thin_strips
 
 _WORD_WIDTH = 2.5  # in line heights
 _MOST_LINES = 150  # that fit across a page. This limits the work, whatever the boxes of a reply say.
 _USUAL_LINES = (70, 35)  # line heights across a page, to try when no box gives the size of the text
+_HUGE_LETTERS = 8  # that fit across a page
+_LOOSE_BOX = 0.7  # a box is loose if its letters take less of its height
 _FAINTEST_INK = 4  # grey levels below the paper
 _DARK_PAGE = 100  # a grey level. Text on a darker ground is light.
 
@@ -43,13 +45,17 @@ def find_lost_lines(page: Image.Image, read: Sequence[Box] | None, doubted: Sequ
     If `read` is None, every sharp line counts as read. `doubted` has the boxes of the words read with low confidence.
     """
     page = page.convert("L")
+    if read:
+        read = [box for box in read if not _is_blur_taken_for_a_letter(page, box)]
     if _ground(page, read or []) < _DARK_PAGE:
         page = ImageOps.invert(page)
     has_boxes = read is not None
+    scribbles: list[Box] = []
     if read is None:
-        read = legible_words(page)
+        read, scribbles = guess_words(page)
     if not _is_sideways(page, read):
-        return _lost_lines(page, read, doubted, has_boxes)
+        lost = _lost_lines(page, read, doubted, has_boxes)
+        return lost + [box for box in scribbles if not touches_any(box, lost)]
     page = page.transpose(Image.Transpose.TRANSPOSE)
     return _transposed(_lost_lines(page, _transposed(read), _transposed(doubted), has_boxes))
 
@@ -92,7 +98,29 @@ def _line_heights(page: Image.Image, read: Sequence[Box]) -> list[float]:
     height = median(bottom - top for _, top, _, bottom in read) * page.height
     if height > 1.5 * max(usual):  # only a title may have been read
         return [height, *usual]
-    return [max(height, _across(page) / _MOST_LINES)]
+    share = _inked_share(page, read)
+    heights = [height, height * share] if share < _LOOSE_BOX else [height]
+    return [max(each, _across(page) / _MOST_LINES) for each in heights]
+
+
+def _inked_share(page: Image.Image, read: Sequence[Box]) -> float:
+    """Return how much of a box's height its letters take. Local OCR leaves a wide margin around them."""
+    shares = []
+    for word in _sampled_words(page, read):
+        rows = word.resize((1, word.height), Image.Resampling.BOX).tobytes()
+        limit = max(rows) - (max(rows) - min(rows)) / 10
+        shares.append(sum(shade <= limit for shade in rows) / len(rows))
+    return median(shares or [1])
+
+
+def _is_blur_taken_for_a_letter(page: Image.Image, box: Box) -> bool:
+    """Check for a huge box with nothing sharp in it. OCR reads three blurred lines as 三, with full confidence."""
+    area = _cut_out(page, box)
+    if min(area.size) < _across(page) / _HUGE_LETTERS:
+        return False
+    strokes = ImageChops.difference(area, area.filter(ImageFilter.GaussianBlur(3)))
+    darkest, lightest = percentile(area, 0.001), percentile(area, 0.999)
+    return percentile(strokes, 0.999) < 0.15 * (lightest - darkest)
 
 
 def _cut_into_words(line: Box, page: Image.Image) -> list[Box]:
@@ -107,13 +135,18 @@ def _cut_into_words(line: Box, page: Image.Image) -> list[Box]:
 
 def _ground(page: Image.Image, read: Sequence[Box]) -> float:
     """Return the grey level of the background behind the text in `read`, from 0 for black to 255 for white."""
-    shades = []
-    for left, top, right, bottom in read[:: len(read) // 50 + 1] or [(0, 0, 1, 1)]:
-        shares = [min(1, max(0, share)) for share in (left, top, right, bottom)]
-        area = shares[0] * page.width, shares[1] * page.height, shares[2] * page.width, shares[3] * page.height
-        if area[2] - area[0] >= 2 and area[3] - area[1] >= 2:
-            shades.append(ImageStat.Stat(page.crop(area)).median[0])
-    return median(shades or [255])
+    return median([ImageStat.Stat(word).median[0] for word in _sampled_words(page, read or [(0, 0, 1, 1)])] or [255])
+
+
+def _sampled_words(page: Image.Image, read: Sequence[Box]) -> list[Image.Image]:
+    words = [_cut_out(page, box) for box in read[:: len(read) // 50 + 1]]
+    return [word for word in words if min(word.size) >= 2]
+
+
+def _cut_out(page: Image.Image, box: Box) -> Image.Image:
+    left, top, right, bottom = (min(1, max(0, share)) for share in box)
+    width, height = page.size
+    return page.crop((left * width, top * height, max(left, right) * width, max(top, bottom) * height))
 
 
 def _is_sideways(page: Image.Image, read: Sequence[Box]) -> bool:
