@@ -1,4 +1,4 @@
-"""Read the born-digital pages of a PDF as blocks, and judge which pages need a parser."""
+"""Read the text layer of a PDF as blocks, and find the "hard" pages: those that need a parser, such as scans."""
 
 import gc
 import re
@@ -48,7 +48,7 @@ class _Findings:
 
 
 def read_pdf(path: Path) -> Extraction:
-    """Return a PDF's blocks and its hard pages. Raises Hold if the file cannot be read."""
+    """Return a PDF's blocks, and the pages that need a parser. Raises Hold if the file cannot be read."""
     with closing(_open(path)) as document, _garbage_collection_paused():
         findings = _Findings()
         pieces: list[Piece] = []
@@ -75,7 +75,10 @@ def read_pdf(path: Path) -> Extraction:
 
 @contextmanager
 def _garbage_collection_paused() -> Iterator[None]:
-    """Save the time of looking for cycles among words, which come by the million and form none."""
+    """Turn off the garbage collector inside this context, for speed.
+
+    A PDF has millions of words, and they form no cycles.
+    """
     gc.disable()
     try:
         yield
@@ -106,7 +109,7 @@ def _open(path: Path) -> pypdfium2.PdfDocument:
 
 
 def _readable_pages(path: Path, page_count: int, findings: _Findings) -> Iterator[Page]:
-    """Yield the pages that have usable text."""
+    """Yield the pages that have usable text, and record in `findings` what is wrong with any page."""
     has_layers = may_have_layers(path)
     for first in range(1, page_count + 1, _PAGES_PER_OPENING):
         with closing(pypdfium2.PdfDocument(path)) as document:
@@ -141,7 +144,7 @@ def _read_page(document: pypdfium2.PdfDocument, number: int, has_layers: bool, f
 
 
 def _finish_texts(blocks: list[Block], findings: _Findings) -> None:
-    """Settle the hyphens at line ends, and join the crossed-out words, which are marked one by one."""
+    """Finish the blocks' texts in place: keep or remove each hyphen at a line's end, and merge crossed-out words."""
 
     @cache
     def vocabulary() -> Vocabulary:

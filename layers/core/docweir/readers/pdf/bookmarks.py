@@ -33,7 +33,7 @@ def read_bookmarks(document: pypdfium2.PdfDocument) -> list[Bookmark]:
 
 
 def find_bookmarked(pieces: list[Piece], bookmarks: list[Bookmark]) -> dict[int, tuple[int, int]]:
-    """Return the level and the heading's length for each paragraph that a bookmark names, by its index."""
+    """Return (heading level, characters in the heading) for each paragraph that a bookmark names, by its index."""
     indexes_by_page: dict[int | None, list[int]] = defaultdict(list)
     for index, piece in enumerate(pieces):
         if piece.block.kind in ("paragraph", "code"):
@@ -50,7 +50,7 @@ def find_bookmarked(pieces: list[Piece], bookmarks: list[Bookmark]) -> dict[int,
 
 
 def _best_match(pieces: list[Piece], candidates: list[int], title: str) -> tuple[int, int] | None:
-    """Return the index of the paragraph that starts with this title, and the title's length there."""
+    """Return the index of the candidate paragraph that starts with this title and the title's length there, or None."""
     names = sorted({letters(title), letters(title[_label_length(title) :])} - {""})
     matches = []
     for index in candidates:

@@ -19,9 +19,11 @@ _BODY_LINE = 12  # gaps are measured in lines of at most this height
 
 
 def columns_of(runs: list[Run], page: Page, known_gutters: tuple[float, ...] = ()) -> Iterator[list[Run]]:
-    """Cut at the gutter that parts most text, then do the same above it, on each side and below it.
+    """Yield the runs of each column, in reading order.
 
-    The gutters that are known from elsewhere on the page are tried too. A short section gives little sign of its own.
+    It cuts at the gutter (the empty strip between columns) that separates the most text. Then it does the same above,
+    on each side and below. `known_gutters` are x positions found elsewhere on the page, which help with a short
+    section.
     """
     if not runs:
         return
@@ -41,7 +43,10 @@ def columns_of(runs: list[Run], page: Page, known_gutters: tuple[float, ...] = (
 
 
 def _without_text_below_tables(left: list[Run], right: list[Run]) -> list[Run]:
-    """Leave out what follows two tables that stand side by side. It is read after both, and not after the left one."""
+    """Return the left column without the text below two tables that stand side by side.
+
+    That text is read after both.
+    """
     has_two_tables = len(right) < 4 and _tables_in(left) and _tables_in(right)
     if not has_two_tables and not (len(right) < 200 and _are_two_tables(lines_of(left), lines_of(right))):
         return left
@@ -101,7 +106,7 @@ def _column_starts(runs: list[Run]) -> set[float]:
 
 
 def _bands(runs: list[Run], x: float, page: Page) -> list[list[Run]]:
-    """Return the stretches of the page in which nothing crosses x."""
+    """Return the runs of each vertical range of the page in which no text or line crosses the position `x`."""
     crossing = [run for run in runs if run.left < x and run.right > x - _NARROWEST_GUTTER and run.text != "•"]
     barriers = [(run.top, run.bottom) for run in crossing]
     barriers += [(rule.at, rule.at) for rule in page.across if rule.start < x - 40 and rule.end > x + 40]
@@ -123,7 +128,10 @@ def _bands(runs: list[Run], x: float, page: Page) -> list[list[Run]]:
 
 
 def _sections(band: list[Run], x: float, page: Page) -> list[list[Run]]:
-    """Cut a band at blank space across both columns: at the margins, at a picture, and above a common heading."""
+    """Split the runs of two columns, divided at `x`, where blank space crosses both.
+
+    That happens at the page's margins, at a picture, and above a heading for both columns.
+    """
     sections = [[band[0]]]
     floor = band[0].bottom
     for index, run in enumerate(band[1:], 1):
@@ -139,7 +147,10 @@ def _sections(band: list[Run], x: float, page: Page) -> list[list[Run]]:
 
 
 def _starts_section(run: Run, before: Run, below: list[Run], x: float) -> bool:
-    """Check for a heading on the left that stands above the right column too, or that starts one of two tables."""
+    """Return whether `run` is a heading that also stands above the right column, or that starts one of two tables.
+
+    The columns are divided at `x`. `before` is the run before it, and `below` has those after it.
+    """
     right = next((other for other in below if other.left >= x), None)
     if not right:
         return not below
@@ -150,14 +161,18 @@ def _starts_section(run: Run, before: Run, below: list[Run], x: float) -> bool:
 
 
 def _sides(band: list[Run], x: float) -> tuple[list[Run], list[Run]]:
-    """Part a band at x. Numbers that hang in the gutter belong to the right."""
+    """Return the runs to the left and to the right of `x`. List numbers between the columns go to the right."""
     text_edge = max((run.right for run in band if run.left < x and not MARKER.fullmatch(run.text)), default=x)
     edge = min(x, text_edge)
     return [run for run in band if run.left < edge], [run for run in band if run.left >= edge]
 
 
 def _are_columns(left: list[Run], right: list[Run], is_known: bool) -> bool:
-    """Tell columns of text from the columns of a table, whose lines keep level and do not flow."""
+    """Return whether the two sides are separate columns of text, and not the columns of one table.
+
+    A table's lines are at the same heights, and do not continue each other. `is_known` says that the same gap was found
+    elsewhere on the page, so less evidence is needed.
+    """
     tables_left, tables_right = _tables_in(left), _tables_in(right)
     if tables_left and tables_right and _overlap_in_height(bounds(tables_left), bounds(tables_right)):
         return True
@@ -200,7 +215,7 @@ def _overlap_in_height(box: Run, other: Run) -> bool:
 
 
 def _are_two_tables(left: list[Run], right: list[Run]) -> bool:
-    """Check for two tables without rules that stand side by side, each under a heading of its own."""
+    """Check for two tables without drawn lines that stand side by side, each under a heading of its own."""
     left = [line for line in left if line.bottom > right[0].y]
     for lines in (left, right):
         if len(lines) < 4:
@@ -226,7 +241,7 @@ def _are_sentences(lines: list[Run]) -> bool:
 
 
 def _keep_level(left: list[Run], right: list[Run]) -> bool:
-    """Check whether most lines of the shorter side stand level with a line of the other."""
+    """Check whether most lines of the shorter side are at the same height as a line of the other."""
     fewer, more = sorted((left, right), key=len)
     floors = {round(line.bottom) for line in more}
     floors |= {floor - 1 for floor in floors} | {floor + 1 for floor in floors}
@@ -246,7 +261,10 @@ def _has_row_labels(left: list[Run], right: list[Run]) -> bool:
 
 
 def _is_side_panel(left: list[Run], right: list[Run]) -> bool:
-    """Check for a list of short entries beside the middle of sentences. A table's labels stand beside their starts."""
+    """Return whether the left side is a separate list of short entries, and not the row labels of a table.
+
+    Such entries stand beside the middle of the right side's sentences, and row labels beside their starts.
+    """
     full = 0.85 * max(line.width for line in right)
     mid_sentence = [line for above, line in pairwise(right) if above.width > full and not above.text.endswith(".")]
     beside = 0
@@ -258,7 +276,7 @@ def _is_side_panel(left: list[Run], right: list[Run]) -> bool:
 
 
 def _flows(lines: list[Run], least: int) -> bool:
-    """Check whether lines fill their width and carry on one another's sentences, at least this many times."""
+    """Return whether the lines read as prose: at least `least` of them continue the sentence of a full line above."""
     long = {line for line in lines if line.text.count(" ") > 2 or len(UNSPACED.findall(line.text)) > 9}
     if len(long) < least:
         return False

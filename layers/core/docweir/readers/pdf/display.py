@@ -1,4 +1,4 @@
-"""Undo display typography that would break the lines of a page: drop capitals and watermarks."""
+"""Handle decorative text that would break the lines of a page: drop capitals and watermarks."""
 
 import re
 
@@ -41,7 +41,10 @@ def _stands_beside(run: Run, capital: Run) -> bool:
 
 
 def _is_whole_word(capital: Run, line: Run, page: Page) -> bool:
-    """Tell "A long time" from "A" and "fter" by the other words of the page, or else by English."""
+    """Return whether a drop capital is a word by itself, as in "A long time", and not the start of one, as in "After".
+
+    The other words of the page decide, or else an English word list.
+    """
     if capital.text[-1] not in _ONE_LETTER_WORDS:
         return False
     words = re.findall(r"\w+", page.text().lower())
@@ -55,7 +58,7 @@ def _is_whole_word(capital: Run, line: Run, page: Page) -> bool:
 
 
 def lift_watermarks(page: Page) -> None:
-    """Take large text that lies over other text out of the page's lines."""
+    """Move large text that lies over other text from `page.runs` to `page.turned`, so that it breaks no lines."""
     for mark in [run for run in page.runs if run.bottom - run.top > LARGE]:
         small = (run for run in page.runs if run.height < mark.height / 2.5 and mark.top < run.y < mark.bottom)
         if any(min(run.right, mark.right) - max(run.left, mark.left) > mark.height / 2 for run in small):

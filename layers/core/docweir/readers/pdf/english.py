@@ -10,18 +10,18 @@ _ENDINGS = ("s", "d", "ed", "ing", "ly")
 
 
 def is_listed(word: str) -> bool:
-    """Check for exactly this word in the list."""
+    """Return whether exactly this word is in the English word list, ignoring case."""
     return word.lower() in _word_list()
 
 
 def is_english(word: str) -> bool:
-    """Check for this word with or without its ending. The list lacks some forms of its words."""
+    """Return whether the word is in the English word list, as it is or without a common ending."""
     return is_listed(word) or any(is_listed(word.removesuffix(ending)) for ending in _ENDINGS)
 
 
 @cache
 def _word_list() -> "SpellChecker":
-    """Load the list. That takes as long as reading ten pages, so callers ask it last."""
+    """Load the English word list. That takes as long as reading ten pages, so callers try other checks first."""
     from spellchecker import SpellChecker
 
     return SpellChecker(language="en")

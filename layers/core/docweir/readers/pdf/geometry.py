@@ -1,4 +1,4 @@
-"""Text and rules on a page, in points from its top left corner, and how pieces of text make lines."""
+"""Text and rules (drawn lines) on a page, in points from its top left corner, and how pieces of text make lines."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -44,7 +44,7 @@ class Word:
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """A word, a phrase or a whole line. Without text it is a plain box."""
+    """A word, a phrase or a whole line, with its box on the page. Without text it is a plain box."""
 
     left: float
     top: float
@@ -116,7 +116,7 @@ class Rule(NamedTuple):
 
 @dataclass(slots=True)
 class Page:
-    """A page that is turned so that its text is upright. If it reads from the right, it is mirrored to negative x."""
+    """A page, rotated so that its text is upright. On a right-to-left page every x is negated, to mirror it."""
 
     number: int
     width: float
@@ -138,7 +138,7 @@ class Page:
         return " ".join([run.text for run in self.runs + self.turned])
 
     def displayed_box(self, run: Run) -> Box:
-        """Return where a run lies on the page as it is displayed, in shares of the page."""
+        """Return a run's box on the page as it is displayed, in fractions of the page's width and height."""
         left, right = (-run.right, -run.left) if self.mirrored else (run.left, run.right)
         left, top, right, bottom = (
             left / self.width,
@@ -156,7 +156,7 @@ def _share(value: float) -> float:
 
 
 def count_letters(text: str) -> int:
-    """Count letters and digits, but not a lone "o", which is a bullet. Bytes are ten times as fast as a pattern."""
+    """Count the letters and the digits in the text. A lone "o" does not count, because it is a bullet."""
     rest = text.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode()
     return len(rest if rest.isascii() else re.sub(r"\W", "", rest)) - f" {text} ".count(" o ")
 
@@ -211,7 +211,10 @@ def _changes_script(before: str, after: str) -> bool:
 
 
 def _spell_both_ways(runs: Sequence[Run]) -> str:
-    """Join text that mixes directions. The page's own direction leads, and a passage in the other one is reversed."""
+    """Join runs that mix left-to-right and right-to-left text into one text, in reading order.
+
+    The words follow the page's own direction, and a passage in the other direction is reversed.
+    """
     words = Run(0, 0, 0, 0, parts=runs).words()
     is_mirrored = words[0].right < 0
     # A word without letters, such as a number, runs against the page only between two words that do.
@@ -231,7 +234,7 @@ def _spell_both_ways(runs: Sequence[Run]) -> str:
 
 
 def _with_paired_brackets(text: str) -> str:
-    """Turn round the brackets of right-to-left text if they face outwards. Files store either the shape or the role."""
+    """Return right-to-left text with its brackets swapped if they face outwards, as in ")text("."""
     for opener, closer in ("()", "[]"):
         if -1 < text.find(closer) < text.find(opener) and text.count(opener) == text.count(closer):
             text = text.translate(str.maketrans(opener + closer, closer + opener))
@@ -240,7 +243,7 @@ def _with_paired_brackets(text: str) -> str:
 
 
 def lines_of(runs: Iterable[Run]) -> list[Run]:
-    """Join the runs that stand level with each other into lines, from the top down."""
+    """Join the runs that are at the same height into lines, and return the lines from the top down."""
     groups: list[list[Run]] = []
     top = bottom = longest = 0.0  # of the longest run in the current line
     for run in sorted(runs, key=lambda run: run.top + run.bottom):
@@ -265,7 +268,7 @@ def _lies_under(run: Run, line: list[Run]) -> bool:
 
 
 def pieces(line: Run, gap: float = 1) -> list[Run]:
-    """Cut a line wherever it has a gap of this many line heights."""
+    """Split a line at each gap that is wider than `gap` times its height."""
     if len(line.parts) < 2:
         return [line]
     groups = [[line.parts[0]]]
@@ -277,7 +280,10 @@ def pieces(line: Run, gap: float = 1) -> list[Run]:
 
 
 def wrap(before: str, after: str) -> str:
-    """Join two lines of text."""
+    """Join two lines of text, usually with a space.
+
+    A hyphen that may only break a word gets the LINE_END mark after it, so that `hyphens.py` can decide later.
+    """
     if not before or not after:
         return before or after
     last = before[-2:-1]

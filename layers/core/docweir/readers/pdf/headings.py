@@ -32,7 +32,7 @@ class _Heading(NamedTuple):
 
 
 def with_headings(pieces: list[Piece], bookmarks: list[Bookmark]) -> Iterator[Block]:
-    """Yield the document's blocks, with its headings marked."""
+    """Yield the document's blocks, with headings as blocks of their own. A heading is cut out of its piece's text."""
     body_size = _body_size(pieces)
     bookmarked = find_bookmarked(pieces, bookmarks)
     path: list[_Heading] = []
@@ -86,7 +86,7 @@ def _describe(title: str, piece: Piece, bookmark_level: int) -> _Heading:
 
 
 def _close_sections(path: list[_Heading], heading: _Heading) -> None:
-    """Remove the open sections that this heading ends."""
+    """Remove from `path`, the stack of open headings, those whose sections this heading ends."""
     # "Part III" ends "PART II", even if the two differ in style.
     open_divisions = [above.division for above in path]
     if heading.division and not heading.bookmark_level and heading.division in open_divisions:
@@ -129,7 +129,7 @@ def _heading_length(piece: Piece, body_size: float, following: Piece | None) -> 
 
 
 def _clause_name_length(piece: Piece, following: Piece | None, path: list[_Heading]) -> int:
-    """Find a clause name that stands alone on its line, as "14.4. Collection of Goods." does above its text."""
+    """Return the length of a clause name that is alone on its line, such as "14.4. Collection of Goods.", or 0."""
     name = _NAME_ALONE.fullmatch(piece.block.text)
     if not name or not following or piece.block.kind != "paragraph" or not _is_name(name[1]):
         return 0
@@ -145,7 +145,7 @@ def _clause_name_length(piece: Piece, following: Piece | None, path: list[_Headi
 
 
 def _reads_like_heading(piece: Piece, body_size: float) -> bool:
-    """Check the words, whatever their style."""
+    """Return whether the wording could be a heading: short, mostly letters, and not a part of a sentence."""
     text = piece.block.text
     if piece.lines > 3 or len(text) > _LONGEST_HEADING or text[0].islower() or text[-1] in ",;。，":
         return False

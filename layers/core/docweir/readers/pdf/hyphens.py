@@ -1,6 +1,6 @@
 """Decide whether a hyphen at a line's end belongs to its word, as in "goods-returned", or only breaks it.
 
-Layout leaves a mark after each such hyphen. The marks are settled at the end, when all the document's words are known.
+Layout leaves a LINE_END mark after each such hyphen. They are decided at the end, when all the words are known.
 """
 
 import re
@@ -44,7 +44,10 @@ class Vocabulary:
         return len(self._breaks) > 1 and all(self._are_words(first, second) for first, second in self._breaks)
 
     def settle(self, text: str, keeps_words_whole: bool) -> str:
-        """Return a text without its marks, and without the hyphens that only broke a word."""
+        """Return the text without its LINE_END marks, and without the hyphens that only broke a word.
+
+        `keeps_words_whole` says that the page was set without automatic hyphenation.
+        """
         settled, *lines = text.split(LINE_END)
         for line in lines:
             head = settled[:-1].rpartition(" ")[2]

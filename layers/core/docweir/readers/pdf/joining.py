@@ -15,7 +15,10 @@ _CONTINUED = re.compile(r"(?i)\bcont(?:inued|['’]d|\.)")
 
 
 def append_page(pieces: list[Piece], page: list[Piece], hard_pages: Container[int | None]) -> None:
-    """Add a page to the document. Nothing is joined to a hard page, because a parser's blocks may replace its own."""
+    """Add a page's blocks to `pieces`, joining the paragraphs and tables that continue from the column or page before.
+
+    Nothing is joined to one of the `hard_pages`, because a parser's blocks may replace that page's own.
+    """
     is_column_start = False
     for index, piece in enumerate(page):
         is_column_start = is_column_start or piece.opens_column
@@ -49,7 +52,7 @@ def _as_paragraph_if_one_row(piece: Piece, table: Table) -> Piece:
 
 
 def _unfinished_paragraph(pieces: list[Piece], piece: Piece) -> int | None:
-    """Return the index of the paragraph that this one carries on."""
+    """Return the index in `pieces` of the paragraph that `piece` continues, or None."""
     text = piece.block.text
     starts_item = MARKER.fullmatch(text.partition(" ")[0])
     if piece.block.kind != "paragraph" or piece.indented or starts_item or _is_in_margin(piece):
@@ -81,7 +84,10 @@ def _is_in_margin(piece: Piece) -> bool:
 
 
 def _join_text(pieces: list[Piece], index: int, piece: Piece) -> None:
-    """Add a paragraph to the unfinished one at this index. Of a long one, only the broken sentence is moved."""
+    """Append the text of `piece` to the unfinished paragraph `pieces[index]`.
+
+    If that makes a long paragraph across two pages, only the broken sentence is joined, as a block of its own.
+    """
     before = pieces[index]
     text, rest = piece.block.text, ""
     if before.block.page != piece.block.page:
@@ -101,7 +107,10 @@ def _join_text(pieces: list[Piece], index: int, piece: Piece) -> None:
 
 
 def _split_off_last_sentence(pieces: list[Piece], index: int) -> Piece:
-    """Give a paragraph's unfinished sentence a block of its own, and return that."""
+    """Move the last sentence of `pieces[index]` into a new piece after it, and return that piece.
+
+    If the paragraph has one sentence, or already spans pages, return it unchanged.
+    """
     piece = pieces[index]
     gaps = list(_SENTENCE_GAP.finditer(piece.block.text))
     if not gaps or piece.block.page_end:
@@ -113,7 +122,11 @@ def _split_off_last_sentence(pieces: list[Piece], index: int) -> Piece:
 
 
 def _join_table(pieces: list[Piece], piece: Piece, hard_pages: Container[int | None], has_title: bool) -> bool:
-    """Add a page's first table to the table that ends the page before, if it carries that one on."""
+    """Add the rows of `piece` to the table that ends the page before, if it continues it. Return whether it did.
+
+    If either page is in `hard_pages`, `piece` only gets a copy of that table's header. `has_title` says that a line of
+    text stands above it, which must then say "continued" or similar.
+    """
     table, page = piece.table, piece.block.page
     earlier = _last_table(pieces[-4:-1] if has_title else pieces[-4:])
     if not (earlier and earlier.table and table and page) or _last_page(earlier) != page - 1:
@@ -139,7 +152,7 @@ def _join_table(pieces: list[Piece], piece: Piece, hard_pages: Container[int | N
 
 
 def _last_table(pieces: list[Piece]) -> Piece | None:
-    """Return the last table, if only asides follow it."""
+    """Return the last table, if only footnotes, stamps or "continued" lines follow it. Otherwise return None."""
     for piece in reversed(pieces):
         if piece.table:
             return piece
@@ -149,7 +162,7 @@ def _last_table(pieces: list[Piece]) -> Piece | None:
 
 
 def _rows_that_carry_on(first: Table, second: Table) -> list[list[str]] | None:
-    """Return the second table's body if it has the same columns and no other names, and otherwise None."""
+    """Return the rows of `second` that continue `first`, or None if its columns or their names differ."""
     if len(first.edges) != len(second.edges):
         return None
     header = first.rows[: first.header_rows]

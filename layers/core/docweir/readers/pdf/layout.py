@@ -10,7 +10,7 @@ from docweir.readers.pdf.tables.ruled import take_ruled_tables
 
 
 def lay_out(page: Page) -> list[Piece]:
-    """Return the page's blocks. The text of ruled tables is taken out of the page."""
+    """Return the page's blocks in reading order. It removes the text of tables with drawn lines from `page`."""
     if _is_typewritten(page):
         for run in page.runs:
             run.mono = False

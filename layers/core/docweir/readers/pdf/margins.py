@@ -1,6 +1,6 @@
-"""Remove running headers, footers, page numbers and line numbers.
+"""Remove running lines (page headers, footers and page numbers) and line numbers.
 
-A running line stands apart at the edge of a page, and recurs at the same height on the pages around it.
+A running line stands apart at the edge of a page, and repeats at the same height on the pages around it.
 """
 
 import re
@@ -38,7 +38,7 @@ class _EdgeLine:
 
 
 def without_margins(pages: Iterable[Page]) -> Iterator[Page]:
-    """Yield each page without its running lines. Only a few pages are in memory at once."""
+    """Remove each page's headers, footers, page numbers and line numbers, and yield it. Few pages are held at once."""
     waiting: deque[tuple[Page, list[_EdgeLine]]] = deque()
     recent: deque[list[_EdgeLine]] = deque(maxlen=2 * _NEIGHBOURS + 1)
     for page in chain(pages, [None]):
@@ -55,7 +55,12 @@ def without_margins(pages: Iterable[Page]) -> Iterator[Page]:
 
 
 def _drop(running: list[_EdgeLine], page: Page) -> None:
-    """Remove running lines. The first page keeps its header, which often names the document, and a footer's facts."""
+    """Remove these headers and footers from the page.
+
+    Page 1 keeps its header, which often names the document. Its footer is moved to `page.turned`, to be read last,
+    unless it is at the very bottom and has no number such as a year or an amount. Page numbers and navigation links
+    always go.
+    """
     gone: set[Run] = set()
     for edge in running:
         depth = edge.line.y / page.height
@@ -109,7 +114,10 @@ def _edge_lines(page: Page) -> list[_EdgeLine]:
 
 
 def _lines_apart(lines: list[Run], gaps: list[float], usual_gap: float, page: Page) -> list[Run]:
-    """Return the first few lines from one edge, as far as a gap that separates them from the body."""
+    """Return the first few of these lines, up to a gap that separates them from the page's body.
+
+    `lines` starts at the top or the bottom edge, and `gaps` has the space after each line.
+    """
     apart = 0
     for count, (line, gap) in enumerate(zip(lines[:4], [*gaps, page.height], strict=False), 1):
         is_page_number = _PAGE_NUMBER.fullmatch(line.text)
@@ -132,7 +140,7 @@ def _describe(line: Run, is_outermost: bool, page: Page) -> _EdgeLine:
 
 
 def _is_running(edge: _EdgeLine, others: list[_EdgeLine], repeats_needed: int, page: Page) -> bool:
-    """Check whether a line is a page number, or recurs at the same height on enough other pages."""
+    """Return whether a line is a page number, or repeats at the same height on `repeats_needed` other pages."""
     if CAPTION.match(edge.line.text):
         return False
     if edge.is_outermost and _PAGE_NUMBER.fullmatch(edge.line.text):
@@ -146,7 +154,10 @@ def _is_running(edge: _EdgeLine, others: list[_EdgeLine], repeats_needed: int, p
 
 
 def _recurs(edge: _EdgeLine, other: _EdgeLine) -> bool:
-    """Check for the same words with no number changed except the page's, or for any words beside a page number."""
+    """Return whether two lines on different pages are the same header or footer.
+
+    They are if only the page number differs, or if both have a page number at one end.
+    """
     if edge.is_outermost and edge.page_offsets & other.page_offsets and edge.line.height < _TALLEST:
         return True
     if edge.words != other.words or len(edge.numbers) != len(other.numbers):

@@ -29,7 +29,7 @@ _LIST_GOES_ON = (",", ", and", "; and", ", or", "; or")
 
 @dataclass(slots=True)
 class Piece:
-    """A block, with what the passes over the whole document need to know of its look."""
+    """A block, with the facts about its font and position that are needed to join blocks and to find headings."""
 
     block: Block
     size: float = 0
@@ -93,7 +93,10 @@ def _flowing_text(lines: list[Run]) -> str:
 
 
 def _starts_block(group: list[Run], line: Run, column: Run, usual_step: float) -> bool:
-    """Check whether a line starts a new block, or goes on with the group of lines above it."""
+    """Return whether a line starts a new block, or continues the `group` of lines above it.
+
+    `usual_step` is the usual distance between two lines, or 0 if it is unknown.
+    """
     last = group[-1]
     height = max(last.height, line.height)
     step = line.bottom - last.bottom
@@ -114,7 +117,10 @@ def _starts_block(group: list[Run], line: Run, column: Run, usual_step: float) -
 
 
 def _starts_block_by_its_words(group: list[Run], line: Run, column: Run) -> bool:
-    """Decide for a line that follows the one above at the usual distance and in the same size."""
+    """Return whether a line starts a new block, though it has the usual spacing and the same size as the one above.
+
+    Numbering, punctuation, bold type, indents and the length of the line above decide.
+    """
     last = group[-1]
     height = max(last.height, line.height)
     first_word = line.text.partition(" ")[0]

@@ -18,7 +18,10 @@ def find_title(stated_title: str, pieces: list[Piece]) -> str | None:
 
 
 def _shown_title(stated_title: str, cover: list[Piece]) -> str | None:
-    """Use the title in the file's properties only if the page shows it. It is often a template's or a file name."""
+    """Return the title from the file's properties if the first page, `cover`, shows it too, or else None.
+
+    The property is often a template's title or a file name.
+    """
     title = " ".join(stated_title.split())
     shown = " ".join(piece.block.text for piece in cover[:12])
     return title if len(title) > 7 and title.casefold() in shown.casefold() else None

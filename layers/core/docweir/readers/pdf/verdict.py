@@ -30,7 +30,7 @@ _CODE = re.compile(r"\d\D*\d|\d-")
 
 
 def judge_text(content: Content, page: Page) -> HardPage | None:
-    """Judge a page before layout. A page with no usable text is not laid out."""
+    """Return why a page needs a parser, such as a scan or garbled text, or None. This check runs before layout."""
     text = page.text()
     if content.is_ocr_layer:
         return HardPage(page.number, "invisible-text")
@@ -51,7 +51,10 @@ def judge_text(content: Content, page: Page) -> HardPage | None:
 
 
 def judge_layout(page: Page, letters_before: int, pieces: list[Piece]) -> HardPage | None:
-    """Judge a page after layout."""
+    """Return why a page needs a parser, such as lost text or a doubtful table, or None. This check runs after layout.
+
+    `letters_before` is how many letters the page had before layout.
+    """
     texts = []
     for piece in pieces:
         texts += texts_of(piece.block)
@@ -120,7 +123,7 @@ def _ink(picture: Image.Image) -> Image.Image:
 
 
 def _has_ink(page: pypdfium2.PdfPage) -> bool:
-    """Check for more than the specks and dark edges that the scan of an empty sheet has."""
+    """Return whether the page shows more than the specks and dark edges that the scan of an empty sheet has."""
     picture = _drawn(page)
     width, height = picture.size
     without_edges = picture.crop((width // 40, height // 40, width - width // 40, height - height // 40))
@@ -132,7 +135,7 @@ def _has_ink(page: pypdfium2.PdfPage) -> bool:
 
 
 def _has_other_writing(native: pypdfium2.PdfPage, page: Page) -> bool:
-    """Check whether the picture behind a little text has lines of its own. A scan has, and a photograph has not."""
+    """Return whether the picture behind a page's text has lines of writing of its own, as a scan does."""
     ink = _ink(_drawn(native))
     width, height = ink.size
     # A watermark's box is not erased, because it would take the writing under it too.

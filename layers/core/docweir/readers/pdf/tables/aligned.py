@@ -25,7 +25,10 @@ _LEAST_TIGHT_ROWS = 4
 
 
 def find_aligned_tables(lines: list[Run], page: Page) -> list[Run | Table]:
-    """Return one column's lines, with each stretch that makes a table replaced by that table."""
+    """Return one column's lines, with each group of lines that makes a table replaced by that table.
+
+    It adds any chart to `page.charts`, and sets `page.has_loose_table` for a table that it cannot read.
+    """
     cells = [_cells_of(line) for line in lines]
     found: list[Run | Table] = []
     done = first = 0
@@ -54,7 +57,7 @@ def find_aligned_tables(lines: list[Run], page: Page) -> list[Run | Table]:
 
 
 def _has_tight_table(lines: list[Run]) -> bool:
-    """Check for rows of figures whose columns line up but stand no further apart than words do."""
+    """Check for rows of numbers whose columns line up but stand no further apart than words do."""
     rows_in_line = 0
     ends_above: list[float] = []
     for line in lines:
@@ -113,7 +116,7 @@ def _cells_covered(run: Run, cells: Sequence[Run]) -> int:
 
 
 def _bottom(lines: list[Run], cells: list[list[Run]], start: int) -> int:
-    """Return the index after the last line of the table that starts here."""
+    """Return the index after the last line of the table that starts at `start`. `cells` has each line's cells."""
     last_row, widest = lines[start], cells[start]
     stop = start + 1
     for index in range(start + 1, len(lines)):
@@ -149,7 +152,10 @@ def _starts_next_table(cells: list[Run], widest: list[Run], gap: float, rows_so_
 
 
 def _top(lines: list[Run], cells: list[list[Run]], first: int, stop: int, limit: int) -> int:
-    """Return the index of the table's first line. Lines above its first row may head some of the columns."""
+    """Return the index of the table's first line, including any column headings above its rows.
+
+    The rows are `lines[first:stop]`. The result is never less than `limit`.
+    """
     widest = max(cells[first:stop], key=len)
     start = first
     while start > max(limit, first - 4):
@@ -173,7 +179,7 @@ def _top(lines: list[Run], cells: list[list[Run]], first: int, stop: int, limit:
 
 
 def aligned_table(lines: list[Run], across: list[Rule], down: list[Rule]) -> Table | None:
-    """Return the table that these lines make, or None if they make none."""
+    """Return the table that these lines make, or None. `across` and `down` are the horizontal and vertical lines."""
     if _is_contents(lines):
         return None
     box = bounds(lines)
@@ -210,13 +216,16 @@ def _is_numbered_clause(row: Row) -> bool:
 
 
 def _is_contents(lines: list[Run]) -> bool:
-    """Check for titles that lead by dots to a page number and nothing else."""
+    """Return whether the lines are a table of contents: titles with a row of dots that leads to a page number."""
     after_leaders = [LEADER.split(line.text)[1:] for line in lines]
     return 2 * sum(bool(after) and after[-1].strip().isalnum() for after in after_leaders) > len(lines)
 
 
 def _columns(lines: list[list[Run]]) -> list[Column]:
-    """Find the columns. Lines of figures and lines with most cells decide first, and a merged cell widens none."""
+    """Return the left and right edge of each column, given each line's cells.
+
+    Lines of numbers and lines with the most cells count first. A merged cell widens no column.
+    """
     rows = [cells for cells in lines if len(cells) > 1]
     surest = [cells for cells in rows if count_figures(cells[1:]) >= len(cells) / 3]
     if len(surest) <= len(rows) / 3:

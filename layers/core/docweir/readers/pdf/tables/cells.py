@@ -53,7 +53,7 @@ def is_figure(text: str) -> bool:
 
 
 def count_figures(runs: Iterable[Run]) -> int:
-    """Count the runs that are figures."""
+    """Count the runs that are numbers, as `is_figure` defines them."""
     return sum(is_figure(run.text) for run in runs)
 
 
@@ -63,7 +63,7 @@ def has_merged_cell(row: Row) -> bool:
 
 
 def has_data(row: Row) -> bool:
-    """Check for figures beside the row's label. Years are more often column names."""
+    """Return whether at least a third of the cells after the row's label are numbers. Years do not count."""
     values = [cell.text for cell in row if cell.first]
     figures = sum(is_figure(text) and not _YEARS.fullmatch(text) for text in values)
     return figures > 0 and 3 * figures >= len(values)
@@ -75,18 +75,18 @@ def is_bold(row: Row) -> bool:
 
 
 def is_unfinished(text: str) -> bool:
-    """Check whether a line ends in a way that calls for more."""
+    """Return whether a line's ending shows that its text continues on the next line."""
     return bool(_UNFINISHED.search(text))
 
 
 def is_ruled_between(above: Run, below: Run, rules: Sequence[Rule]) -> bool:
-    """Check for a rule between two runs. The rules must be in order from the top."""
+    """Check for a horizontal line between two runs. The `rules` must be sorted from the top down."""
     between = rules[bisect(rules, (above.y,)) : bisect(rules, (below.y,))]
     return any(rule.start < below.x < rule.end for rule in between)
 
 
 def is_chart(rows: list[list[str]]) -> bool:
-    """Check for scattered labels beside an axis whose figures fall to zero."""
+    """Return whether these rows are really a chart: scattered labels, beside an axis whose numbers fall to zero."""
     cells = list(chain.from_iterable(rows))
     if cells.count("") <= 0.3 * len(cells):
         return False
@@ -96,7 +96,7 @@ def is_chart(rows: list[list[str]]) -> bool:
 
 
 def _ticks(words: list[str]) -> list[float]:
-    """Return the figures among some words, as far as the first zero. Without a zero there are none."""
+    """Return the numbers among the words, up to the first zero, as on a chart's axis. Return [] if there is no zero."""
     figures = [word.rstrip("%") for word in dict.fromkeys(words)]
     ticks = [float(word.replace(",", "")) for word in figures if _AXIS_TICK.fullmatch(word)]
     return ticks[: ticks.index(0) + 1] if 0 in ticks else []
@@ -113,12 +113,16 @@ def _falls_evenly(words: list[str]) -> bool:
 
 
 def walls_beside(line: Run, walls: Sequence[Rule]) -> list[float]:
-    """Return where the walls stand that pass this line."""
+    """Return the x positions of the vertical lines, among `walls`, that reach the height of this line of text."""
     return [wall.at for wall in walls if wall.start < line.y < wall.end]
 
 
 def phrases(words: Sequence[Run], walls: Sequence[float] = (), narrowest: float = 0.62) -> list[Run]:
-    """Cut a line's words at walls and at gaps over `narrowest` line heights. Signs stay with their figures."""
+    """Group a line's words into phrases that could be a table's cells. A sign such as "$" stays with its number.
+
+    It splits at the x positions in `walls`, and at gaps over `narrowest` line heights. Rows of dots or dashes are
+    dropped.
+    """
     groups: list[list[Run]] = []
     words = [word for word in words if not _TYPED_RULE.fullmatch(word.text)]
     for index, word in enumerate(words):
@@ -156,7 +160,7 @@ def _are_apart(before: Run, word: Run, walls: Sequence[float], narrowest: float)
 
 
 def merge_lines(lines: list[Row], rules: Sequence[Rule]) -> list[Row]:
-    """Make rows from lines, of which some only carry on the cells above them."""
+    """Return a table's rows. A line that only continues the cells above it is merged into their row, in place."""
     ruled = [is_ruled_between(above[0].run, below[0].run, rules) for above, below in pairwise(lines)]
     gaps = [below[0].run.top - _bottom_of(above) for above, below in pairwise(lines)]
     rules_part_rows = sum(ruled) >= max(2, len(lines) / 4)
@@ -187,7 +191,10 @@ def add_line(row: Row, line: Row) -> None:
 
 
 def _carries_on(row: Row, line: Row, gap: float, rules_part_rows: bool) -> bool:
-    """Check whether a line holds the rest of the cells above it, and is no row of its own."""
+    """Return whether `line` continues the cells of `row`, and is not a new row.
+
+    `gap` is the space between them. `rules_part_rows` says that this table has drawn lines between its rows.
+    """
     filled = {cell.first for cell in row}
     if has_data(row) and any(cell.first and cell.first in filled and is_figure(cell.text) for cell in line):
         return False
@@ -221,7 +228,10 @@ def spread(row: Row, columns: int, repeat: bool) -> list[str]:
 
 
 def close_up(rows: list[list[str]], depth: int, edges: list[float]) -> tuple[list[list[str]], list[float]]:
-    """Unite a column that is only a name with the nameless one beside it, as when a name is not over its values."""
+    """Merge two adjacent columns where one has the name and the other the values. `depth` counts the header rows.
+
+    This happens when a name is not right above its values. `rows` and `edges` are changed in place, and returned.
+    """
     for index in reversed(range(len(edges))):
         lefts, rights = [row[index] for row in rows], [row[index + 1] for row in rows]
         pairs = list(zip(lefts, rights, strict=True))

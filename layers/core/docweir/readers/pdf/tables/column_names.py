@@ -37,7 +37,7 @@ def header_depth(lines: list[Row], across: list[Rule], box: Run) -> tuple[int, b
 
 
 def _first_data_line(lines: list[Row]) -> int | None:
-    """Return the index of the first line that has figures beside a label."""
+    """Return the index of the first line that has numbers beside a label, or None."""
     labels = [line[0].run for line in lines[:20] if not line[0].first]
     for index, line in enumerate(lines[:20]):
         run = line[0].run
@@ -50,7 +50,10 @@ def _first_data_line(lines: list[Row]) -> int | None:
 
 
 def stack_header(lines: list[Row], columns: list[Column], across: list[Rule], down: list[Rule]) -> list[list[str]]:
-    """Return the header's rows: one for each level of headings over several columns, then each column's own name."""
+    """Return the header's rows: one for each level of headings over several columns, then each column's own name.
+
+    It changes the cells in `lines`. `across` and `down` are the horizontal and vertical lines.
+    """
     stacks: list[list[Cell]] = [[] for _ in columns]
     for index, line in enumerate(lines):
         below = _lines_below(lines, index)
@@ -86,14 +89,17 @@ def _lines_below(lines: list[Row], index: int) -> list[Row]:
 
 
 def _level_with(cell: Cell, lines: list[Row]) -> Row:
-    """Return the header's cells that stand at least partly level with this one."""
+    """Return the header's cells that are at about the same height as this one."""
     return [other for other in chain.from_iterable(lines) if abs(other.run.y - cell.run.y) < 0.8 * cell.run.height]
 
 
 def _ruled_span(
     cell: Cell, line: Row, below: Row, columns: list[Column], across: list[Rule], down: list[Rule]
 ) -> Span | None:
-    """Return the columns over which a heading is underlined, or between the walls on either side of it."""
+    """Return the first and the last column of a heading, from its underline or the vertical lines on its sides.
+
+    Return None if the drawn lines do not show it. `line` is the heading's own line, and `below` is the next.
+    """
     run = cell.run
     rules = [rule for rule in across if run.y < rule.at < below[0].run.y + run.height]
     under = [other for other in below if other.first <= cell.last and cell.first <= other.last]
@@ -113,7 +119,10 @@ def _ruled_span(
 
 
 def _repeating_span(cell: Cell, line: Row, names: Row) -> Span | None:
-    """Return a heading's columns if the names below repeat, once for each heading."""
+    """Return the first and the last column of a heading, if the `names` below repeat for each heading, or else None.
+
+    For example, "2023" and "2024" may each stand above "Q1" and "Q2".
+    """
     headings = [other for other in line if other.first >= max(names[0].first, 1)]
     if len(headings) < 2 or cell not in headings:
         return None

@@ -58,7 +58,7 @@ def _overlaps(rule: Rule, frame: Run) -> bool:
 
 
 def _is_underline(rule: Rule, runs: list[Run]) -> bool:
-    """Check for a line that only marks a word or a figure, such as the second best in its column."""
+    """Check for a line that only underlines one word or number, and so does not separate rows."""
     for run in runs:
         if run.y < rule.at < run.bottom + 0.1 * run.height and run.left - 1 < rule.start and rule.end < run.right + 1:
             return True
@@ -71,7 +71,10 @@ def _phrases_of(line: list[Run], down: list[Rule]) -> list[Run]:
 
 
 def _widen_titles(lines: list[Row], columns: list[Column], frame: Run, full_rules: list[Rule]) -> None:
-    """Give all columns to a title that is centred on the table under a rule."""
+    """Make each title inside the table span all columns, in place.
+
+    A title is alone in its line. It is centred at the top or under a full-width line, or spans columns from the first.
+    """
     for above, line in pairwise([[], *lines]):
         cell = line[0]
         starts_band = not above or is_ruled_between(above[0].run, cell.run, full_rules)
@@ -82,7 +85,7 @@ def _widen_titles(lines: list[Row], columns: list[Column], frame: Run, full_rule
 
 
 def _is_prose(lines: list[Row]) -> bool:
-    """Check for columns of prose, a list, numbered clauses or a list of contents between the rules."""
+    """Return whether these lines are columns of prose, a list, numbered clauses or contents, and not a table."""
     rows = [line for line in lines if len(line) > 1]
     if all(len(row) == 2 and (len(row[0].text) == 1 or CLAUSE.fullmatch(row[0].text)) for row in rows):
         return any(_is_sentence(row[1]) for row in rows)
@@ -98,7 +101,7 @@ def _is_sentence(cell: Cell) -> bool:
 
 
 def _header_depth(lines: list[Row], across: list[Rule], full_rules: list[Rule], frame: Run) -> tuple[int, bool]:
-    """Return how many lines name the columns, and whether that is a guess. They end at the first full rule."""
+    """Return how many lines name the columns, and whether that is a guess. They end at the first full-width line."""
     for depth in range(1, min(len(lines), 7)):
         if not is_ruled_between(lines[depth - 1][0].run, lines[depth][0].run, full_rules):
             continue

@@ -1,7 +1,7 @@
-"""Find the regions that a table's rules mark out, before the page is cut into columns.
+"""Find the regions that a table's drawn lines (rules) mark out, before the page is cut into columns.
 
-Many tables have no grid, only a rule above, a rule below and one under the header. Rules of one length that stand
-above each other are a frame, unless prose or empty space lies between them.
+Many tables have no grid, only a rule above, a rule below and one under the header. Rules of one length that stand above
+each other are a frame, unless prose or empty space lies between them.
 """
 
 import math
@@ -32,7 +32,7 @@ def find_frames(page: Page) -> list[Run]:
 
 
 def _stacks(rules: list[Rule]) -> list[list[Rule]]:
-    """Group the rules that start and end at the same places."""
+    """Group the horizontal lines that have the same left and right ends."""
     stacks: list[list[Rule]] = []
     for rule in rules:
         for stack in stacks:
@@ -54,7 +54,7 @@ def _is_crossed(rule: Rule, page: Page) -> bool:
 
 
 def _frames_of_stack(stack: list[Rule], page: Page) -> Iterator[Run]:
-    """Yield a frame for each stretch between these rules that holds rows of a table."""
+    """Yield a box for each area that holds a table's rows, between these horizontal lines of equal length."""
     left, right = stack[0].start, stack[0].end
     runs = [run for run in page.runs if run.left < right - 1 and left + 1 < run.right]
     bands = [Run(left, top, right, bottom) for top, bottom in pairwise(_levels(stack, page))]
@@ -90,7 +90,10 @@ def _levels(stack: list[Rule], page: Page) -> list[float]:
 
 
 def _is_title_or_note(band: Run, lines: list[Run]) -> bool:
-    """Check for an outer band without cells. A short centred title over the columns stays in its table."""
+    """Return whether the top or bottom area of a frame is empty, or is a title or a note outside the table.
+
+    A short, centred title over the columns stays in its table.
+    """
     if any(len(pieces(line, 0.6)) > 1 for line in lines):
         return False
     return not lines or any(abs(line.x - band.x) > 0.25 * band.width or len(line.text) > 50 for line in lines)
@@ -123,7 +126,7 @@ def _is_part_of_table(band: Run, lines: list[Run], page: Page) -> bool:
 
 
 def _fit_to_rows(frame: Run, runs: list[Run], rules: list[Rule]) -> None:
-    """Leave a title out, and take in a header above the first rule and the rows below the last."""
+    """Resize `frame` in place, to leave out a title, and to include a header above it and further rows below it."""
     inside = lines_of(run for run in runs if frame.holds(run))
     if not inside:
         return
@@ -164,7 +167,10 @@ def _is_unit(line: Run) -> bool:
 
 
 def _goes_on(frame: Run, runs: list[Run], stack: list[Rule]) -> bool:
-    """Check for figures right above or below the frame. It is then only a part of a table that alignment will find."""
+    """Return whether rows of numbers lie just above or below the frame.
+
+    The frame is then only a part of a table, which is found later by its alignment.
+    """
     inside = [run for run in runs if frame.holds(run)]
     is_only_names = count_figures(inside) < len(inside) / 8
     reach = (5 if is_only_names else 2.2) * median([run.height for run in inside] or [0])
@@ -183,7 +189,7 @@ def _is_row(line: Run, gap: float, gutters: list[float], frame: Run) -> bool:
 
 
 def _frames_of_walls(page: Page) -> Iterator[Run]:
-    """Find the tables that have rules between their columns and none between their rows."""
+    """Yield a box for each table that has lines between its columns and none between its rows."""
     tall = [wall for wall in page.down if wall.end - wall.start > _SHORTEST_WALL]
     tall.sort(key=lambda wall: (round(wall.start), wall.at))
     for top, group in groupby(tall, lambda wall: round(wall.start)):
@@ -202,7 +208,7 @@ def _frames_of_walls(page: Page) -> Iterator[Run]:
 
 
 def _has_rows_outside(frame: Run, frames: list[Run], page: Page) -> bool:
-    """Check whether the rows go on beside the frame, as when only the figures of a table are underlined."""
+    """Return whether the rows continue beside the frame, as when only a table's numbers are underlined."""
     level = [run for run in page.runs if frame.top < run.y < frame.bottom]
     inside = [run for run in level if frame.holds(run)]
     figures = [run for run in inside if is_figure(run.text)]
@@ -226,6 +232,6 @@ def _has_several_columns(frame: Run, runs: list[Run]) -> bool:
 
 
 def _body(runs: list[Run]) -> list[Run]:
-    """Return the runs that stand level with a figure, or all of them if there is no figure."""
+    """Return the runs that are at the same height as a number, or all of them if there is no number."""
     levels = {round(run.y / 4) for run in runs if is_figure(run.text)}
     return [run for run in runs if round(run.y / 4) in levels] or runs

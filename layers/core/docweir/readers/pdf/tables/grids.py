@@ -28,7 +28,7 @@ _SMALLEST_CELL = 5  # points
 
 
 class Grid(NamedTuple):
-    """Rules that touch each other, and may draw the cells of a table."""
+    """Horizontal and vertical lines that touch each other, and may draw the cells of a table."""
 
     across: list[Rule]
     down: list[Rule]  # its walls
@@ -41,7 +41,7 @@ class Grid(NamedTuple):
 
 @dataclass(slots=True)
 class _Space:
-    """What the rules enclose: one or more columns of a band. A band is the stretch between two horizontal rules."""
+    """One drawn cell. It spans the columns `first` to `last`, in one band: the area between two horizontal lines."""
 
     first: int
     last: int
@@ -53,7 +53,10 @@ class _Space:
 
 
 def find_grids(page: Page) -> list[Grid]:
-    """Return the sets of rules that touch each other. The smallest comes first, as a frame may surround a table."""
+    """Return the sets of drawn lines that touch each other.
+
+    The lowest in height comes first, as a frame may surround a table.
+    """
     levels = [rule.at for rule in page.across]
     groups: list[tuple[set[Rule], list[Rule]]] = []
     for wall in page.down:
@@ -72,7 +75,10 @@ def find_grids(page: Page) -> list[Grid]:
 
 
 def read_grid(grid: Grid, runs: list[Run], must_be_complete: bool) -> Table | None:
-    """Return the grid's table. With `must_be_complete`, a grid that lacks some of its rules gives None."""
+    """Return the grid's table, or None if it holds none.
+
+    With `must_be_complete`, also None if some lines are not drawn.
+    """
     box = grid.box
     xs, ys = _edges(grid.down, box.left, box.right), _band_edges(grid)
     if len(xs) < 3:
@@ -119,7 +125,10 @@ def _band_edges(grid: Grid) -> list[float]:
 
 
 def _spaces(band: int, words: list[Run], xs: list[float], y: float, down: list[Rule]) -> list[_Space]:
-    """Share out a band's words among the spaces between its walls."""
+    """Divide the words of one row of the grid among its drawn cells.
+
+    `band` is the row's index, and `y` is its middle. `xs` has the columns' edges, and `down` has the vertical lines.
+    """
     walls = {wall.at for wall in down if wall.start < y < wall.end}
     column_count = len(xs) - 1
     cuts = [0, *(column for column in range(1, column_count) if xs[column] in walls), column_count]
@@ -133,7 +142,10 @@ def _spaces(band: int, words: list[Run], xs: list[float], y: float, down: list[R
 
 
 def _unwalled_columns(band: int, lines: list[Run], xs: list[float], first: int, stop: int) -> list[_Space]:
-    """Return a space for each column if the columns go on where their walls do not, and otherwise nothing."""
+    """Return one cell for each column from `first` up to `stop`, if the text keeps to these columns without lines.
+
+    Otherwise return [], because it is one merged cell. `xs` has the columns' edges.
+    """
     if stop - first < 2:
         return []
     parts = list(chain.from_iterable(phrases(line.words()) for line in lines))
@@ -166,7 +178,7 @@ def _has_many_figures(spaces: list[_Space]) -> bool:
 
 
 def _lacks_walls(spaces: list[_Space]) -> bool:
-    """Check whether some walled column holds several columns of figures."""
+    """Return whether some drawn column holds several columns of numbers, so that the grid lacks vertical lines."""
     for _, group in groupby(sorted(spaces, key=lambda space: space.first), lambda space: space.first):
         lines = _all_lines(list(group))
         cut = [phrases(line.parts) for line in lines if len(line.parts) > 1]
@@ -184,7 +196,10 @@ def _holds_several_rows(band: list[_Space]) -> bool:
 
 
 def _merge_downwards(bands: list[list[_Space]], xs: list[float], ys: list[float], across: list[Rule]) -> None:
-    """Put the same space in every band that a merged cell covers."""
+    """Merge the cells that have no line between them and the cell above, in place.
+
+    The same `_Space` then stands in each row that it covers. `xs` and `ys` have the edges of the columns and the rows.
+    """
     for depth, (above, below) in enumerate(pairwise(bands)):
         floors = [rule for rule in across if rule.at == ys[below[0].band]]
         uppers = {(space.first, space.last): space for space in above}
@@ -208,7 +223,10 @@ def _starts_new_cell(upper: _Space, lower: _Space, is_in_body: bool) -> bool:
 
 
 def _table(box: Run, all_bands: list[list[_Space]], xs: list[float]) -> Table | None:
-    """Make a table of a grid's spaces, or return None if they hold too little."""
+    """Return a table of the grid's cells, given row by row, or None if they hold too little.
+
+    `xs` has the column edges.
+    """
     filled = list(map(_filled, all_bands))
     # A band that only continues merged cells is no row.
     bands = [band for above, band in pairwise([[], *filled]) if _has_new_space(band, above)]
@@ -241,7 +259,10 @@ def _table(box: Run, all_bands: list[list[_Space]], xs: list[float]) -> Table | 
 
 
 def _has_row_on_each_line(band: list[_Space], lines: list[Row], depth: int, band_count: int, xs: list[float]) -> bool:
-    """Check whether a band holds several rows that no rule parts."""
+    """Return whether one drawn row holds several rows of text, with no lines between them.
+
+    `depth` is the drawn row's index among `band_count` rows. `xs` has the columns' edges.
+    """
     if len(lines) < 2 or any(space.band != band[0].band for space in band):
         return False
     labelled = [line for line in lines if len(line) > 1 and not line[0].first]
@@ -265,7 +286,7 @@ def _lists_labels(labels: _Space, lines: list[Row], xs: list[float]) -> bool:
 
 
 def _lines_of_band(band: list[_Space]) -> list[Row]:
-    """Return a band's lines across all of its spaces."""
+    """Return the lines of text in one drawn row, each with its cells from all the columns."""
     cells = {}
     for space in band:
         for line in space.lines:
@@ -279,7 +300,7 @@ def _lines_of_band(band: list[_Space]) -> list[Row]:
 
 
 def _subdivides(above: list[_Space], below: list[_Space]) -> bool:
-    """Check whether a band names the parts of a merged heading above it."""
+    """Return whether the row `below` has several cells under one merged cell of the row `above`."""
     for upper in above:
         parts = [space for space in below if upper.first <= space.first <= upper.last]
         if len(parts) > 1:

@@ -20,7 +20,10 @@ class _Strip(NamedTuple):
 
 
 def find_columns(lines: list[list[Run]], walls: list[float]) -> list[Column]:
-    """Return the columns of lines that are cut into phrases. A few phrases may span several columns."""
+    """Return the left and right edge of each column, given each line's phrases and the x of each vertical line.
+
+    A few phrases may span several columns.
+    """
     rows = [line for line in lines if len(line) > 1]
     if not rows:
         return []
@@ -38,7 +41,10 @@ def find_columns(lines: list[list[Run]], walls: list[float]) -> list[Column]:
 
 
 def _gutters(lines: list[list[Run]], walls: list[float]) -> list[_Strip]:
-    """Return the strips that are emptier than their neighbours, and that part more lines than cross them."""
+    """Return the gaps between the columns.
+
+    A gap is a vertical strip that is emptier than its neighbours, and that separates more lines than cross it.
+    """
     strips = _strips(lines)
     gutters: list[_Strip] = []
     for before, strip, after in zip(strips, strips[1:], strips[2:], strict=False):
@@ -57,7 +63,10 @@ def _gutters(lines: list[list[Run]], walls: list[float]) -> list[_Strip]:
 
 
 def _is_inside_walled_column(x: float, lines: list[list[Run]], walls: list[float]) -> bool:
-    """Check for a gap between values that are aligned in different ways, in one column that has a wall on its left."""
+    """Return whether the gap at `x` lies inside one drawn column, between values that are aligned in different ways.
+
+    `walls` has the x positions of the vertical lines.
+    """
     left = max((wall for wall in walls if wall < x), default=None)
     if left is None:
         return False
@@ -97,7 +106,7 @@ def edges_between(columns: list[Column]) -> list[float]:
 
 
 def place(line: list[Run], columns: list[Column]) -> Row:
-    """Give each phrase of a line the columns that it overlaps."""
+    """Return a line's phrases as a row of cells, each with the columns that it overlaps."""
     if len(line) > 1 or line[0].mono:
         line = list(chain.from_iterable(_split_at_gutters(phrase, columns) for phrase in line))
     row: Row = []

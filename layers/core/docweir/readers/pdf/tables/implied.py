@@ -1,4 +1,4 @@
-"""Find tables of wrapped text with a rule under each row and none between the columns. They would pass for prose."""
+"""Find tables of wrapped text with a line under each row and none between the columns. They look like prose."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class _Band(NamedTuple):
 
 
 def implied_grids(page: Page) -> Iterator[Grid]:
-    """Yield the rules of each such table, with a wall in each gutter that runs through all of its rows."""
+    """Yield a grid for each table that has only horizontal lines, with a vertical line added between its columns."""
     stacks: dict[tuple[int, int], list[Rule]] = defaultdict(list)
     for rule in page.across:
         if not any(wall.start - 3 < rule.at < wall.end + 3 and rule.start < wall.at < rule.end for wall in page.down):
@@ -32,7 +32,7 @@ def implied_grids(page: Page) -> Iterator[Grid]:
 
 
 def _grids_of_stack(stack: list[Rule], page: Page) -> Iterator[Grid]:
-    """Yield a grid for each stretch between these rules whose rows have wrapped text in common columns."""
+    """Yield a grid for each area between these horizontal lines whose rows have wrapped text in common columns."""
     _, left, right = stack[0]
     runs = [run for run in page.runs if left < run.x < right]
     bands = []
@@ -68,7 +68,10 @@ def _gutters(lines: list[Run]) -> list[float]:
 
 
 def _have_wrapped_text(rows: list[_Band], gutters: list[float]) -> bool:
-    """Check that the rules part single rows, some of several lines, and not groups of rows or of columns."""
+    """Return whether each area between two horizontal lines is one row, and several of the rows have wrapped text.
+
+    `gutters` has the x positions of the gaps between the columns.
+    """
     header = rows[0].lines
     if not gutters or (len(header) > 1 and len(_gutters(header)) > len(gutters)):
         return False
@@ -84,7 +87,10 @@ def _have_wrapped_text(rows: list[_Band], gutters: list[float]) -> bool:
 
 
 def _first_row(above: list[Run], first_rule: float, lines: list[Run]) -> list[Run]:
-    """Return the lines, from the bottom up, of a first row that has no rule over it."""
+    """Return the text lines, from the bottom up, of a first row that has no drawn line over it, or [].
+
+    `first_rule` is the y of the top drawn line. `above` has the text above it, and `lines` the table's text below it.
+    """
     row: list[Run] = []
     for line in reversed(above[-_MOST_LINES:]):
         is_near = row[-1].top - line.bottom < 0.5 * line.height if row else first_rule - line.bottom < line.height

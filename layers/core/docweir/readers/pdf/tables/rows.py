@@ -102,7 +102,10 @@ def _is_full(upper: Cell, cell: Cell, columns: list[Column]) -> bool:
 
 
 def _bands(rows: list[Row], column: Column, rules: list[Rule]) -> list[list[Row]]:
-    """Group the rows that no rule parts in this column."""
+    """Group the rows that have no horizontal line between them in this column.
+
+    A title row is left out, and ends a group.
+    """
     x = sum(column) / 2
     levels = [rule.at for rule in rules if rule.start < x < rule.end]
     bands: list[list[Row]] = []
@@ -128,7 +131,7 @@ def _middle(row: Row) -> float:
 
 
 def _spread_centred_cells(band: list[Row], column: int) -> None:
-    """Give a cell that is centred beside several rows to each of them."""
+    """Put each cell of this column that is centred beside several rows into all of those rows, in place."""
     cells = [cell for cell in chain.from_iterable(band) if cell.first == column]
     others = [_without_column(row, column) for row in band]
     rows = [(row, _middle(rest)) for row, rest in zip(band, others, strict=True) if rest]
@@ -159,7 +162,10 @@ def _without_column(row: Row, column: int) -> Row:
 
 
 def _centred_spans(cells: list[Cell], middles: list[float], tolerance: float) -> list[range]:
-    """Share out all rows among the cells so that each cell is centred on its own, or return nothing."""
+    """Return the range of rows that each cell is centred beside, or [] unless that uses every row.
+
+    `middles` has the y position of each row's middle.
+    """
     spans = []
     start = 0
     for cell in cells:

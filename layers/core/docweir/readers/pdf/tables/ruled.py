@@ -1,4 +1,4 @@
-"""Take the tables that have rules out of a page, before it is cut into columns."""
+"""Take the tables that have drawn lines out of a page, before it is cut into columns."""
 
 from itertools import pairwise
 
@@ -14,7 +14,10 @@ _AXIS_WIDTH = 45  # points
 
 
 def take_ruled_tables(page: Page) -> list[Table]:
-    """Return the tables, and remove their text from the page. The surest kind is taken first."""
+    """Return the tables that have drawn lines, and remove their text from the page. Full grids are taken first.
+
+    If the page has too many lines, it returns none and sets `page.has_loose_table`.
+    """
     if len(page.across) + len(page.down) > _MOST_RULES:
         page.has_loose_table = True
         return []
@@ -48,7 +51,10 @@ def _take(table: Table | None, page: Page, tables: list[Table]) -> None:
 
 
 def _text_in(box: Run, page: Page) -> list[Run]:
-    """Return the text and the signs in a box, or nothing if it is a chart or holds too little for a table."""
+    """Return the text and the signs in a box, or [] if it is a chart or holds too little for a table.
+
+    A box with a chart's axis is added to `page.charts`.
+    """
     runs = [run for run in page.runs + page.turned if box.holds(run)]
     has_drawing = any(box.holds(shape) and 26 < shape.height < 0.9 * box.height for shape in page.drawings)
     if len(runs) < 3 or has_drawing:
@@ -61,7 +67,7 @@ def _text_in(box: Run, page: Page) -> list[Run]:
 
 
 def _has_axis(box: Run, page: Page) -> bool:
-    """Check for the figures of a chart's axis beside or below the box. They rise from zero in even steps."""
+    """Check for the numbers of a chart's axis to the left of the box or below it. They rise in even steps."""
     left = Run(box.left - _AXIS_WIDTH, box.top - 8, box.left, box.bottom + 8)
     below = Run(box.left - 8, box.bottom, box.right + 8, box.bottom + _AXIS_WIDTH / 2)
     for strip in (left, below):
