@@ -61,7 +61,11 @@ def broken_json(error: json.JSONDecodeError) -> Hold:
 
 
 def _blocks(value: object, level: int, owner: str) -> list[Block]:
-    """`owner` names the records that contain the value. Headings repeat it, so that every chunk tells whose it is."""
+    """Return the blocks of a JSON value, with headings from `level` down.
+
+    `owner` names the records that contain the value. Headings repeat it, so that each chunk says which record it is
+    from.
+    """
     check_nesting(level)
     if _is_records(value):
         return _record_blocks(value, level, owner)
@@ -108,7 +112,7 @@ def _is_long(record: _Fields) -> bool:
 
 
 def _record_sections(members: list[object], level: int, owner: str) -> list[Block]:
-    """Give each record a heading with its name."""
+    """Return the blocks of each record, under a heading with its name. `owner` names the records that contain them."""
     blocks = []
     for number, member in enumerate(members, 1):
         name = _name(member) or f"[{number}]"
@@ -135,7 +139,10 @@ def _name(record: object) -> str:
 
 
 def _table(records: list[_Fields]) -> Block | None:
-    """Return the records as a table, if they are alike: at least half of the cells would have a value."""
+    """Return the records as a table, or None if they differ too much, repeat a key or have a long value.
+
+    At least half of the table's cells must have a value.
+    """
     names = list(dict.fromkeys(name for name, _ in chain.from_iterable(records)))
     cells = len(names) * len(records)
     if len(records) < 2 or not 0 < cells <= 2 * sum(map(len, records)):

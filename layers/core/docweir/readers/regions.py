@@ -39,7 +39,7 @@ def sheet_blocks(grid: list[Row]) -> list[Block]:
 
 
 def _starts_table(table: list[Row], rows: list[Row], gap: int) -> bool:
-    """Return whether the rows after a gap begin with column names of their own."""
+    """Return whether `rows` begin a new table with column names of their own, `gap` empty rows below `table`."""
     above = [row for row in table[-_SAMPLE:] if len(values(row)) > 1]
     first = rows[count_titles(rows)]
     if len(above) < 2 or not is_labels(first):

@@ -41,7 +41,7 @@ def not_a_reply(service: str, problem: str) -> Hold:
 
 
 def load(path: Path, service: str) -> Any:
-    """Return the JSON of a saved reply."""
+    """Return the JSON of a saved reply. Raises Hold, which names the `service`, if the file is not JSON."""
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Give a parser or a reviewer the file that has a reading's pages."""
+"""Provide the file whose pages an extraction's page numbers refer to, for a parser or a reviewer."""
 
 import tempfile
 from collections.abc import Iterator

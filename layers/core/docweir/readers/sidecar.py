@@ -1,4 +1,4 @@
-"""Reads a sidecar, `<file>.metadata.json`, in Bedrock's short and long forms."""
+"""Reads a sidecar: the file `<file>.metadata.json` with a document's attributes, in Bedrock's short or long form."""
 
 import json
 import math
@@ -66,7 +66,10 @@ def read_sidecar(data: bytes) -> Sidecar:
 
 
 def salvage_attributes(data: bytes) -> Metadata:
-    """Return the attributes that can still be read from an invalid sidecar, to see whether it expects other access."""
+    """Return the attributes that can still be read from an invalid sidecar.
+
+    The caller uses them to see whether the sidecar tries to change who may read the document.
+    """
     try:
         text = decode(data)
     except Hold:
@@ -130,7 +133,10 @@ def _parse(text: str) -> Any:
 
 
 def _structure_notes(text: str, structure: object) -> list[str]:
-    """Return a note if the sidecar has Bedrock's settings for a CSV's columns, which docweir does not use."""
+    """Return a note if the sidecar has Bedrock's settings for a CSV's columns, which docweir does not use.
+
+    Raises Hold if those settings include or exclude columns.
+    """
     # docweir indexes every column, so a sidecar that wants some left out must hold the file.
     if re.search(r'"fieldsTo(?:In|Ex)clude": \[[^\]]', json.dumps(structure)):
         repair = f'Delete unwanted columns from the file, and "{_STRUCTURE}" from the sidecar.'
@@ -140,7 +146,10 @@ def _structure_notes(text: str, structure: object) -> list[str]:
 
 
 def _attribute(key: str, entry: object) -> tuple[Value, bool]:
-    """Return an attribute's value, and whether it is embedded. A ValueError's message completes "<key> ..."."""
+    """Return an attribute's value, and whether it is embedded with the text.
+
+    Raises ValueError if it is invalid, with a message that is written to follow the key's name.
+    """
     if not key.strip() or len(key) > MAX_KEY_LENGTH or not key.isprintable():
         raise ValueError(f"must be a name of 1 to {MAX_KEY_LENGTH} printable characters")
     if is_bedrocks(key):
@@ -187,7 +196,7 @@ def _checked_string(value: str) -> str:
 
 
 def _line(text: str, key: str, occurrence: int = 0) -> int:
-    """Return the line on which a key stands. The `json` module keeps no positions."""
+    """Return the number of the line on which a key stands, or 1. `occurrence` chooses among repeats, from 0."""
     starts = []
     for found in re.finditer(r'("(?:[^"\\]|\\.)*")(\s*:)?', text):
         string, colon = found.groups()

@@ -16,7 +16,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
 
 
 def without_terminal_codes(text: str) -> str:
-    """Remove what no reader sees: the NULs with which an export pads its fields, and the colour codes of a log."""
+    """Return the text without NUL characters, which exports use as padding, and without a log's colour codes."""
     if "\0" in text or "\x1b" in text:
         return re.sub(r"\0+|\x1b\[[\d;]*m", "", text)
     return text

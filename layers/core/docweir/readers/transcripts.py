@@ -79,7 +79,7 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
 
 
 def _without_repeats(lines: list[_Line]) -> list[_Line]:
-    """Automatic captions roll: each cue starts with the last line of the cue before it."""
+    """Return the lines without any that repeats the one before. Automatic captions repeat each cue's last line."""
     kept = lines[:1]
     for line in lines[1:]:
         if _plain(line.text) != _plain(kept[-1].text):

@@ -1,4 +1,4 @@
-"""Turn a grid of cells into a table as a person reads it: its titles, its column names, and one column per figure."""
+"""Turn a grid of cells into a table as a person reads it: its titles, its column names, and one column per value."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
@@ -16,9 +16,9 @@ _CAPTION_LENGTH = 160  # characters: more would crowd every chunk of the table
 
 
 def table_blocks(grid: Sequence[Row], header_rows: int | None = None, caption: str = "") -> list[Block]:
-    """Return the table, after any titles that are too long for its caption.
+    """Return a grid as a table block, after any title rows that are too long for its caption.
 
-    `header_rows` is what the file itself marks, if it does.
+    `header_rows` is the number of header rows that the file marks, or None if they must be guessed.
     """
     if header_rows:
         header_rows = sum(map(any, grid[:header_rows])) or None
@@ -48,7 +48,7 @@ def as_paragraphs(rows: Iterable[Row]) -> list[Block]:
 
 
 def cell_text(blocks: Iterable[Block]) -> str:
-    """Return whatever a cell holds as lines, even a table."""
+    """Return the blocks inside a cell as lines of text. A table inside the cell gives one line for each row."""
     lines = []
     for block in blocks:
         lines += [block.text, *_row_lines(block)]
@@ -56,7 +56,10 @@ def cell_text(blocks: Iterable[Block]) -> str:
 
 
 def _row_lines(table: Block) -> Iterator[str]:
-    """Yield each row of an inner table. After a gap, values must not slide into the wrong columns."""
+    """Yield each row of a table inside a cell as one line.
+
+    A row with a gap gets column names or "(empty)", so that no value seems to be in the wrong column.
+    """
     rows = table.rows or []
     header = rows[: table.header_rows]
     names = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*header, strict=True)]
@@ -79,7 +82,10 @@ def _count_title_rows(rows: list[Row], header_rows: int | None) -> int:
 
 
 def _body_row(row: Row) -> Row:
-    """Repeat a merged value in each of its columns. A merged remark, or a band across the table, is said once."""
+    """Return a row as plain strings, with a merged cell repeated in each of its columns.
+
+    A merged cell that is long, or is the row's only value, is written only once.
+    """
     if Merged not in map(type, row):
         return list(map(str, row))
     is_band = len(values(row)) == 1

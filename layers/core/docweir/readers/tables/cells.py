@@ -46,7 +46,7 @@ def _as_row(cells: dict[int, str]) -> Row:
 
 
 def rectangle(rows: list[Row]) -> list[Row]:
-    """Pad short rows with empty cells."""
+    """Return the rows, with the short ones padded with empty cells. Raises Hold if that makes too many cells."""
     width = max(map(len, rows), default=0)
     check_cells(width * len(rows))
     return [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
@@ -63,12 +63,12 @@ def values(row: Row) -> list[str]:
 
 
 def is_number(cell: str) -> bool:
-    """Return whether the cell is a figure. Years do not count, because they name columns."""
+    """Return whether the cell is a number. Years do not count, because they name columns."""
     return bool(_NUMBER.fullmatch(cell)) and not _YEAR.fullmatch(cell)
 
 
 def is_labels(row: Row) -> bool:
-    """Return whether the row has no figure."""
+    """Return whether the row has no number, other than years."""
     return not any(map(is_number, row))
 
 

@@ -9,7 +9,10 @@ _SUFFIX = re.compile(r"(?:[)%€] ?){1,2}(?:\(\w\))?|\)? ?(?:pts|bps)")
 
 
 def join_signs(rows: list[Row]) -> None:
-    """Join "$", "(" and ")" to their figures. Financial tables give them columns of their own, to align the digits."""
+    """Move signs such as "$" and ")" into the cells of their numbers, in place.
+
+    Financial tables give these signs columns of their own, to align the digits.
+    """
     width = len(rows[0]) if rows else 0
     for column in range(width):
         for sign, figures in ((_PREFIX, column + 1), (_SUFFIX, column - 1)):
@@ -18,7 +21,7 @@ def join_signs(rows: list[Row]) -> None:
 
 
 def _holds_signs(rows: list[Row], column: int, figures: int, sign: re.Pattern[str]) -> bool:
-    """Return whether the column has signs beside the figures, and nothing else beside them."""
+    """Return whether `column` has only this `sign` beside the numbers in the column with the index `figures`."""
     beside = (row for row in rows if row[column] and row[figures] and not _is_shared(row, column))
     if not all(sign.fullmatch(row[column]) for row in beside):
         return False
@@ -41,7 +44,7 @@ def _move_signs(rows: list[Row], column: int, figures: int, sign: re.Pattern[str
 
 
 def without_spacers(rows: list[Row]) -> list[Row]:
-    """Drop the columns that show nothing which their neighbours do not."""
+    """Return the rows without the columns that are empty, or that only repeat a neighbour's merged cells."""
     width = len(rows[0]) if rows else 0
     kept: list[int] = []
     for column in range(width):

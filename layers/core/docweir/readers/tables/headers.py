@@ -10,7 +10,7 @@ _LOOKAHEAD = 40  # rows in which the column names are sought
 
 
 def count_titles(rows: Sequence[Row]) -> int:
-    """Return how many sparse rows stand above the column names."""
+    """Return how many title rows, which have few values, stand above the column names."""
     top = rows[:_LOOKAHEAD]
     filled = [len(values(row)) for row in top]
     wide = sorted(count for count in filled if count > 1)
@@ -49,7 +49,10 @@ def count_header_rows(rows: list[Row]) -> int:
 
 
 def spread_groups(header: list[Row]) -> None:
-    """Repeat a group's name over each of its columns, where the file has no merged cells to say so."""
+    """Copy a group's name into the empty header cells over its other columns, in place.
+
+    It skips a row that has merged cells, because those already show the groups.
+    """
     for upper, lower in pairwise(header):
         if any(isinstance(cell, Merged) for cell in upper):
             continue
@@ -73,7 +76,10 @@ def _starts_with_names(rows: list[Row]) -> bool:
 
 
 def _has_same_shape(upper: Row, lower: Row, columns: list[int]) -> bool:
-    """Compare signs and decimal points, by which "10%" over "250" is told from one more row of figures."""
+    """Return whether the two rows have the same units and decimal points in any of these columns.
+
+    "10%" above "250" differs, so it may be a column's name, and not one more row of numbers.
+    """
     return any(re.sub(r"[\d,()-]", "", upper[each]) == re.sub(r"[\d,()-]", "", lower[each]) for each in columns)
 
 
@@ -86,7 +92,10 @@ def _is_remark(row: Row) -> bool:
 
 
 def _ends_preamble(rows: Sequence[Row], filled: list[int], index: int) -> bool:
-    """Return whether this row names the columns, and only lines such as "Printed, today" stand above it."""
+    """Return whether `rows[index]` names the columns, with only lines such as "Printed, today" above it.
+
+    `filled` has the number of values in each row.
+    """
     names, width = rows[index], filled[index]
     if not is_labels(names) or width < max(filled[index:]) or _is_remark(names) or index + 1 == len(rows):
         return False
@@ -119,7 +128,7 @@ def _has_groups(upper: Row, lower: Row) -> bool:
 
 
 def _is_scale(row: Row) -> bool:
-    """Return whether the row is sizes or weeks as column names: three or more whole numbers in even steps."""
+    """Return whether the row's numbers are column names, such as sizes or weeks: three or more, in even steps."""
     cells = values(row)[1:]
     if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 7 for cell in cells):
         return False

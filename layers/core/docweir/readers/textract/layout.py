@@ -82,7 +82,10 @@ class _Layout:
         return [table for table in tables if table and table not in self.page.used]
 
     def _by_position(self, lines: list[Node], tables: list[Node]) -> list[Block]:
-        """Order lines and tables by their boxes, because no layout block does."""
+        """Return the blocks of lines and tables that have no layout block, ordered by their boxes.
+
+        Mark them as used.
+        """
         blocks = read_lines(self._take_lines(lines), self.page.number)
         for table in tables:
             place = _first_below(blocks, table.box)

@@ -14,7 +14,7 @@ class Page:
         self.used: set[Node] = set()  # lines, cells and layout all point to the same words, and each is used once
 
     def words(self) -> list[Word]:
-        """Return the words that have a confidence, for the gate."""
+        """Return the words that have a confidence, for scoring the page."""
         return [Word(word.text, word.score, word.box) for word in self.all("WORD") if word.score is not None]
 
     def all(self, kind: str) -> list[Node]:
