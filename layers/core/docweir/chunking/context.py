@@ -49,7 +49,7 @@ def added(drafts: Iterable[Draft], blocks: list[Block], ruler: Ruler, prefix: Pr
 def _article(draft: Draft, prefix: Prefix) -> str:
     """Return the heading above a numbered clause, because the clause's own heading says little or nothing.
 
-    Return "" for a section whose heading the file marks up, or if the body starts with the heading already.
+    Return "" for a section whose heading the file marks up, or if the body has that heading near its start.
     """
     path = draft.section.path
     if len(path) < 2 or not path[-1].is_found:

@@ -172,7 +172,7 @@ def _some_pages(numbers: list[int]) -> str:
 
 
 def _notes(document: pypdfium2.PdfDocument, findings: _Findings) -> list[str]:
-    """Describe what was not read."""
+    """Return notes on what was not read, such as comments and attachments. Also mark the file as partly unread."""
     notes = []
     if findings.commented_pages:
         hidden.mark_unread()

@@ -249,7 +249,7 @@ def _keep_level(left: list[Run], right: list[Run]) -> bool:
 
 
 def _has_row_labels(left: list[Run], right: list[Run]) -> bool:
-    """Check whether short labels, further left, stand where sentences start on both sides at once."""
+    """Return whether the two sides are a table with row labels: short texts at the left of where sentences start."""
     labelled = [parts for parts in map(pieces, left) if len(parts) > 1 and parts[0].text[0].isupper()]
     starts_right = [line for line in right if line.text[0].isupper()]
     rows = 0

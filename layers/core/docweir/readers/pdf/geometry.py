@@ -260,7 +260,7 @@ def lines_of(runs: Iterable[Run]) -> list[Run]:
 
 
 def _lies_under(run: Run, line: list[Run]) -> bool:
-    """Check whether a run is the second line of a cell. A centred cell beside it would chain the two lines together."""
+    """Return whether a run lies under a part of `line`, as a cell's second line does, and so is not in that line."""
     ceiling = run.top - 0.6 * (run.bottom - run.top)
     if line[0].top >= ceiling:
         return False

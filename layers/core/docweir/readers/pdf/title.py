@@ -39,7 +39,7 @@ def _captioned_name(cover: list[Piece]) -> str | None:
 
 
 def _largest_line(cover: list[Piece], pieces: list[Piece]) -> str | None:
-    """Return the line of a cover that is clearly larger than all other text in the document."""
+    """Return the text on the first page, `cover`, that is clearly larger than all other text, or None."""
     if not cover or len(cover) == len(pieces):
         return None
     largest = max(cover, key=lambda piece: piece.size)

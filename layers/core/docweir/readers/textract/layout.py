@@ -41,7 +41,7 @@ class _Layout:
                     self.tick_before[key_words[0]] = value
 
     def blocks(self) -> list[Block]:
-        """Return what Textract's layout names, then the other lines and tables, and last any single words."""
+        """Return the page's blocks: those of Textract's layout, then other lines and tables, then single words."""
         page = self.page
         blocks: list[Block] = []
         list_items = set(page.children(page.all("LAYOUT_LIST")))

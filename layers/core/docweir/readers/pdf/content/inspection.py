@@ -98,7 +98,7 @@ class Inspection:
         return style.colour is not None and not cover and not style.layer
 
     def _sort_by_colour(self, fragments: list[Fragment], background: Image.Image) -> None:
-        """Add each fragment to the result: as hidden if most of its background has its colour, or else as visible."""
+        """Add each fragment to the result: as hidden if it blends with its background, or else as visible."""
         contrasts: dict[Colour | None, Image.Image] = {}
         for fragment in fragments:
             colour = fragment.style.colour

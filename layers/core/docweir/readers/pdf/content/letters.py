@@ -146,7 +146,7 @@ class Letters:
         return steps_down > 0.7 * len(letters)
 
     def _vertical_stretches(self) -> list[Stretch]:
-        """Restyle vertical writing as if it lay on its side. Its lines then read like any others."""
+        """Return the stretches of one style, with vertical writing marked as rotated, to be read like any line."""
         lefts, tops, rights, _ = self._boxes
         styles = list(map(self.style_of.get, self.objects))
         current = None

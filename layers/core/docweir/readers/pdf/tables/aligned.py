@@ -144,7 +144,10 @@ def _bottom(lines: list[Run], cells: list[list[Run]], start: int) -> int:
 
 
 def _starts_next_table(cells: list[Run], widest: list[Run], gap: float, rows_so_far: int) -> bool:
-    """Check for new column names after a gap, as those of an invoice's items under its addresses."""
+    """Return whether a line's cells are the column names of a new table, such as an invoice's items.
+
+    `widest` is the row with the most cells so far. `gap` is the space above the line, in line heights.
+    """
     names_columns = cells[0].left > widest[0].right and not any(is_figure(cell.text) for cell in cells)
     if gap > 1.5 and names_columns and rows_so_far > 3:
         return True

@@ -136,7 +136,7 @@ def _repeating_span(cell: Cell, line: Row, names: Row) -> Span | None:
 
 
 def _centred_span(cell: Cell, line: Row, lines_below: int, columns: list[Column]) -> Span:
-    """Return the most columns that a heading is centred over, short of the columns of its neighbours."""
+    """Return the widest (first, last) range of columns that a heading is centred over, short of its neighbours."""
     x = cell.run.x
     left, right = columns[cell.first]
     others = [other for other in line if other is not cell and other.first]

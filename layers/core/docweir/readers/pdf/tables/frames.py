@@ -79,7 +79,7 @@ def _lines_in(band: Run, runs: list[Run]) -> list[Run]:
 
 
 def _levels(stack: list[Rule], page: Page) -> list[float]:
-    """Return the height of each rule, and of the ends of walls that run on past the outer rules."""
+    """Return the y of each horizontal line, and of the ends of vertical lines that reach past the outer ones."""
     levels = [rule.at for rule in stack]
     for wall in _walls_through(stack[0], page) + _walls_through(stack[-1], page):
         for end in (wall.start, wall.end):
@@ -100,7 +100,7 @@ def _is_title_or_note(band: Run, lines: list[Run]) -> bool:
 
 
 def _is_part_of_table(band: Run, lines: list[Run], page: Page) -> bool:
-    """Check what lies between two rules: a table's rows, or the prose and space between two tables."""
+    """Return whether the area between two horizontal lines holds a table's rows, and not prose or empty space."""
     walls = [wall for wall in page.down if band.left < wall.at < band.right]
     is_walled = any(wall.start < band.top + 6 and band.bottom - 6 < wall.end for wall in walls)
     if not lines:

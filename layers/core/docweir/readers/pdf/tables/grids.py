@@ -53,10 +53,7 @@ class _Space:
 
 
 def find_grids(page: Page) -> list[Grid]:
-    """Return the sets of drawn lines that touch each other.
-
-    The lowest in height comes first, as a frame may surround a table.
-    """
+    """Return the sets of drawn lines that touch each other, shortest first, since a frame may surround a table."""
     levels = [rule.at for rule in page.across]
     groups: list[tuple[set[Rule], list[Rule]]] = []
     for wall in page.down:
@@ -117,7 +114,7 @@ def _edges(rules: list[Rule], low: float, high: float) -> list[float]:
 
 
 def _band_edges(grid: Grid) -> list[float]:
-    """Return the heights that part the bands: each rule, and each place where many walls start without a rule."""
+    """Return the y positions between the rows: each horizontal line, and wherever many vertical ones start."""
     ruled = _edges(grid.across, grid.box.top, grid.box.bottom)
     wall_starts = Counter(round(wall.start) for wall in grid.down)
     unruled = [y for y, count in wall_starts.items() if count > 2 and not is_near(y, ruled, _SMALLEST_CELL)]
@@ -190,7 +187,7 @@ def _lacks_walls(spaces: list[_Space]) -> bool:
 
 
 def _holds_several_rows(band: list[_Space]) -> bool:
-    """Check for figures that stand above each other, beside another column of several lines."""
+    """Return whether one drawn row holds several: numbers above each other, beside another cell of several lines."""
     has_stacked_figures = any(count_figures(space.lines) > 1 for space in band)
     return has_stacked_figures and sum(len(space.lines) > 1 for space in band) > 1
 
