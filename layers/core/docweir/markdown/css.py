@@ -35,6 +35,8 @@ _NO_AREA = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|cir
 _VARIABLE = re.compile(r"var\(\s*(?P<name>--[\w-]+)\s*(?:,(?P<fallback>(?:[^()]|\([^()]*\))*+))?\)")
 _LONGEST_VARIABLE_CHAIN = 8  # variables may refer to each other in a circle
 _LONGEST_VALUE = 1000  # characters: variables that use each other many times can grow without end
+_LONGEST_SELECTOR = 100_000  # characters: nested rules multiply their selectors
+_ANY_WIDTH = re.compile(r"\(\s*min-width\s*:\s*(?:0[a-z]*|[12]?\d?\dpx)\s*\)")  # no phone is under 300 pixels
 _PRODUCT = re.compile(r"calc\(\s*(?:(-?[\d.]+)\s*\*\s*)?([^()*\s]+)(?:\s*\*\s*(-?[\d.]+))?\s*\)")
 
 
@@ -112,6 +114,11 @@ def rules(sheet: str, is_conditional: bool = False) -> Iterator[Rule]:
 
 def is_for_print(media: str) -> bool:
     return "print" in media and not re.search(r"\b(?:screen|all|not)\b", media)
+
+
+def is_for_some_screens(media: str) -> bool:
+    """Return whether a media query has a condition that a screen can fail."""
+    return "(" in _ANY_WIDTH.sub("", media)
 
 
 def hides_element(style: Style) -> bool:
@@ -194,23 +201,51 @@ def _library(module: str = "tinycss2") -> Any:
     return importlib.import_module(module)
 
 
-def _rules(nodes: list[Any], is_conditional: bool) -> Iterator[Rule]:
+def _rules(nodes: list[Any], is_conditional: bool, outer: str = "") -> Iterator[Rule]:
+    """`outer` lists the selectors of the rule that the nodes are nested in."""
     tinycss2 = _library()
     for node in nodes:
         if node.type == "qualified-rule":
-            style, important = _declarations(node.content)
-            selector: list[Any] = []
-            for token in [*node.prelude, ","]:
-                if token == ",":
-                    yield Rule(tinycss2.serialize(selector).strip(), style, important, is_conditional)
-                    selector = []
-                else:
-                    selector.append(token)
+            selectors = [_nested_in(outer, selector) for selector in _selectors(node.prelude)]
+            yield from _rules_of_block(node.content, selectors, is_conditional)
         elif node.type == "at-rule" and node.content and node.lower_at_keyword in ("media", "layer", "supports"):
             media = tinycss2.serialize(node.prelude).lower() if node.lower_at_keyword == "media" else ""
-            if not is_for_print(media):
+            if is_for_print(media):
+                continue
+            is_inner_conditional = is_conditional or is_for_some_screens(media)
+            if outer:
+                yield from _rules_of_block(node.content, [f":is({outer})"], is_inner_conditional)
+            else:
                 inner = tinycss2.parse_rule_list(node.content, skip_comments=True, skip_whitespace=True)
-                yield from _rules(inner, is_conditional or "(" in media)
+                yield from _rules(inner, is_inner_conditional)
+
+
+def _rules_of_block(content: list[Any], selectors: list[str], is_conditional: bool) -> Iterator[Rule]:
+    style, important = _declarations(content)
+    for selector in selectors:
+        yield Rule(selector, style, important, is_conditional)
+    if any(token.type == "{} block" for token in content):
+        nested = _library().parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
+        yield from _rules(nested, is_conditional, ", ".join(selectors))
+
+
+def _selectors(prelude: list[Any]) -> Iterator[str]:
+    selector: list[Any] = []
+    for token in [*prelude, ","]:
+        if token == ",":
+            yield _library().serialize(selector).strip()
+            selector = []
+        else:
+            selector.append(token)
+
+
+def _nested_in(outer: str, selector: str) -> str:
+    if not outer:
+        return selector
+    if len(outer) * (selector.count("&") + 1) > _LONGEST_SELECTOR:
+        raise OverflowError
+    parent = f":is({outer})" if "," in outer else outer
+    return selector.replace("&", parent) if "&" in selector else f"{parent} {selector}"
 
 
 def _declarations(source: Any) -> tuple[Style, frozenset[str]]:

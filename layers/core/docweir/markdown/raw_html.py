@@ -18,12 +18,13 @@ from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.model.marks import TICKED, UNTICKED, linked, lowered, raised, struck, tidy
 
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]*+>(.*?)(?:</\1\s*>|\Z)"
     r"""|<(/?)([a-zA-Z][\w-]*+)((?:\s(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)?)/?>""",
     re.DOTALL | re.IGNORECASE,
 )
 _ATTRIBUTE = re.compile(r"""([\w:-]++)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
+_EMPTY_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _END_TAG = re.compile(r"</([a-zA-Z][\w-]*+)\s*+>")
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -55,6 +56,7 @@ class _Element:
     is_hidden: bool
     start: int  # where its text begins in `words`
     variables: Style  # of CSS
+    is_breaking: bool = False  # whether it stands on lines of its own
     marks: list[Callable[[str], str]] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)  # the texts of a formula's children
 
@@ -85,11 +87,12 @@ class RawHtml:
         self.table: _Table | None = None
         self._ends_left = Counter(map(str.lower, _END_TAG.findall(source)) if "<" in source else ())
         self._has_marks = False  # whether any text so far is crossed out, raised, lowered or linked
+        self._breaking_tags: set[str] = set()  # of the elements that end a line in the current block
         self._sheet = StyleSheet()
 
     def learn_styles(self, markup: str) -> None:
         """Store the CSS rules of each <style> element in the markup, for the elements that are read later."""
-        for found in _MARKUP.finditer(markup):
+        for found in MARKUP.finditer(markup):
             if (found[1] or "").lower() == "style":
                 self._sheet.add(found[2])
 
@@ -105,7 +108,7 @@ class RawHtml:
 
     def add_markup(self, markup: str, is_block: bool) -> None:
         position = 0
-        for found in _MARKUP.finditer(markup):
+        for found in MARKUP.finditer(markup):
             self._add_html_text(markup[position : found.start()])
             position = found.end()
             tag = (found[4] or "").lower()
@@ -152,6 +155,9 @@ class RawHtml:
             element.start = 0
         text = "".join(self.words).strip()
         self.words.clear()
+        if self._breaking_tags:  # elements that follow each other each end a line
+            text = text if "pre" in self._breaking_tags else _EMPTY_LINES.sub("\n", text)
+            self._breaking_tags = {element.tag for element in self.open_elements if element.is_breaking}
         return tidy(text) if self._has_marks and "[struck out: " in text else text
 
     def _add_html_text(self, text: str) -> None:
@@ -163,7 +169,9 @@ class RawHtml:
     def _start_tag(self, tag: str, attributes: dict[str, str], source: str, is_block: bool) -> None:
         style, variables = self._style(tag, attributes)
         is_hidden = css.hides_element(style) or attributes.get("hidden", "until-found") != "until-found"
-        if not self._is_element(tag, attributes, is_block) and not (is_hidden and self._ends_left[tag]):
+        is_hidden = is_hidden or (tag == "dialog" and "open" not in attributes and self._ends_left[tag] > 0)
+        has_effect = is_hidden or (bool(style) and not _USUAL_INK.styled(style).can_be_seen)
+        if not self._is_element(tag, attributes, is_block) and not (has_effect and self._ends_left[tag]):
             self.add_text(source)  # a placeholder, as in feature/<summary>
             return
         while self.open_elements and self.open_elements[-1].tag in _IMPLIED_ENDS.get(tag, ()):
@@ -172,14 +180,18 @@ class RawHtml:
             if not is_hidden:
                 self.add_text(_void_text(tag, attributes))
             return
+        is_breaking = tag in _BREAKING or style.get("display") == "block"
         if tag == "table" and not self.table and not self.is_hiding and not is_hidden:
             self._add_block(None)
             self.table = _Table()
         elif tag in _HEADINGS and not self.table:
             self._add_block(None)
-        elif tag in _BREAKING:
+        elif is_breaking:
             self.add_text("\n")
         element = self._push(tag, attributes, style, is_hidden or tag == "template")
+        element.is_breaking = is_breaking
+        if is_breaking:
+            self._breaking_tags.add(tag)
         element.variables = variables
         for mark in _marks(tag, attributes, style):
             self._add_mark(element, mark)
@@ -256,7 +268,7 @@ class RawHtml:
             self._end_table_part(self.table, element)
         elif tag in _HEADINGS and not self.table:
             self._add_block(Block("heading", " ".join(self._cut(element).split()), _HEADINGS[tag]))
-        elif tag in _BREAKING:
+        elif element.is_breaking:
             self.add_text("\n")
         return element
 

@@ -10,7 +10,9 @@ from docweir.model.blocks import Block, Extraction
 from docweir.model.marks import unread_notes
 from docweir.readers import limits
 from docweir.readers.html import read_html
+from docweir.readers.html.styled_markdown import read_styled_markdown
 from docweir.readers.records import broken_json
+from docweir.readers.text import has_style_sheet
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _OBJECT_NAME = re.compile(r"\[?<[\w.]+[^\n]*>\]?")  # what Python prints for a figure or a widget
@@ -42,7 +44,7 @@ def _cell_blocks(cell: Any, language: str, unread: Counter[str]) -> list[Block]:
     source = _text(cell.get("source") or cell.get("input"))
     if cell["cell_type"] == "markdown":
         unread["picture"] += len(cell.get("attachments") or ())
-        return markdown.parse(source)
+        return _read_markdown(source)
     if cell["cell_type"] == "heading":
         return markdown.parse(f"{'#' * min(cell.get('level', 1), 6)} {source}")
     blocks = _code(source, language if cell["cell_type"] == "code" else None)
@@ -59,7 +61,7 @@ def _output_blocks(output: Any, unread: Counter[str]) -> list[Block]:
         unread["picture"] += 1
         return []
     if "text/markdown" in forms:
-        return markdown.parse(_text(forms["text/markdown"]))
+        return _read_markdown(_text(forms["text/markdown"]))
     if "text/html" in forms:
         page = read_html(_text(forms["text/html"]))
         unread["interactive output"] += not page.blocks
@@ -78,3 +80,7 @@ def _code(text: str, language: str | None = None) -> list[Block]:
 def _text(value: Any) -> str:
     """Return a notebook's text, which is stored as one string or as a list of lines. Invalid characters become "?"."""
     return "".join(value or "").replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def _read_markdown(text: str) -> list[Block]:
+    return read_styled_markdown(text) if has_style_sheet(text) else markdown.parse(text)

@@ -22,6 +22,10 @@ def without_terminal_codes(text: str) -> str:
     return text
 
 
+def has_style_sheet(markdown: str) -> bool:
+    return "<" in markdown and re.search("</(?i:style)", markdown) is not None
+
+
 def code_page_name(number: int) -> str | None:
     """Return the encoding that Windows knows by this number, or None if Python has no such encoding."""
     name = _CODE_PAGE_NAMES.get(number, f"iso8859-{number - 28590}" if 28590 < number <= 28606 else f"cp{number}")

@@ -80,3 +80,8 @@ def test_a_special_fonts_sign_becomes_its_usual_character(with_glyph, font_name,
 def test_an_accent_that_is_drawn_over_its_letter_joins_it(pdf):
     pdf.addLiteral("BT /F1 10 Tf 50 700 Td [(caf) -100 (\\264) 433 (e menu)] TJ ET")
     assert pdf.texts() == ["café menu"]
+
+
+@pytest.mark.parametrize(("font", "shown"), [(b"CAAAAA+OpenSymbol", "5 μ"), (b"SegoeUISymbol", "5 m")])
+def test_a_letter_in_the_font_symbol_is_greek(with_glyph, font, shown):
+    assert text_of(with_glyph(b"5 @", b"mu", "m", font_name=font)) == shown

@@ -39,6 +39,13 @@ def read_html(text: str) -> Extraction:
     return Extraction(blocks, title or None, notes=unread_notes(page.unread))
 
 
+def visible_tree(text: str) -> LexborHTMLParser:
+    """Return a page's tree without what is hidden."""
+    tree = _parse(text)
+    remove_hidden(tree, Styles(tree))
+    return tree
+
+
 def hidden_pictures(text: str) -> set[str]:
     """Return the addresses of the pictures that stand only inside hidden elements."""
     tree = _parse(text)

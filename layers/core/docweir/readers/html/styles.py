@@ -83,7 +83,7 @@ class Styles:
             media = (sheet.attributes.get("media") or "").lower()
             is_without_scripts = sheet.parent is not None and sheet.parent.tag == "noscript"
             if not css.is_for_print(media):
-                rules += css.rules(sheet.text(), is_conditional="(" in media or is_without_scripts)
+                rules += css.rules(sheet.text(), is_conditional=css.is_for_some_screens(media) or is_without_scripts)
         names = self._names() if rules else set()
         for order, rule in enumerate(rules):
             style = {name: value for name, value in rule.style.items() if _TELLING.match(name)}

@@ -1,6 +1,7 @@
 """Remove from a page what a person cannot see. What opens at a click stays, such as a tab or an accordion."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -26,7 +27,7 @@ _YELLOW = (1, 1, 0)
 
 
 def remove_hidden(tree: LexborHTMLParser, styles: Styles) -> None:
-    can_hide = not styles.is_empty or tree.css_first("[hidden], [display], [visibility], link[rel~=stylesheet]")
+    can_hide = not styles.is_empty or tree.css_first("[hidden], [display], [visibility], dialog, link[rel~=stylesheet]")
     if can_hide and hidden.current_choice() == "omit" and tree.root:
         _Pruner(tree, styles).prune(tree.root)
 
@@ -62,6 +63,8 @@ class _Pruner:
         if self._styles.has_backdrop(node):
             ink = ink._replace(background=None)
 
+        if tag == "table":
+            self._remove_collapsed_columns(node)
         can_be_seen = ink.can_be_seen
         for child in list(node.iter(include_text=not can_be_seen)):
             if child.tag == "-text":
@@ -74,11 +77,25 @@ class _Pruner:
             else:
                 self._visit(child, ink, depth + 1)
 
+    def _remove_collapsed_columns(self, table: LexborNode) -> None:
+        """Empty the cells of each column that a <col> or its group collapses."""
+        collapsed = set()
+        for index, column in enumerate(_columns(table)):
+            owners = [column, column.parent or column]
+            if any(self._styles.of(owner).get("visibility") == "collapse" for owner in owners):
+                collapsed.add(index)
+        for cell, places in _cell_columns(table) if collapsed else ():
+            if collapsed.issuperset(places):
+                for child in list(cell.iter(include_text=True)):
+                    self._remove(child, "hidden columns")
+
     def _is_hidden(self, node: LexborNode) -> bool:
         attributes, style = node.attributes, self._styles.of(node)
         if node.tag == "body":  # a page that hides all of itself does so only until its script has run
             return False
         if css.hides_element(style) or attributes.get("hidden", "until-found") != "until-found":
+            return True
+        if node.tag == "dialog" and "open" not in attributes and "display" not in style:
             return True
         if node.tag == "svg" or "display" in attributes or "visibility" in attributes:
             return attributes.get("display") == "none" or attributes.get("visibility") == "hidden"
@@ -117,6 +134,38 @@ class _Pruner:
         if has_content or node.css_first("img[alt]:not([alt='']), input[value]:not([type=hidden])"):
             hidden.leave_out(kind, f"after heading {self._headings}" if self._headings else "before any heading")
         node.decompose()
+
+
+def _columns(table: LexborNode) -> list[LexborNode]:
+    """Return the <col> or the <colgroup> of each of a table's columns."""
+    columns = []
+    for group in _children(table, "colgroup"):
+        for column in _children(group, "col") or [group]:
+            columns += [column] * _span(column, "span")
+    return columns
+
+
+def _cell_columns(table: LexborNode) -> Iterator[tuple[LexborNode, range]]:
+    """Yield each cell of a table with the columns that it lies in."""
+    for section in _children(table, "thead", "tbody", "tfoot"):
+        last_rows: dict[int, int] = {}  # by column, the last row that a cell reaches
+        for row_number, row in enumerate(_children(section, "tr")):
+            column = 0
+            for cell in _children(row, "td", "th"):
+                while last_rows.get(column, -1) >= row_number:
+                    column += 1
+                places = range(column, column + _span(cell, "colspan"))
+                last_rows.update(dict.fromkeys(places, row_number + _span(cell, "rowspan") - 1))
+                yield cell, places
+
+
+def _children(node: LexborNode, *tags: str) -> list[LexborNode]:
+    return [child for child in node.iter() if child.tag in tags]
+
+
+def _span(node: LexborNode, name: str) -> int:
+    digits = re.fullmatch(r"[0-9]{1,3}", (node.attributes.get(name) or "").strip())
+    return max(int(digits[0]), 1) if digits else 1
 
 
 def _is_named_like_opener(node: LexborNode) -> bool:

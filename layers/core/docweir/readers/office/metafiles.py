@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from docweir.readers.office.symbols import symbols
+from docweir.readers.symbols import symbols
 
 _WMF_TEXT, _WMF_EXTENDED_TEXT, _WMF_FONT, _WMF_SELECT, _WMF_DELETE = 0x0521, 0x0A32, 0x02FB, 0x012D, 0x01F0
 _WMF_OTHER_OBJECTS = (0x00F7, 0x0142, 0x01F9, 0x02FA, 0x02FC, 0x06FF)  # they take a place in the object table too

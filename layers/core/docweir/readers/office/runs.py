@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from docweir.model import hidden
 from docweir.model.marks import linked, lowered, raised, struck, tidy
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, blends
-from docweir.readers.office.symbols import symbols
+from docweir.readers.symbols import symbols
 
 Shift = Literal["", "raised", "lowered"]
 

@@ -14,7 +14,7 @@ from docweir.readers import limits
 from docweir.readers.office.colours import NO_COLOUR, WHITE
 from docweir.readers.office.runs import PLAIN, Look, Run, why_unseen
 from docweir.readers.office.sheets.number_formats import displayed, displayed_text
-from docweir.readers.office.symbols import SYMBOL_FONTS
+from docweir.readers.symbols import SYMBOL_FONTS
 from docweir.readers.tables import Bold
 
 Place = tuple[int, int]  # row and column, from 1

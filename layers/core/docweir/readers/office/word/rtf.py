@@ -13,7 +13,6 @@ from docweir.model.blocks import Extraction
 from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.runs import Look, Run, write_runs
-from docweir.readers.office.symbols import SYMBOL_FONTS
 from docweir.readers.office.word.content import (
     Aside,
     Document,
@@ -35,6 +34,7 @@ from docweir.readers.office.word.reader import read_document
 from docweir.readers.office.word.rtf_shapes import graphic_of, shape_options
 from docweir.readers.office.word.rtf_styles import ROW_WORDS, RUN_WORDS, RowBuilder, Tables
 from docweir.readers.office.word.rtf_syntax import Group, groups_in, name_of, parse, words_of
+from docweir.readers.symbols import SYMBOL_FONTS
 
 _CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from docweir.model.marks import TICKED, UNTICKED
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
 from docweir.readers.pdf.geometry import RIGHT_TO_LEFT
+from docweir.readers.symbols import GREEK
 
 # Scripts of South and Southeast Asia, in which one syllable is drawn as several glyphs.
 SYLLABIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")
@@ -45,9 +47,11 @@ _SYMBOL_FONTS = {
     "symbol": {
         **{code: chr(code) for code in b"%()+,./0123456789<=>[]"},
         **dict(zip(b"-\xa3\xb0\xb1\xb3\xb4\xb8\xb9\xbb\xae\xa5", "−≤°±≥×÷≠≈→∞", strict=True)),
-        **dict(zip(b"abgdeqlmprstfwDSW", "αβγδεθλμπρστφωΔΣΩ", strict=True)),
+        **{ord(letter): greek for letter, greek in GREEK.items()},
     },
 }
+_GREEK_FONT = re.compile(r"(?:Symbol(?:MT)?|OpenSymbol|StandardSym\w*)(?:[,-]\w+)?")
+_AS_GREEK = str.maketrans(GREEK)
 
 
 def spell(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> list[Fragment]:
@@ -59,9 +63,17 @@ def spell(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> 
     for fragment in fragments:
         if len(fragment.text) < 3 and _LARGE_SIGN_FONT.search(fragment.style.font.name):
             fragment.text = fragment.text.translate(_LARGE_SIGNS)
+        if _has_only_greek_letters(fragment.style.font.name):
+            fragment.text = fragment.text.translate(_AS_GREEK)
         if not fragment.text.isascii() or not fragment.text.isprintable():
             fragment.text = _plain_characters(fragment, letters)
     return [fragment for fragment in fragments if fragment.text]
+
+
+@lru_cache(maxsize=1024)
+def _has_only_greek_letters(font_name: str) -> bool:
+    """Check for the font Symbol or one that stands in for it. Its "5 μg" may be stored as the typed "5 mg"."""
+    return _GREEK_FONT.fullmatch(font_name.rpartition("+")[2]) is not None
 
 
 def _plain_characters(fragment: Fragment, letters: Letters) -> str:

@@ -3,11 +3,11 @@
 from collections import Counter
 from string import ascii_letters
 
-_GREEK = dict(zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
+GREEK = dict(zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
 _MATHEMATICAL = dict(zip("£³´¸¹»¥®¬·¢ÖåÒÓÔ¾", "≤≥×÷≠≈∞→←•′√∑®©™—", strict=True))
 _UNCHANGED = {sign: sign for sign in "0123456789 !#%&()+-,./:;<=>?[]_{|}°±"}
 _FONTS = {
-    "Symbol": _GREEK | _MATHEMATICAL | _UNCHANGED,
+    "Symbol": GREEK | _MATHEMATICAL | _UNCHANGED,
     "Wingdings": dict(zip(" üûþýx¨oqàèß§lnØJL", " ✓✗☒☒☒☐☐☐→→←▪●■➢☺☹", strict=True)),
     "Wingdings 2": dict(zip(" OPQRST£", " ✗✓☒☒☒☒☐", strict=True)),
 }
