@@ -38,7 +38,7 @@ class Guess(NamedTuple):
 
 
 def guess_words(page: Image.Image) -> Guess:
-    """Return the boxes of the sharp writing. A scribble is as sharp as words, so it is told apart here."""
+    """Return the boxes of the sharp words on the page and, apart from them, those of scribbles."""
     words, scribbles = _guess_at_this_size(page)
     # A scribble over large type falls into pieces, which join at half the size.
     large = [box for box in _guess_at_this_size(page.reduce(2)).scribbles if not touches_any(box, scribbles)]

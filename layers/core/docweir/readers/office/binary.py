@@ -100,7 +100,10 @@ def shape_options(shape: Record) -> dict[int, int]:
 
 
 def stored_picture(store: Record, options: dict[int, int], delayed: bytes = b"") -> bytes:
-    """Return a shape's picture. It is in the file's list of pictures, or in the stream to which that list points."""
+    """Return the bytes of a shape's picture, or b"" if it has none or has a transparent colour.
+
+    `store` is the file's list of pictures, and `delayed` is the stream that its entries may point to.
+    """
     entries = store.children(_PICTURE_ENTRY)
     if not 0 < options.get(PICTURE, 0) <= len(entries) or _TRANSPARENT_COLOUR in options:
         return b""

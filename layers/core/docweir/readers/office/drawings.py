@@ -68,7 +68,10 @@ class Drawings:
                     yield from self.blocks(child)
 
     def lines(self, element: Element, background: str = UNKNOWN, colour: str = NO_COLOUR) -> list[str]:
-        """Return the visible text of each paragraph inside the element. `background` is the colour behind the text."""
+        """Return the visible text of each paragraph inside the element.
+
+        `background` is the colour behind the text, and `colour` is that of text that sets none.
+        """
         of_shape = element.find("txBody/lstStyle/lvl1pPr/defRPr")
         paragraphs = (self.runs(paragraph, of_shape, colour) for paragraph in element.iter("p"))
         texts = (write_runs(runs, self.package.unread, self.place, background) for runs in paragraphs)

@@ -136,9 +136,10 @@ class _Workbook:
                 sheet.painted += _areas(element.get("target-range-address", ""))
 
     def _add_lines(self, lines: Lines, first: int, count: int, element: Element, size_name: str) -> None:
-        """Record `count` rows or columns from `first` as hidden, if the author hid them by hand.
+        """Record the size of `count` rows or columns from `first`, and whether the author hid them by hand.
 
-        Those that a filter or a collapsed group hides are not recorded, so they are read.
+        `size_name` is the style property with their size. Those that a filter or a collapsed group hides do not count
+        as hidden.
         """
         size = points(self._styles.properties(element.tag, element.get("style-name")).get(f"{element.tag}:{size_name}"))
         if size and first == 1:

@@ -17,7 +17,10 @@ _LABEL_LENGTH = 10  # characters, as in "[REDACTED]"
 
 
 def covers_in(drawing: bytes, objects: list[bytes], shared: bytes) -> Iterator[Cover]:
-    """`objects` has each shape's kind and the length of its text, and `shared` has the workbook's pictures."""
+    """Yield the place of each opaque rectangle or picture in a sheet's `drawing` records.
+
+    `objects` has each shape's kind and the length of its text, and `shared` has the workbook's pictures.
+    """
     store = Record(0, 0, memoryview(shared)).child(_DRAWING_DEFAULTS, binary.PICTURE_LIST)
     shapes = _shapes(Record(0, 0, memoryview(drawing)).child(_DRAWING, binary.GROUP))
     for shape, description in zip(shapes, objects, strict=False):

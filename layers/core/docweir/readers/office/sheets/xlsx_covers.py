@@ -35,7 +35,10 @@ def _opaque_fill(shape: Element, drawings: Drawings) -> str:
 
 
 def _edges(anchor: Element, lines: Lines, name: str, axis: str) -> tuple[float, float]:
-    """Return where a shape starts and ends. It has two cells, one cell and a size, or a point and a size."""
+    """Return where a shape starts and ends along one axis, as `Lines.position` gives it.
+
+    `name` and `axis` are "row" and "y", or "col" and "x".
+    """
     line = int(anchor.findtext(f"from/{name}", "0")) + 1
     offset = int(anchor.findtext(f"from/{name}Off", "0"))
     offset += sum(int(point.get(axis, 0)) for point in anchor.iterfind("pos"))

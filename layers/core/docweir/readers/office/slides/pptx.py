@@ -176,7 +176,7 @@ class _Shapes:
         return shape
 
     def _text_colour(self, shape: Element) -> str:
-        """Return the colour of the runs that set none. A black highlight or fill hides them if that is black."""
+        """Return the colour of a shape's text where its runs set none."""
         placeholder = shape.find("*/nvPr/ph")
         if placeholder is None:
             return self.drawings.text_colour(shape)

@@ -26,7 +26,7 @@ class Covers:
         self._tops: list[tuple[Graphic, float]] = []  # each shape, and its top from the top of the next paragraph
 
     def lie_over(self, paragraph: Paragraph, text: str) -> bool:
-        """Return whether a shape covers this paragraph, which has `length` characters.
+        """Return whether a shape covers this paragraph, whose words are `text`.
 
         Call it once for each paragraph, in order, because each call moves down the page.
         """

@@ -22,7 +22,7 @@ def shape_options(shape: Group) -> dict[str, str]:
 
 
 def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
-    """Return a shape's size, position, fill and layer, given its control words and its properties."""
+    """Return a shape's size, position, fill and layer. `options` has its properties, from `shape_options`."""
     words = words_of(shape)
     numbers = {name: int(text) for name, text in options.items() if text.isdecimal() and len(text) <= 10}
     left, top, right, bottom = ((words.get(f"shp{side}") or 0) / 20 for side in ("left", "top", "right", "bottom"))
