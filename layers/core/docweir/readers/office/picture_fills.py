@@ -31,5 +31,5 @@ def picture_fill(data: bytes) -> str:
 
 
 def part_fill(package: Package, part: str) -> str:
-    """Return the same for a picture that is a part of a file."""
+    """Return `picture_fill` of the picture in this part (a file in the ZIP), or NO_COLOUR if it is missing."""
     return picture_fill(package.read(part)) if part in package else NO_COLOUR
