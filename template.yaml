@@ -63,7 +63,7 @@ Parameters:
     Type: String
     Default: s3vectors
     AllowedValues: [s3vectors, opensearch, managed]
-    Description: opensearch (Serverless) adds hybrid search, and costs about $175 a month even when idle. managed is a Bedrock managed knowledge base, which needs IndexRoute=direct.
+    Description: opensearch (Serverless) costs about $175 a month even when idle. managed is a Bedrock managed knowledge base, which needs IndexRoute=direct.
   IndexRoute:
     Type: String
     Default: chunker

@@ -59,7 +59,6 @@ class Indexes(BaseModel):
     feeder: str | None = None  # the execution that may write to the standby
     # A record names the data source where it was last published. The answering index has copies from these too.
     copied_from: dict[str, list[str]] = {}  # by the id of a data source of the answering index
-    parameters: dict[Slot, dict[str, str]] = {}  # the stack parameters with which each slot was made
 
     @property
     def in_use(self) -> list[Slot]:
