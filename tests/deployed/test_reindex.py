@@ -1,4 +1,4 @@
-"""A deployed stack changes its embedding model while someone keeps searching. The tests share it, and run in order."""
+"""A deployed stack changes its index while someone keeps searching. The tests share it, and run in order."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scripts.local import sample
-from tests.deployed.permissions import Deployed, Recording, missing, unused
+from tests.deployed.permissions import KEY, Deployed, Recording, missing, unused
 from tests.deployed.resolver import Resolved
 from tests.deployed.stack import NAME, deploy, eventually, note
 
@@ -101,6 +101,10 @@ def test_an_upload_and_an_erase_reach_both(stack):
         assert ("voles" in text, "badgers" in text) == (True, False)
 
 
+def test_the_drill_passes_while_the_old_index_is_kept(stack):
+    assert stack.docweir("check", "--lifecycle")  # it exits with 1 if a step fails
+
+
 def test_the_scheduled_functions_find_nothing_wrong_with_the_new_index(stack):
     writes = stack.document(OTTERS).writes
     stack.invoke("TickFunction", {})
@@ -126,3 +130,22 @@ def test_the_reindex_function_has_the_permissions_that_it_used_and_no_others(sta
     left = unused(recording, [Deployed(**stack.parameters)])
     ours = [" ".join(each) for each in left if each[0] in ("ReindexFunction", "GuardFunction")]
     assert [permission for permission in ours if not re.search(OFF_THIS_PATH, permission)] == []
+
+
+def test_search_moves_to_another_store_route_and_key(stack):
+    managed = {"SecondVectorStore": "managed", "SecondIndexRoute": "direct", "SecondEmbeddingModel": "titan2-1024"}
+    while_searching(stack, lambda: stack.deploy(SecondKmsKeyArn=KEY, **managed))
+    assert KEY in json.dumps(stack.properties("SecondKnowledgeBase"))
+    stack.second.pace = 0.2
+    [state] = while_searching(stack, lambda: stack.docweir("reindex", "start", "--yes", "--wait"))
+    assert (state["answering"]["vector_store"], state["answering"]["route"]) == ("managed", "direct")
+    stack.docweir("reindex", "drop", "--yes", "--wait")
+    assert (text_in(stack.bedrock), "otters" in text_in(stack.second)) == ("", True)
+
+
+def test_the_rest_of_the_stack_then_takes_the_new_key(stack):
+    while_searching(stack, lambda: stack.deploy(KmsKeyArn=KEY))
+    stack.upload("wild/stoats.md", note("stoats"))
+    assert stack.settled("wild/stoats.md").state == "live"
+    assert "stoats" in text_in(stack.second)
+    assert missing([Recording.read(stack.folder)]) == []
