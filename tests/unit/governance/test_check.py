@@ -218,6 +218,16 @@ def test_a_confident_wrong_field_is_a_metric_by_document_type_and_stays_out_of_t
     assert "125050" not in printed + str([vars(record) for record in caplog.records])
 
 
+def test_a_field_reports_its_lowest_confidence_even_if_that_is_zero(aws, monkeypatch):
+    fields = [Field("total", 5, 0.99), Field("total", 5, 0.0)]
+    extraction = Extraction([Block("paragraph", "Five.")], parts=[Part("bda", "invoice", 1, fields=fields)])
+    monkeypatch.setattr(readers, "read", lambda *_: extraction)
+    govern(aws, {"fields": {INVOICE: {"total": "5"}}})
+    put(aws, INVOICE, "Five.")
+    [finding] = run_scheduled_check(aws.ports).results[0].findings
+    assert finding.confidence == 0
+
+
 @pytest.mark.parametrize(
     ("known", "found", "is_same"),
     [

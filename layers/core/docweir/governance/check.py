@@ -183,7 +183,8 @@ def _parsed_field(extraction: Extraction, name: str, finding: Finding) -> list[l
     parsed = []
     for part in parts:
         parsed.extend(fields.named(part.fields, name))
-    finding.confidence = min((each.confidence for each in parsed if each.confidence), default=None)
+    confidences = [each.confidence for each in parsed if each.confidence is not None]
+    finding.confidence = min(confidences, default=None)
     return [[each.value for each in parsed]] if parsed else []
 
 
