@@ -33,6 +33,11 @@ def test_a_broken_sidecar_names_the_line_and_no_value(entry):
     assert "secret" not in str(caught.value)
 
 
+def test_a_key_with_no_name_does_not_hide_a_misplaced_access_list():
+    with pytest.raises(Hold, match="stands outside"):
+        read_sidecar(b'{"": 1, "acl": ["hr"], "metadataAttributes": {}}')
+
+
 @pytest.mark.parametrize("data", [b"", b"[]", b'{"city": "x"}', b"[" * 5000, b" " * 20_000], ids=len)
 def test_anything_else_is_held(data):
     with pytest.raises(Hold, match="bad-sidecar"):

@@ -109,7 +109,7 @@ def _top_level(text: str) -> tuple[dict[str, Any], object]:
     structure = sidecar.pop(_STRUCTURE, None)
     # Another key may be an access list, so it must not be ignored.
     stray = next(iter(sidecar), None)
-    if stray:
+    if stray is not None:
         raise _bad(_line(text, stray), f'{_quoted(stray)} stands outside "{_ATTRIBUTES}"', _USE_THIS_SHAPE)
     if len(entries) > MAX_ATTRIBUTES:
         line = _line(text, list(entries)[MAX_ATTRIBUTES])
