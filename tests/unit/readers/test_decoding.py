@@ -70,8 +70,10 @@ def test_mail_is_read_as_mail_programs_read_its_charset(read, charset, body, tex
         ("Nepavyko įkelti failo su duomenimis", "cp1257"),
         ("id;sign;amount\n" + "7;3 × 4;120\n8;Smith;95\n" * 10, "cp1252"),
         ("core.fsyncMethod = batch 不支持本平台", "gbk"),
+        ("WiiWare 捆绑包", "gbk"),
+        ("id;text;amount\n0;Ar naudoti HTTP tarpinį serverį visiems protokolams.;", "cp1257"),
     ],
-    ids=["lithuanian", "table-with-a-sign", "chinese-that-looks-like-utf8"],
+    ids=["lithuanian", "table-with-a-sign", "chinese-like-utf8", "chinese-like-korean", "lithuanian-like-spanish"],
 )
 def test_text_with_few_telling_letters_is_never_misread(read, text, encoding):
     try:
@@ -109,6 +111,7 @@ def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding)
         ("Kısıtlı yazılımlar", "cp1254"),
         ("PDF ドキュメント", "cp932"),
         ("Slack 空间共计：", "gbk"),
+        ("氏名,金額\n山田太郎,100", "cp932"),
     ],
 )
 def test_one_line_reads_right_when_only_one_reading_is_likely(read, text, encoding):

@@ -113,7 +113,14 @@ def _may_be_western(data: bytes) -> bool:
 def _is_western(data: bytes) -> bool:
     """Return whether short text is in Windows-1252. That is the usual code page, so a weak guess is enough."""
     words = _LONE_SIGN.sub(b" ", data)  # chardet may take the £ of a price for a Polish letter
-    return _may_be_western(data) and _reads_as_guessed(words, "cp1252", _guesses(words))
+    if not _may_be_western(data):
+        return False
+    for guess in _guesses(words):  # each guess that beats Windows-1252 must give the same text
+        if not _reads_as_guessed(words, "cp1252", [guess]):
+            return False
+        if guess["encoding"] == "cp1252":
+            break
+    return True
 
 
 def _is_clearly_in(data: bytes, encoding: str) -> bool:
@@ -125,8 +132,13 @@ def _is_clearly_in(data: bytes, encoding: str) -> bool:
         return False  # chardet often takes "Genève" for the Czech "Genčve"
     # English words and figures sway the guess. It must stay the same without them.
     words = [word for word in _FIGURES_AND_PUNCTUATION.split(data) if not word.isascii()]
-    is_steady = _reads_as_guessed(data, encoding, _guesses(b" ".join(words)))
-    return is_steady and not _is_garbled(data.decode(encoding, "replace"))
+    guesses = _guesses(b" ".join(words))
+    text = data.decode(encoding, "replace")
+    as_chinese = data.decode("gb2312", "replace")
+    could_be_chinese = encoding != "gb18030" and len(text) < len(data) and "\ufffd" not in as_chinese
+    if could_be_chinese and not _is_confident(guesses[0]):
+        return False  # a Chinese word or two can look more like Korean or Japanese
+    return _reads_as_guessed(data, encoding, guesses) and not _is_garbled(text)
 
 
 def _reads_as_guessed(data: bytes, encoding: str, guesses: _Guesses) -> bool:

@@ -54,6 +54,19 @@ def test_english_words_do_not_decide_in_another_language(pdf):
     assert pdf.texts() == ["Le fournisseur livre une partie des marchandises."]
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "word"),
+    [
+        ("Le prix est pour les clients, peut-", "être plus bas.", "peut-être"),
+        ("Não há uma entrega na segunda-", "feira de manhã.", "segunda-feira"),
+    ],
+)
+def test_a_french_or_portuguese_compound_keeps_its_hyphen(pdf, start, end, word):
+    pdf.text(50, 100, start)
+    pdf.text(50, 113, end)
+    assert word in pdf.texts()[0]
+
+
 def test_a_broken_word_in_a_cell_is_joined(pdf):
     pdf.table(100, [["Role", "Duty"], ["Porter", "Does the mainte-"]], [50, 150, 300])
     pdf.text(154, 143, "nance")

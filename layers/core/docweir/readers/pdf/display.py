@@ -2,8 +2,8 @@
 
 import re
 
-from docweir.readers.pdf.english import is_english
 from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, LARGE, Page, Run
+from docweir.readers.pdf.word_lists import is_english
 
 _CAPITAL = re.compile(r"[\"“‘'«]?[^\W\d_]")
 _ONE_LETTER_WORDS = "AIOÀÉEY"

@@ -9,11 +9,13 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
-from docweir.readers.pdf.english import is_english, is_listed
 from docweir.readers.pdf.geometry import HYPHENS, LINE_END, Run, lines_of
+from docweir.readers.pdf.word_lists import is_english, is_listed
 
 _NUMBER_WORDS = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
 _CONJUNCTIONS = {"and", "or", "und", "oder"}
+# These words tell a text's language. The lists for German, Spanish and Italian lack too many words to help.
+_COMMON_WORDS = {"fr": {"les", "est", "pour"}, "pt": {"não", "uma"}}
 _ALWAYS_HYPHENATED = {"non", "self"}
 # The word list has these, but after a hyphen they are endings.
 _ENDINGS = {"ed", "er", "ers", "es", "ing", "ings", "ion", "ions", "ness", "able", "ally", "ate", "ted", "ting"}
@@ -36,6 +38,7 @@ class Vocabulary:
             tokens.update(text.lower().replace("‐", "-").split())
         self._words = set(_WORD.findall(" ".join([token for token in tokens if LINE_END not in token])))
         self._is_english = "the" in self._words
+        self._language = next((name for name, common in _COMMON_WORDS.items() if common <= self._words), None)
         self._breaks = set(_BREAK.findall(" ".join([token for token in tokens if LINE_END in token])))
 
     @cached_property
@@ -79,6 +82,10 @@ class Vocabulary:
         may_be_name = head.istitle() and second not in self._words and not second.endswith(("ed", "ing"))
         if self._is_english and not may_be_name:
             return self._are_words(first, second)
+        if self._language:
+            if is_listed(first + second, self._language):
+                return False
+            return all(part in self._words or is_listed(part, self._language) for part in (first, second))
         return len(second) > 3 and first in self._words and second in self._words
 
     def _are_words(self, first: str, second: str) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.spelling import LOST
 from docweir.readers.pdf.content.styles import Font
-from docweir.readers.pdf.english import is_listed
+from docweir.readers.pdf.word_lists import is_listed
 
 Glyph = tuple[Font, float]  # its font, and its width as a share of the type size
 

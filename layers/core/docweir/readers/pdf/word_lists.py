@@ -1,4 +1,4 @@
-"""Tell whether some letters are an English word."""
+"""Tell whether some letters are a word, of English unless another language is given."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -9,9 +9,9 @@ if TYPE_CHECKING:
 _ENDINGS = ("s", "d", "ed", "ing", "ly")
 
 
-def is_listed(word: str) -> bool:
+def is_listed(word: str, language: str = "en") -> bool:
     """Return whether exactly this word is in the English word list, ignoring case."""
-    return word.lower() in _word_list()
+    return word.lower() in _word_list(language)
 
 
 def is_english(word: str) -> bool:
@@ -20,8 +20,8 @@ def is_english(word: str) -> bool:
 
 
 @cache
-def _word_list() -> "SpellChecker":
+def _word_list(language: str) -> "SpellChecker":
     """Load the English word list. That takes as long as reading ten pages, so callers try other checks first."""
     from spellchecker import SpellChecker
 
-    return SpellChecker(language="en")
+    return SpellChecker(language=language)
