@@ -110,12 +110,20 @@ def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding)
         ("Μέγεθος ομάδων", "cp1253"),
         ("Kısıtlı yazılımlar", "cp1254"),
         ("PDF ドキュメント", "cp932"),
+        ("timestamptzの範囲外です", "cp932"),
         ("Slack 空间共计：", "gbk"),
         ("氏名,金額\n山田太郎,100", "cp932"),
     ],
 )
 def test_one_line_reads_right_when_only_one_reading_is_likely(read, text, encoding):
     assert texts(read("a.py", text.encode(encoding))) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Aucune autre section à atteindre", "cp1252"), ("[NEZNÁMÝ]", "cp1250")]
+)
+def test_lone_accents_are_not_read_as_another_script(held, text, encoding):
+    assert held("a.txt", text.encode(encoding)).code == "unknown-encoding"
 
 
 def test_a_short_line_that_may_be_french_or_czech_is_held(held):

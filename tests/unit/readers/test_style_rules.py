@@ -103,3 +103,34 @@ def test_a_span_on_a_line_of_its_own_does_not_join_the_number_before_it(read):
 
 def test_elements_that_follow_each_other_leave_no_empty_lines(read):
     assert text_of(read("a.md", "<div><p>One</p>\n<p>Two</p></div>")) == "One\nTwo"
+
+
+COVER = "position:absolute;background:#000;"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        f'<span style="position:relative">Words<i style="{COVER}inset:-1px"></i></span>',
+        f'<span style="position:relative">Words<i style="{COVER}top:0;left:0;width:100%;height:100%"></i></span>',
+        f'<style>b {{position:relative}} b::after {{content:"";{COVER}inset:0 0}}</style><b>Words</b>',
+    ],
+)
+def test_text_under_a_black_box_is_left_out(read, page):
+    assert text_of(read("a.html", f"<p>Seen {page}")) == "Seen"
+
+
+@pytest.mark.parametrize(
+    ("box", "words"),
+    [
+        ("inset:0;z-index:-1", ""),
+        ("inset:0;opacity:.5", ""),
+        ("inset:0;background:rgba(0,0,0,.5)", ""),
+        ("left:0;bottom:0;width:100%;height:2px", ""),
+        ("inset:0", "position:relative"),
+    ],
+    ids=["behind", "faint", "clear", "underline", "text on top"],
+)
+def test_text_stays_if_the_black_box_does_not_hide_it(read, box, words):
+    page = f'<p>Seen<div style="position:relative"><i style="{COVER}{box}"></i><b style="{words}">Words</b></div>'
+    assert "Words" in text_of(read("a.html", page))

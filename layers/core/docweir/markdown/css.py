@@ -27,6 +27,8 @@ _POINTS_PER_UNIT |= {"vh": 8, "pc": 12, "ch": 6, "ex": 6}
 _CAN_HIDE = {"display", "mso-hide", "content-visibility", "opacity", "clip", "clip-path", "transform", "overflow"}
 _CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position", "margin", "margin-top"}
 _CAN_HIDE |= {"translate", "scale", "filter"}
+_CAN_UNCOVER = {"opacity", "visibility", "transform", "translate", "scale", "clip-path", "animation", "mix-blend-mode"}
+_LIGHTEST_BLACK = 0.15
 _FAINTEST = 0.03  # opacity
 _SYSTEM_COLOURS = {"windowtext": "black", "window": "white", "canvastext": "black", "canvas": "white"}
 _FONT_OF_NO_SIZE = re.compile(r"0[a-z]*[ /]")
@@ -139,6 +141,27 @@ def _hides(declarations: tuple[tuple[str, str], ...]) -> bool:
         return True
     scales = style.get("scale", "").split() + _arguments(style.get("transform", ""), "scale")
     return any(map(_is_nearly_zero, scales[:2])) or _is_cut_off(style) or _is_off_screen(style)
+
+
+def is_black_cover(style: Style) -> bool:
+    """Return whether a style paints a black box over all of the positioned element around it."""
+    colour = solid_colour(style.get("background-color", ""))
+    if style.get("position") != "absolute" or colour is None or max(colour) > _LIGHTEST_BLACK:
+        return False
+    if style.get("z-index", "").startswith("-") or not _CAN_UNCOVER.isdisjoint(style) or hides_element(style):
+        return False
+    insets = style.get("inset", "auto").split()
+    inset = "0" if all(map(_is_at_edge, insets)) else "auto"
+    for start, end, size in (("top", "bottom", "height"), ("left", "right", "width")):
+        reaches_end = style[size] == "100%" if size in style else _is_at_edge(style.get(end, inset))
+        if not _is_at_edge(style.get(start, inset)) or not reaches_end:
+            return False
+    return True
+
+
+def _is_at_edge(offset: str) -> bool:
+    length = points(offset)
+    return length is not None and length <= 0
 
 
 def with_variables(style: Style, inherited: Style) -> tuple[Style, Style]:

@@ -28,6 +28,7 @@ _NOT_WESTERN = re.compile(
 )
 _FIGURES_AND_PUNCTUATION = re.compile(rb"[\0-?]+")  # no usual code page has these bytes inside a letter
 _LONE_SIGN = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80-\xbf\xd7](?![A-Za-z\x80-\xff])")
+_MORE_THAN_AN_ACCENT = re.compile(rb"[\0\x1b\x80-\xbf]|[\xc0-\xff]{2}")  # every other script needs these
 _LATIN_9_EURO = b"\xa4"
 _STRAY_BYTE = "[\udc80-\udcff]"  # as "surrogateescape" shows it
 _OTHER_SCRIPT = "[^\0-\u017f\u2000-\u2122\udc80-\udcff]"  # not a Latin letter, punctuation or a currency sign
@@ -100,6 +101,9 @@ def _trusted_encoding(data: bytes, guesses: _Guesses) -> str:
             return "cp1252"
         if not _is_clearly_in(data, encoding):
             raise _unknown_encoding("has too few words to show which encoding it is in")
+    has_only_accents = not _MORE_THAN_AN_ACCENT.search(data)
+    if is_from_statistics and has_only_accents and re.search(_OTHER_SCRIPT, data.decode(encoding, "replace")):
+        raise _unknown_encoding(f"could be in {encoding} or have Latin letters with accents")
     rival = _equal_rival(data, guesses)
     if rival:
         raise _unknown_encoding(f"could be in {encoding} or in {rival}, which read differently")
@@ -189,7 +193,8 @@ def _is_utf8_with_stray_bytes(data: bytes, guess: chardet.DetectionDict) -> bool
         return False
     is_two_byte = len(data.decode(encoding, "replace")) < len(data)
     has_broken_pair = _TWO_STRAY_BYTES.search(marked) is not None
-    return not (is_two_byte and has_broken_pair)
+    is_surely_shift_jis = encoding == "cp932" and _is_confident(guess)
+    return not (is_two_byte and has_broken_pair) and not is_surely_shift_jis
 
 
 def _has_garbled_utf8(data: bytes) -> bool:

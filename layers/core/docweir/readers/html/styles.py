@@ -16,6 +16,7 @@ _TELLING = re.compile(
     "--|-webkit-text-fill-color|"
     "display|(content-)?visibility|opacity|color|(-webkit-)?background|font(-size|-variant-position)?$|position|clip|"
     "overflow|transform|text-(decoration|indent|shadow)|vertical-align|mso-hide|(max-)?(height|width)|left|top|right|"
+    "bottom|inset|z-index|content$|mix-blend-mode|"
     "translate|scale|filter|margin(-left|-top)?$|padding-(top|bottom)|animation|transition|(-webkit-)?user-select"
 )
 # What a click, or the mouse, adds to an element that opens something.
@@ -26,6 +27,7 @@ _STATE = re.compile(
 _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width", "max-width", "overflow"}
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
 _SHOWING |= {"translate", "scale", "filter", "margin", "margin-top"}
+_MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity"}
 _RANK_OF_HIDING_ATTRIBUTE: _Rank = False, False, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -42,6 +44,9 @@ class Styles:
         self._winners: dict[int, _Winners] = defaultdict(dict)
         self._when_open: dict[int, _Winners] = defaultdict(dict)  # from rules that apply only at times
         self._with_backdrop: set[int] = set()
+        self._drawn_parts: dict[int, dict[str, dict[str, str]]] = defaultdict(
+            dict
+        )  # the styles of ::before and ::after
 
         self._apply_sheets()
         for node in tree.css(_STYLED):
@@ -77,6 +82,18 @@ class Styles:
         """Return whether a picture or a coloured box, besides its own background, may lie behind the element's text."""
         return node.mem_id in self._with_backdrop
 
+    def is_blacked_out(self, node: LexborNode) -> bool:
+        """Return whether a black box is laid over all of the element."""
+        if self.of(node).get("position") not in ("relative", "absolute"):
+            return False
+        parts = [style for style in self._drawn_parts.get(node.mem_id, {}).values() if "content" in style]
+        boxes = [child for child in node.iter() if css.is_black_cover(self.of(child)) and not child.text().strip()]
+        if not boxes and not any(map(css.is_black_cover, parts)):
+            return False
+        covering = {node.mem_id, *(box.mem_id for box in boxes)}
+        others = (self.of(inner) for inner in node.css("*") if inner.mem_id not in covering)
+        return all(_MAY_LIE_ON_TOP.isdisjoint(style) for style in others)
+
     def _apply_sheets(self) -> None:
         rules: list[Rule] = []
         for sheet in self._tree.css("style"):
@@ -91,9 +108,7 @@ class Styles:
                 continue
             targets: list[_Winners] = []
             if _DRAWN_PART.search(rule.selector):
-                if _paints(style):
-                    owners = self._matches(_DRAWN_PART.sub("", rule.selector), names)
-                    self._with_backdrop.update(node.mem_id for node in owners)
+                self._apply_to_drawn_part(rule, style, names)
                 continue
             if not rule.is_conditional:
                 targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, names)]
@@ -104,6 +119,14 @@ class Styles:
             for winners in targets:
                 for name, value in style.items():
                     _offer(winners, name, value, (name in rule.important, False, *specificity, order))
+
+    def _apply_to_drawn_part(self, rule: Rule, style: Style, names: set[str]) -> None:
+        part = rule.selector.rpartition(":")[2]
+        for owner in self._matches(_DRAWN_PART.sub("", rule.selector), names):
+            if _paints(style):
+                self._with_backdrop.add(owner.mem_id)
+            if not rule.is_conditional:
+                self._drawn_parts[owner.mem_id].setdefault(part, {}).update(style)
 
     def _fill_in_variables(self) -> None:
         """Replace each `var(--name)` with the value that its element inherits. Parents come before their children."""

@@ -74,6 +74,8 @@ class _Pruner:
                 pass
             elif (self._is_hidden(child) and not self._opens(child)) or (ink.is_invisible and child.tag in _DRAWN):
                 self._remove(child, "hidden element")
+            elif not self._has_linked_sheet and self._styles.is_blacked_out(child):  # that sheet may lift the text
+                self._remove(child, "text under a box")
             else:
                 self._visit(child, ink, depth + 1)
 
