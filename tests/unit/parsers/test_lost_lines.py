@@ -5,7 +5,7 @@ import json
 import zipfile
 
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from docweir import readers
 from docweir.model.blocks import Block, Extraction, PageScore, Word
@@ -145,6 +145,11 @@ def test_a_page_that_looks_empty_can_have_faint_writing():
 
 def test_an_even_page_has_no_faint_writing():
     assert not has_faint_writing(Image.new("L", (600, 800), 240))
+
+
+def test_the_back_of_a_written_sheet_is_no_lost_line():
+    page, boxes = note({1: lambda line: line.filter(ImageFilter.MinFilter(3)).point(lambda shade: 240 + shade // 17)})
+    assert find_lost_lines(page, boxes) == []
 
 
 def test_legible_lines_count_as_read_when_there_are_no_boxes():

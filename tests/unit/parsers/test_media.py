@@ -133,7 +133,7 @@ def test_a_tiny_page_of_a_tiff_is_only_a_note(tmp_path):
 
 
 @needs_extra
-@pytest.mark.parametrize("rows", [[1], [0, 2]])
+@pytest.mark.parametrize("rows", [[1], [0, 2], [0, 1, 2]])
 def test_wholly_blurred_lines_hold_a_short_note(tmp_path, rows):
     page, _ = note(dict.fromkeys(rows, blurred))
     assert read(saved(tmp_path, page))[1].code == "unread-ink"

@@ -44,7 +44,7 @@ class StripJudge:
         stands_out = strip.density - strip.surroundings
         if stands_out < max(3, _SHOWS_THROUGH * self.sheet.print_density, 0.5 * strip.density):
             return False
-        if strip.thickness < 0.4 * LINE or self._is_behind_words(strip):
+        if strip.thickness < 0.4 * LINE or self._is_behind_words(strip) or self._shows_through(strip):
             return False
         if strip.length < _LONG and touches_any(strip.area, self.weak_words):
             return False
@@ -97,9 +97,8 @@ class StripJudge:
 
     def _is_blurred_word(self, strip: Strip) -> bool:
         """Return whether the strip is a very blurred word, on a page whose other words were read."""
-        is_very_soft = strip.hardness < 0.6 * _SOFT and strip.unevenness > _EVEN
         is_apart = strip.neighbours < 0.4 * strip.density
-        if not (self.has_boxes and self.sheet.words and is_very_soft and is_apart):
+        if not (self.has_boxes and self.sheet.words and _is_very_soft(strip) and is_apart):
             return False
         return strip.thickness <= _SIGNATURE_HEIGHT and (bool(self._words_beside(strip)) or self._lies_on_paper(strip))
 
@@ -137,7 +136,7 @@ class StripJudge:
             return False  # a frame, or a curve
         beside = self._words_beside(bar)
         if not beside and self._starts_a_line(bar):
-            return bar.length >= 4 * LINE and self._lies_on_paper(bar)
+            return bar.length >= 3 * LINE and self._lies_on_paper(bar)
         if not beside and (bar.length < _LONG or bar.thickness < LINE or not self._is_near_text(bar)):
             return False
         if bar.length >= _LONG and self._is_in_margin(bar):
@@ -157,8 +156,15 @@ class StripJudge:
         edges = (left, top - 1, right, top), (left, bottom, right, bottom + 1)
         return max(percentile(self.sheet.ink.crop(edge), 0.5) for edge in edges)
 
+    def _shows_through(self, strip: Strip) -> bool:
+        """Check for letters so much fainter than the words that were read that they are on the back of the sheet."""
+        is_faint = strip.darkness < _SHOWS_THROUGH * self.sheet.print_darkness
+        return bool(self.sheet.words) and strip.detail >= _SHARP and is_faint
+
     def _is_behind_words(self, strip: Strip) -> bool:
         """Check whether the strip goes on behind a word, as a banner or a table's stripe does."""
+        if _is_very_soft(strip):
+            return False  # a banner has an edge
         for word in self._words_beside(strip):
             is_on_strip = strip.area[0] < word[0] and word[2] < strip.area[2]
             if is_on_strip or percentile(self.sheet.ink.crop(word), 0.2) > 0.6 * strip.density:
@@ -243,6 +249,11 @@ def _are_bars_of_one_chart(bar: Strip, other: Strip) -> bool:
         return False
     is_near = abs(other.area[1] - bar.area[1]) <= 8 * LINE
     return is_near and abs(other.area[0] - bar.area[0]) <= 2 and abs(other.thickness - bar.thickness) <= LINE / 3
+
+
+def _is_very_soft(strip: Strip) -> bool:
+    """Check for ink that has no edge and changes along its length, as blurred writing does."""
+    return strip.hardness < 0.6 * _SOFT and strip.unevenness > _EVEN
 
 
 def _is_bar(strip: Strip) -> bool:

@@ -1,6 +1,6 @@
 """Finds the lines of writing that yielded no text, because they are blurred, faded, covered or were passed over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -76,8 +76,7 @@ def _lost_lines(page: Image.Image, read: Sequence[Box], doubted: Sequence[Box], 
     `has_boxes` is False if `read` was guessed from the picture, and not given by the parser.
     """
     lost: list[Box] = []
-    for line_height in _line_heights(page, read):
-        sheet = Sheet(page, line_height, read)
+    for sheet in _sheets(page, read):
         judge = StripJudge(sheet, [sheet.pixels(box) for box in doubted], list(thick_strips(sheet)), has_boxes)
         found = [
             *filter(judge.is_lost_writing, judge.strips),
@@ -90,6 +89,23 @@ def _lost_lines(page: Image.Image, read: Sequence[Box], doubted: Sequence[Box], 
     return lost
 
 
+def _sheets(page: Image.Image, read: Sequence[Box]) -> Iterator[Sheet]:
+    """Yield the page at each size at which it is searched."""
+    heights = _line_heights(page, read)
+    for height in heights:
+        yield Sheet(page, height, read)
+    share = _inked_share(page, read)
+    if share < _LOOSE_BOX and len(heights) == 1:
+        # Loose boxes make the letters seem larger than they are, and cover a part of the lines above and below.
+        yield Sheet(page, max(heights[0] * share, _across(page) / _MOST_LINES), [_tightened(box) for box in read])
+
+
+def _tightened(box: Box) -> Box:
+    left, top, right, bottom = box
+    margin = (bottom - top) * (1 - _LOOSE_BOX) / 2
+    return left, top + margin, right, bottom - margin
+
+
 def _line_heights(page: Image.Image, read: Sequence[Box]) -> list[float]:
     """Return the sizes of text to look for, in pixels."""
     usual = [_across(page) / count for count in _USUAL_LINES]
@@ -98,9 +114,7 @@ def _line_heights(page: Image.Image, read: Sequence[Box]) -> list[float]:
     height = median(bottom - top for _, top, _, bottom in read) * page.height
     if height > 1.5 * max(usual):  # only a title may have been read
         return [height, *usual]
-    share = _inked_share(page, read)
-    heights = [height, height * share] if share < _LOOSE_BOX else [height]
-    return [max(each, _across(page) / _MOST_LINES) for each in heights]
+    return [max(height, _across(page) / _MOST_LINES)]
 
 
 def _inked_share(page: Image.Image, read: Sequence[Box]) -> float:
