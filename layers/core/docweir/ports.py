@@ -16,7 +16,7 @@ from docweir.model.blocks import Extraction, Metadata
 from docweir.model.embedding import DEFAULT, MODELS, EmbeddingModel, InputLimit
 from docweir.model.files import File
 from docweir.model.filters import Filter
-from docweir.model.indexes import Indexes, IndexInfo, Slot
+from docweir.model.indexes import Indexes, IndexInfo, IndexRoute, Slot
 from docweir.model.native import NATIVE_PREFIX, NativeSource
 from docweir.model.parser_specs import Parser
 from docweir.model.parsing import ParseJob, Plan
@@ -204,6 +204,10 @@ class DirectSource(Protocol):
 
 class KnowledgeBase(Protocol):
     """One data source of a Bedrock knowledge base, or the local index."""
+
+    @property
+    def route(self) -> IndexRoute:
+        """Return how our chunks reach it. That chooses its `IndexTarget`."""
 
     @property
     def direct(self) -> DirectSource | None:

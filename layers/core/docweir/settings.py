@@ -12,7 +12,8 @@ from pydantic.alias_generators import to_pascal
 
 from docweir.errors import Misconfigured
 from docweir.model import embedding
-from docweir.model.indexes import Slot
+from docweir.model.indexes import IndexRoute, Slot
+from docweir.model.parser_specs import StackParser
 from docweir.model.regions import BdaQuotas, Region, region_named
 
 _QUOTA = rf"({'|'.join(field.name for field in fields(BdaQuotas))})=[1-9][0-9]*"
@@ -63,7 +64,7 @@ class StackSettings(BaseModel):
     native_data_sources: str = ""
     embedding_model: str = Field(default=embedding.DEFAULT, pattern=embedding.NAME_PATTERN)
     vector_store: str = "s3vectors"
-    index_route: Literal["chunker", "direct"] = "chunker"
+    index_route: IndexRoute = "chunker"
     vector_index_arn: str = ""  # only for the stack's own S3 Vectors index
     # The same for the second index, if the stack has one.
     second_knowledge_base_id: str = ""
@@ -71,10 +72,10 @@ class StackSettings(BaseModel):
     second_native_data_sources: str = ""
     second_embedding_model: str = Field(default=embedding.DEFAULT, pattern=embedding.NAME_PATTERN)
     second_vector_store: str = NO_SECOND_INDEX
-    second_index_route: Literal["chunker", "direct"] = "chunker"
+    second_index_route: IndexRoute = "chunker"
     second_vector_index_arn: str = ""
 
-    parser: Literal["auto", "bda", "textract", "model"] = "auto"
+    parser: Literal["auto", StackParser] = "auto"
     model_id: str = ""
     bda_project: str = ""
     bda_quotas: str = Field(default="", pattern=BDA_QUOTAS_PATTERN)
@@ -113,7 +114,7 @@ class StackSettings(BaseModel):
         return 1 if self.index(answering).index_route == "direct" else self.sync_seconds
 
     @property
-    def default_parser(self) -> Literal["bda", "textract", "model"]:
+    def default_parser(self) -> StackParser:
         """Return the parser for pages that our own reader reads badly, in a collection that names no parser."""
         if self.parser != "auto":
             return self.parser

@@ -12,6 +12,7 @@ from docweir.errors import UsageError
 from docweir.model import filters
 from docweir.model.blocks import Metadata, Value
 from docweir.model.filters import Filter
+from docweir.model.indexes import IndexRoute
 from docweir.model.native import NativeSource
 from docweir.ports import Passage, Status
 
@@ -22,6 +23,10 @@ REVISION_NUMBER = "docweir_revision_number"
 
 class DirectKnowledgeBase(BedrockKnowledgeBase):
     """A custom data source of a knowledge base that has a vector store of its own."""
+
+    @property
+    def route(self) -> IndexRoute:
+        return "direct"
 
     @property
     def direct(self) -> Self:

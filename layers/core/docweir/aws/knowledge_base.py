@@ -16,6 +16,7 @@ from docweir.model import filters
 from docweir.model.blocks import Metadata
 from docweir.model.chunk_limits import is_bedrocks
 from docweir.model.filters import Filter, batches
+from docweir.model.indexes import IndexRoute
 from docweir.model.native import NATIVE_PREFIX, PAGE_KEY, PUBLISHED_AT, NativeSource, prefix_of
 from docweir.model.record import PUBLISHED_PREFIX
 from docweir.model.regions import region_named
@@ -67,6 +68,10 @@ class BedrockKnowledgeBase:
         ids = dict(pair.partition("=")[::2] for pair in native.split(","))
         native_ids = {source: ids[source] for source in get_args(NativeSource) if ids.get(source)}
         return cls(knowledge_base, data_source, bucket, native_ids, vector_store == "opensearch", vector_index_arn)
+
+    @property
+    def route(self) -> IndexRoute:
+        return "chunker"
 
     @property
     def direct(self) -> DirectSource | None:

@@ -1,4 +1,4 @@
-"""The interface to one kind of data source. To add a kind, write a subclass and list it in `targets.py`."""
+"""The interface to one kind of data source. CONTRIBUTING.md says how to add a kind."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -6,11 +6,13 @@ from docweir.indexing.direct_target import DirectTarget
 from docweir.indexing.markdown_target import MarkdownTarget
 from docweir.indexing.native_target import NativeTarget
 from docweir.indexing.target import IndexTarget
+from docweir.model.indexes import IndexRoute
 from docweir.model.native import NATIVE_PREFIX, prefix_of
 from docweir.model.record import PUBLISHED_PREFIX, Change, Revision, key_in_index
 from docweir.ports import Ports
 
 ROOTS = (PUBLISHED_PREFIX, NATIVE_PREFIX)  # every target, deployed or not, has its keys under one of these
+_MAIN_TARGETS: dict[IndexRoute, type[MarkdownTarget]] = {"chunker": MarkdownTarget, "direct": DirectTarget}
 
 
 class Targets:
@@ -18,7 +20,7 @@ class Targets:
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
-        kind = DirectTarget if ports.knowledge_base.direct else MarkdownTarget
+        kind = _MAIN_TARGETS[ports.knowledge_base.route]
         self.main: MarkdownTarget = kind(ports, PUBLISHED_PREFIX, ports.knowledge_base)  # it takes our own chunks
         self._deployed: dict[str, IndexTarget] = {PUBLISHED_PREFIX: self.main}
         for prefix in map(prefix_of, ports.native or ()):

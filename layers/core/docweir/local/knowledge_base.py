@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from docweir.errors import Hold
 from docweir.local.database import Database
 from docweir.model.filters import Filter
+from docweir.model.indexes import IndexRoute
 from docweir.ports import Job, Objects, Passage, Status
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ COMMIT_CHUNKS = 512  # about as much embedding as a killed run has to do again
 
 class LocalKnowledgeBase:
     data_source = "local"
+    route: IndexRoute = "chunker"
     direct = None
 
     def __init__(self, database: Database, objects: Objects, open_index: Callable[[], Index], chunker: Chunker) -> None:

@@ -12,6 +12,7 @@ from docweir.model.native import NATIVE_PREFIX
 from docweir.model.record import PUBLISHED_PREFIX
 
 Slot = Literal["first", "second"]
+IndexRoute = Literal["chunker", "direct"]  # how our chunks reach a knowledge base
 StandbyPhase = Literal["building", "kept", "dropping"]
 
 # Each slot has its own objects under these prefixes. In the work bucket, the second slot's are under `second/`.

@@ -253,7 +253,7 @@ class Collection(Strict):
     @property
     def allows_bda(self) -> bool:
         """Return whether its files may go to Bedrock Data Automation, which may process them in another Region."""
-        return self.parser not in ("textract", "model") or bool(self.parsing.blueprints_by_modality)
+        return self.parser in ("auto", "economy", "bda") or bool(self.parsing.blueprints_by_modality)
 
     @property
     def needs_model(self) -> bool:

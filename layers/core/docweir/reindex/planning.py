@@ -1,6 +1,7 @@
 """Works out what a second index would cost, from the ledger alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import BaseModel
 
@@ -109,8 +110,8 @@ def _monthly_usd(index: Ports, info: IndexInfo, sizes: _Sizes) -> float:
 
 
 def _route(info: IndexInfo) -> bill.Route:
-    name = info.route if info.vector_store == "s3vectors" else info.vector_store
-    return bill.ROUTES[str(name)]
+    on_this_store = next(route for route in bill.ROUTES.values() if route.store == info.vector_store)
+    return replace(on_this_store, is_direct=info.route == "direct")
 
 
 def _require_native_sources(other: Ports, needed: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """Checks that the Region has the services, and that the account may use the models."""
 
 import re
+from typing import get_args
 
 from docweir.aws.client import client
 from docweir.aws.model import resolve_model_id
@@ -8,9 +9,18 @@ from docweir.deployment.region_rules import RULES
 from docweir.deployment.setup.findings import Checks, Messages, Note, Setup
 from docweir.errors import Retry
 from docweir.model import embedding
+from docweir.model.indexes import IndexRoute
+from docweir.model.parser_specs import StackParser
 from docweir.model.regions import region_named
 
 _PROFILE_PREFIXES = ("us.", "us-gov.", "eu.", "apac.", "jp.", "au.", "ca.", "global.")
+_ALLOWED_VALUES = {
+    "Parser": ("auto", *get_args(StackParser)),
+    "EmbeddingModel": tuple(embedding.MODELS),
+    "IndexRoute": get_args(IndexRoute),
+    "SecondEmbeddingModel": tuple(embedding.MODELS),
+    "SecondIndexRoute": get_args(IndexRoute),
+}
 
 
 def checks(setup: Setup) -> Checks:
@@ -29,13 +39,9 @@ def checks(setup: Setup) -> Checks:
 
 def _region_rules(setup: Setup) -> Messages:
     """Apply the rules that CloudFormation will apply, and note what the stack will lack in this Region."""
-    if setup["Parser"] not in ("auto", "bda", "textract", "model"):
-        yield "Parser must be auto, bda, textract or model."
-    for prefix in ("", "Second"):
-        if setup[f"{prefix}EmbeddingModel"] not in embedding.MODELS:
-            yield f"{prefix}EmbeddingModel must be one of {', '.join(embedding.MODELS)}."
-        if setup[f"{prefix}IndexRoute"] not in ("chunker", "direct"):
-            yield f"{prefix}IndexRoute must be chunker or direct."
+    for name, allowed in _ALLOWED_VALUES.items():
+        if setup[name] not in allowed:
+            yield f"{name} must be one of {', '.join(allowed)}."
     region = region_named(setup.region)
     broken = [rule.message for rule in RULES.values() if rule.is_broken_by(setup.parameters, region)]
     if not region.has_knowledge_bases:

@@ -193,7 +193,7 @@ class Revision(BaseModel):
 
 
 def key_in_index(document_id: str, revision: Revision | None) -> str:
-    """Return the key under which the revision is published."""
+    """Return the key of the published original, on a native route. Otherwise, also for None, that of the Markdown."""
     original = revision and revision.content.original
     return original.published_key(document_id) if original else published_key(document_id)
 

@@ -149,7 +149,7 @@ class DocFile:
             yield _Piece(characters.start, characters.stop, offset // 2 if is_narrow else offset, width, added)
 
     def _spans(self, part: Part) -> Iterator[tuple[int, bytes]]:
-        """Yield the end and the properties of each run or paragraph."""
+        """Yield the end, as a byte offset, and the raw properties of each run or paragraph. `part` says which."""
         is_paragraph = part == Part.PARAGRAPH_PAGES
         for _, entry in self.entries(part, 4):
             start = (number(entry) & 0x3FFFFF) * _PAGE
