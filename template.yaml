@@ -1243,7 +1243,7 @@ Resources:
           - {Effect: Allow, Action: bedrock:Retrieve, Resource: *knowledgeBaseArn}
           - *keywordSearch
           - *writePublished
-          - *deleteOwnFigures
+          - {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${SupplementalBucket.Arn}/*"}
           - *deleteFigures
           - *startJobs
           - *pollJobs

@@ -23,6 +23,7 @@ from tests.media import pdf
 
 SECRET = "zanzibar"
 SCAN, PLAIN, REFUSED = "seen/scan.pdf", "seen/plain.md", "seen/refused.md"
+GUARDED = "seen/guarded/note.md"
 WARNING = "Resource not processed due to a service exception."
 _QUERY_WORDS = "filter fields stats sort by as and in like asc desc"
 
@@ -40,6 +41,7 @@ def sidecar(value):
 FILES = {
     f"{PLAIN}.metadata.json": sidecar(SECRET),
     PLAIN: note(SECRET),
+    GUARDED: note("walruses"),
     SCAN: pdf(f"A typed page about {SECRET}.", 777),
     REFUSED: note(f"{SECRET} and hemlock"),
     "seen/page.html": f"<title>{SECRET}</title><h1>{SECRET}</h1><p>All about {SECRET}.</p>",
@@ -62,10 +64,11 @@ def apply_policy(stack):
     everything, *others = NO_POLICY.policy.model_dump(exclude_defaults=True)["collections"]
     seen = everything | {"prefix": "seen/", "freshness": "1h", "golden": "seen-golden.yaml"}
     case = {"name": "plain", "question": SECRET, "must_find": [PLAIN], "must_say": [f"no {SECRET}"]}
+    by_model = everything | {"prefix": "seen/model/", "parser": "model"}
+    guarded = everything | {"prefix": "seen/guarded/", "golden": "seen-guard.yaml", "on_failed_check": "rollback"}
     files = {
-        "seen.yaml": {
-            "collections": [everything, *others, seen, everything | {"prefix": "seen/model/", "parser": "model"}]
-        },
+        "seen.yaml": {"collections": [everything, *others, seen, by_model, guarded]},
+        "seen-guard.yaml": {"cases": [{"question": "walruses", "must_find": [GUARDED], "must_say": ["walruses"]}]},
         "seen-golden.yaml": {"cases": [case | {"fields": {PLAIN: {"topic": f"not {SECRET}"}}}]},
     }
     for name, content in files.items():
@@ -114,6 +117,21 @@ def ask(stack):
         stack.invoke(f"{name.title()}Function", sample(name))
 
 
+def repair(stack):
+    """A rollback, a lag and a repair. Their metrics are sent only when they are not zero."""
+    stack.upload(GUARDED, note(SECRET))
+    stack.settled(GUARDED)
+    stack.invoke("CheckFunction", sample("check"))
+    stack.wait_until_idle()
+    with stack.bedrock.paused():
+        stack.upload("seen/slow.md", note(SECRET))
+        stack.wait("seen/slow.md", lambda document: document.change)
+        with stack.losing_events():
+            stack.upload("seen/unheard.md", note(SECRET))
+        stack.invoke("ReconcileFunction", sample("reconcile"))
+    stack.settled("seen/unheard.md")
+
+
 def fail_syncs(stack):
     stack.wait_until_idle()
     errors = len(stack.errors())
@@ -133,7 +151,7 @@ def day(deployment):
     stack, log = deployment, deployment.folder / "functions.log"
     start, usual = log.stat().st_size if log.exists() else 0, (stack.model.answer, stack.bda.confidence)
     try:
-        for part in (apply_policy, ingest, ask, fail_syncs):
+        for part in (apply_policy, ingest, ask, repair, fail_syncs):
             part(stack)
     finally:
         stack.model.answer, stack.bda.confidence = usual

@@ -132,10 +132,10 @@ def test_a_file_that_changes_before_it_is_read_ends_with_its_newest_text(ingest,
 
 
 def test_a_passing_fault_in_one_file_leaves_it_waiting_and_the_rest_live(ingest, store, monkeypatch):
-    def read(path, name, hidden, real=readers.read):
+    def read(path, name, *options, real=readers.read):
         if name == "office.md":
             raise Retry("The disk hiccuped.")
-        return real(path, name, hidden)
+        return real(path, name, *options)
 
     with monkeypatch.context() as patch:
         patch.setattr(readers, "read", read)
