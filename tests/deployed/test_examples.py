@@ -13,11 +13,12 @@ from tests.backfill import ATTRIBUTES, paper, reads_papers
 from tests.examples import GUIDES, ROOT, assert_shown, blocks, commands, needs_aws, steps
 from tests.world import collection
 
-# These need another account or would end this one. They are parsed in tests/docs, and run by the tests named here.
+# These need another account or stack, or would end this one. They are parsed in tests/docs, and run by these tests.
 ELSEWHERE = {
     "--setup": "unit/deployment/test_setup.py",
     "teardown": "deployed/test_existing_resources.py",
     "blueprint": "deployed/test_parsers.py",
+    "reindex": "deployed/test_reindex.py",
 }
 
 
