@@ -33,6 +33,9 @@ VARIANTS = [
     {"VectorStore": "opensearch", "NativeSources": "default", "NativeChunking": "HIERARCHICAL-1500-300-60"},
     {"ExistingInbox": "their-files:docs/", "ExistingKnowledgeBase": "KBEXISTING:their-role"},
     {"region": "eu-west-1", "NativeSources": "model"},
+    {"IndexRoute": "direct", "EmbeddingModel": "nova-multimodal"},
+    {"IndexRoute": "direct", "VectorStore": "managed"},
+    {"SecondVectorStore": "s3vectors", "SecondEmbeddingModel": "cohere-english"},
 ]
 
 
