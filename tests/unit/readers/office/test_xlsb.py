@@ -54,3 +54,12 @@ def test_a_sheet_reads_as_excel_shows_it(read, sheet, shown):
 def test_a_comment_names_its_cell(read):
     workbook = xlsb.workbook(row(0) + text(0, "Tea"), comments=COMMENT)
     assert read("a.xlsb", workbook).blocks[-1].text == "Comment on A1: Check it"
+
+
+def test_a_cell_under_a_box_is_left_out(read):
+    place = "<from><col>1</col><row>0</row></from><to><col>2</col><row>1</row></to>"
+    box = '<sp><spPr><prstGeom prst="rect"/><solidFill><srgbClr val="000000"/></solidFill></spPr></sp>'
+    drawing = f"<wsDr><twoCellAnchor>{place}{box}</twoCellAnchor></wsDr>"
+    book = read("a.xlsb", xlsb.workbook(row(0) + text(0, "Tea") + text(1, "Cost"), drawing=drawing))
+    assert cell_text(book.blocks) == "Stock0\nTea"
+    assert "Left out: text under a box (sheet 1, cell B1)." in book.notes

@@ -54,19 +54,21 @@ def _links(*targets):
     return f"<Relationships>{''.join(entries)}</Relationships>"
 
 
-def workbook(sheet, strings=b"", comments=b""):
-    """The arguments are records. A second, hidden sheet says SECRET, and the link "web" leads to example.com."""
+def workbook(sheet, strings=b"", comments=b"", drawing="<wsDr/>"):
+    """`drawing` is XML, and the rest are records. A hidden sheet says SECRET, and the link "web" is to example.com."""
     sheets = [record(156, struct.pack("<II", n, n + 1) + wide(f"s{n}") + wide(f"Stock{n}")) for n in (0, 1)]
     of_book = [("s0", "worksheet", "0.bin"), ("s1", "worksheet", "1.bin"), ("a", "styles", "styles.bin")]
+    of_sheet = [("a", "comments", "notes.bin"), ("b", "drawing", "drawing.xml")]
     return zipped(
         {
             "_rels/.rels": _links(("a", "officeDocument", "xl/workbook.bin")),
             "xl/workbook.bin": b"".join(sheets),
             "xl/_rels/workbook.bin.rels": _links(*of_book, ("b", "sharedStrings", "strings.bin")),
-            "xl/_rels/0.bin.rels": _links(("a", "comments", "notes.bin"), ("web", "hyperlink", "https://example.com/")),
+            "xl/_rels/0.bin.rels": _links(*of_sheet, ("web", "hyperlink", "https://example.com/")),
             "xl/styles.bin": _styles(),
             "xl/strings.bin": strings,
             "xl/notes.bin": comments,
+            "xl/drawing.xml": drawing,
             "xl/0.bin": sheet,
             "xl/1.bin": row(0) + text(0, "SECRET"),
         }

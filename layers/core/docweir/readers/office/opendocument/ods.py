@@ -1,13 +1,14 @@
 """Read an OpenDocument spreadsheet (ODS). It stores each value as it is displayed. Its rows are streamed."""
 
-import re
 from collections.abc import Iterator
+from itertools import chain
 from xml.etree.ElementTree import Element, iterparse
 
 from docweir.model.blocks import Extraction
 from docweir.model.marks import tidy, without_page_numbers
 from docweir.readers import limits
 from docweir.readers.office.colours import is_known
+from docweir.readers.office.opendocument.ods_rules import Rules, value_of
 from docweir.readers.office.opendocument.styles import Styles, fill_of, points, styled
 from docweir.readers.office.opendocument.text import (
     SHAPES,
@@ -21,14 +22,13 @@ from docweir.readers.office.package import Package, is_true, local, without_name
 from docweir.readers.office.runs import PLAIN, Run, is_redaction_label
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.sheet import (
-    EVERYWHERE,
     MAX_COLUMNS,
     Area,
     Cover,
     Lines,
+    Rule,
     Sheet,
     Style,
-    area_of,
 )
 from docweir.readers.office.word.reader import read_nodes
 from docweir.readers.tables import cell_text
@@ -50,15 +50,17 @@ class _Workbook:
         self._shared = shared
         self._styles = Styles(shared.findall("styles"))
         self._text = Text(package, self._styles)
-        self._cell_styles: dict[tuple[str | None, bool], Style] = {}
+        self._rules = Rules(shared, self._styles)
         self._start(Sheet("", "", package.unread), is_protected=False)
 
     def _start(self, sheet: Sheet, is_protected: bool) -> None:
         self._sheet = sheet
         self._is_protected = is_protected
         self._row = 1
+        self._cell_styles: dict[str | None, Style] = {}
         self._shapes: list[tuple[Element, int, int]] = []  # each with the row and the column that it is measured from
         self._column_styles: list[str | None] = []
+        self._ruled: dict[str | None, dict[int, list[Area]]] = {}  # where styles with conditions are, by column
         self._groups: list[bool] = []  # for each open group of rows or columns, whether it is collapsed
 
     def sheets(self) -> Iterator[Sheet]:
@@ -74,6 +76,7 @@ class _Workbook:
                 self._groups.append(attributes.get("display") == "false")
             elif tag == "table" and has_ended:
                 self._sheet.covers += self._covers()
+                self._sheet.rules = self._sheet.rules or list(self._rules_of_styles())
                 yield self._sheet
             elif tag == "table":
                 count += 1
@@ -133,7 +136,7 @@ class _Workbook:
                 sheet.drawings += read_nodes(self._text.nodes(element), sheet.unread, sheet.place)
                 self._shapes += [(shape, 1, 1) for shape in element]
             case "conditional-format":
-                sheet.painted += _areas(element.get("target-range-address", ""))
+                sheet.rules += self._rules.listed(element)
 
     def _add_lines(self, lines: Lines, first: int, count: int, element: Element, size_name: str) -> None:
         """Record the size of `count` rows or columns from `first`, and whether the author hid them by hand.
@@ -155,10 +158,19 @@ class _Workbook:
             repeats = max(int(cell.get("number-columns-repeated", 1)), 1)
             if len(cell) or _stored(cell):
                 of_column = self._column_styles[column - 1] if column <= len(self._column_styles) else None
-                style = self._style(cell.get("style-name") or element.get("default-cell-style-name") or of_column)
+                name = cell.get("style-name") or element.get("default-cell-style-name") or of_column
+                style = self._style(name)
                 for each in range(column, min(column + repeats, MAX_COLUMNS + 1)):
                     self._add_cell(row, each, cell, style)
+                    if name in self._ruled:
+                        _extend(self._ruled[name].setdefault(each, []), row, each)
             column += repeats
+
+    def _rules_of_styles(self) -> Iterator[Rule]:
+        for name, columns in self._ruled.items():
+            areas = tuple(chain(*columns.values()))
+            for element in self._styles.conditions(name):
+                yield self._rules.rule(element, areas)
 
     def _add_cell(self, row: int, column: int, cell: Element, style: Style) -> None:
         sheet = self._sheet
@@ -166,17 +178,20 @@ class _Workbook:
         stored = _stored(cell)
         look = style.look._replace(fill="", is_hidden=style.look.is_hidden or cell.tag == "covered-table-cell")
         if len(paragraphs) == 1 and not len(paragraphs[0]) and paragraphs[0].text and not look.is_hidden:
-            sheet.put_text(row, column, tidy(paragraphs[0].text), style)
+            sheet.show_text(row, column, tidy(paragraphs[0].text), style)
         elif any("".join(paragraph.itertext()).strip() for paragraph in paragraphs):
             items = []
             for paragraph in paragraphs:
                 items += [*self._text.items(paragraph, look), Run("\n", look)]
-            sheet.put_runs(row, column, [item for item in items if isinstance(item, Run)], style.look.fill)
+            runs = [item for item in items if isinstance(item, Run)]
+            sheet.put_runs(row, column, runs, style.look.fill)
+            style = style.of_runs(runs)
         elif stored and stored != "0":  # with an empty paragraph its format shows nothing; with none it is not saved
             is_hidden = look.is_hidden or bool(paragraphs)
             sheet.put_runs(row, column, [Run(stored, look._replace(is_hidden=is_hidden))], style.look.fill)
         elif stored and not paragraphs:
-            sheet.put_text(row, column, stored, style)
+            sheet.show_text(row, column, stored, style)
+        sheet.stored.add(row, column, value_of(cell), style)
         height, width = int(cell.get("number-rows-spanned", 1)), int(cell.get("number-columns-spanned", 1))
         if height > 1 or width > 1:
             sheet.merges.append(Area(row, column, row + height - 1, column + width - 1))
@@ -207,15 +222,21 @@ class _Workbook:
                 yield Cover(top, left, bottom, right, is_blank)
 
     def _style(self, name: str | None) -> Style:
-        if (name, self._is_protected) not in self._cell_styles:
+        if name not in self._cell_styles:
             properties = self._styles.properties("table-cell", name)
             look = styled(PLAIN, properties)._replace(fill=fill_of(properties, "table-cell"))
             if self._is_protected and properties.get("table-cell:cell-protect") == "hidden-and-protected":
                 look = look._replace(is_hidden=True)
-            if "map:condition" in properties:  # a rule may change its colours
-                look = look._replace(colour="")
-            self._cell_styles[name, self._is_protected] = Style.of(look, None)
-        return self._cell_styles[name, self._is_protected]
+            if "map:condition" in properties:
+                self._ruled[name] = {}
+            self._cell_styles[name] = Style.of(look, None)
+        return self._cell_styles[name]
+
+
+def _extend(areas: list[Area], row: int, column: int) -> None:
+    """Add a cell to the areas of its column."""
+    top = areas.pop().top if areas and areas[-1].bottom == row - 1 else row
+    areas.append(Area(top, column, row, column))
 
 
 def _stored(cell: Element) -> str:
@@ -238,11 +259,3 @@ def _typed(element: Element) -> str:
     inside = (_typed(child) if child.tag == "span" else " " for child in element)
     tails = (child.tail or "" for child in element)
     return (element.text or "") + "".join(text + tail for text, tail in zip(inside, tails, strict=True))
-
-
-def _areas(addresses: str) -> list[Area]:
-    """Return the areas of addresses such as "Sheet1.A1:Sheet1.B5"."""
-    if "'" in addresses:  # a quoted name may hold any sign
-        return [EVERYWHERE]
-    without_sheet_names = re.sub(r"[^\s:]*\.", "", addresses)
-    return [area_of(address) for address in without_sheet_names.split()]

@@ -62,6 +62,10 @@ class Styles:
             self._properties[family, name] = properties
         return self._properties[family, name]
 
+    def conditions(self, name: str | None) -> list[Element]:
+        """Return the conditional formats of a cell style."""
+        return self._styles.get(("table-cell", name or ""), Element("style")).findall("map")
+
     def applied(self, look: Look, family: str, name: str | None) -> Look:
         """Return the text formatting `look`, changed by the style of this family and name."""
         key = look, family, name

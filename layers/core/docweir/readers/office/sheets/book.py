@@ -12,6 +12,7 @@ from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import write_runs
 from docweir.readers.office.sheets.covers import drop_covered_cells
+from docweir.readers.office.sheets.rules import drop_cells_that_rules_hide
 from docweir.readers.office.sheets.sheet import Sheet, column_letters, stretches
 from docweir.readers.regions import sheet_blocks
 from docweir.readers.tables import Bold, Merged, Row
@@ -34,6 +35,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
 
 
 def _blocks(sheet: Sheet) -> list[Block]:
+    drop_cells_that_rules_hide(sheet)
     _write_formatted(sheet)
     rows, columns = _drop_hidden_lines(sheet)
     drop_covered_cells(sheet)
@@ -51,10 +53,11 @@ def _blocks(sheet: Sheet) -> list[Block]:
 
 
 def _write_formatted(sheet: Sheet) -> None:
+    painted = {*sheet.painted, *(area for rule in sheet.rules for area in rule.areas)}
     for (row, column), (runs, fill) in sheet.formatted.items():
         background = fill or WHITE
         could_blend = any(blends(run.look.colour, background) for run in runs)
-        if could_blend and any(area.holds(row, column) for area in sheet.painted):
+        if could_blend and any(area.holds(row, column) for area in painted):
             background = UNKNOWN
         text = write_runs(runs, sheet.unread, f"{sheet.place}, cell {column_letters(column)}{row}", background)
         if text:

@@ -1,6 +1,7 @@
 """One sheet of a workbook, in a form that is the same for every file format."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,13 +12,14 @@ from typing import NamedTuple
 from docweir.model.blocks import Block
 from docweir.model.marks import tidy
 from docweir.readers import limits
-from docweir.readers.office.colours import NO_COLOUR, WHITE
+from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import PLAIN, Look, Run, why_unseen
 from docweir.readers.office.sheets.number_formats import displayed, displayed_text
 from docweir.readers.symbols import SYMBOL_FONTS
 from docweir.readers.tables import Bold
 
 Place = tuple[int, int]  # row and column, from 1
+Value = float | str | None  # what a condition sees in a cell. None is not known
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 POINTS_PER_CHARACTER = 5.25  # Excel gives a column's width in characters
 
@@ -55,6 +57,50 @@ class Style(NamedTuple):
             look = look._replace(colour=WHITE)
         has_effect = why_unseen(look, WHITE) or look.is_struck or look.shift or look.font.startswith(SYMBOL_FONTS)
         return cls(look, code, not has_effect)
+
+    def of_runs(self, runs: list[Run]) -> "Style":
+        """Return the style with the colour that these runs share, or with an unknown one if they differ."""
+        colours = {self.look.colour if run.look is PLAIN else run.look.colour for run in runs if run.text.strip()}
+        return self._replace(look=self.look._replace(colour=colours.pop() if len(colours) == 1 else UNKNOWN))
+
+
+class Effect(NamedTuple):
+    """What a conditional format changes. An empty part stays as it is."""
+
+    colour: str = ""
+    fill: str = ""
+    code: str = ""  # a number format
+
+
+class Rule(NamedTuple):
+    """A conditional format. Its condition is in Excel's syntax, and is empty if it is of a kind that is not read."""
+
+    areas: tuple[Area, ...]
+    origin: Place  # the cell for which the condition is written
+    condition: str
+    effect: Effect
+    stops: bool = False  # where it applies, later rules do not
+    priority: int = 0  # the lowest comes first
+    ranks_text: bool = True  # whether a cell's text counts as greater than any number
+
+
+class Stored:
+    """Each cell's value and style, for the rules that a file gives only after its cells. Lists take least memory."""
+
+    def __init__(self) -> None:
+        self._rows, self._columns = array("q"), array("q")
+        self._values: list[Value] = []
+        self._styles: list[Style] = []
+
+    def add(self, row: int, column: int, value: Value, style: Style) -> None:
+        self._rows.append(row)
+        self._columns.append(column)
+        self._values.append(value)
+        self._styles.append(style)
+
+    def __iter__(self) -> Iterator[tuple[Place, Value, Style]]:
+        places = zip(self._rows, self._columns, strict=True)
+        return zip(places, self._values, self._styles, strict=True)
 
 
 class Filter(NamedTuple):
@@ -122,7 +168,9 @@ class Sheet:
     columns: Lines = field(default_factory=lambda: Lines(_USUAL_WIDTH))
     merges: list[Area] = field(default_factory=list)
     filters: list[Filter] = field(default_factory=list)
-    painted: list[Area] = field(default_factory=list)  # where a rule or a table's style may change the colours
+    painted: list[Area] = field(default_factory=list)  # where the background cannot be known, as in a styled table
+    rules: list[Rule] = field(default_factory=list)
+    stored: Stored = field(default_factory=Stored)
     covers: list[Cover] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)
     comments: list[tuple[Place, str]] = field(default_factory=list)
@@ -137,6 +185,7 @@ class Sheet:
 
         A number other than zero that the format displays as nothing counts as hidden text.
         """
+        self.stored.add(row, column, _number(stored), style)
         shown = displayed(stored, style.code, self.from_1904)
         if shown.strip():
             self._put_shown(row, column, shown, style)
@@ -144,7 +193,15 @@ class Sheet:
             self.put_runs(row, column, [Run(displayed(stored, None), Look(is_hidden=True))], NO_COLOUR)
 
     def put_text(self, row: int, column: int, text: str | list[Run], style: Style) -> None:
-        """Set a cell to plain text, or to formatted runs. Text that the cell's format hides counts as hidden text."""
+        """Set a cell whose value is plain text, or formatted runs."""
+        if isinstance(text, str):
+            self.stored.add(row, column, text, style)
+        else:
+            self.stored.add(row, column, "".join(run.text for run in text), style.of_runs(text))
+        self.show_text(row, column, text, style)
+
+    def show_text(self, row: int, column: int, text: str | list[Run], style: Style) -> None:
+        """Set what a cell shows. Text that the cell's format hides counts as hidden text."""
         whole = text if isinstance(text, str) else "".join(run.text for run in text)
         shown = displayed_text(whole, style.code)
         if not shown.strip():
@@ -176,6 +233,13 @@ class Sheet:
         self.count += 1
         if self.count > limits.MAX_CELLS:
             limits.check_cells(self.count)
+
+
+def _number(stored: str) -> Value:
+    try:
+        return float(stored)
+    except ValueError:
+        return None
 
 
 def stretches(lines: Iterable[int]) -> Iterator[list[int]]:

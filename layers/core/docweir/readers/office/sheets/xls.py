@@ -8,7 +8,8 @@ import io
 import struct
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
 from docweir.model.blocks import Extraction
@@ -21,13 +22,14 @@ from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text
 from docweir.readers.office.sheets.xls_covers import covers_in
+from docweir.readers.office.sheets.xls_rules import rules_in
 
 xlrd: Any = importlib.import_module("xlrd")  # it has no types
 
 _Records = dict[int, list[bytes]]  # by kind
 
 _START, _END, _HEADER, _FOOTER, _IS_FILTERED, _FILTER = 0x0809, 0x000A, 0x0014, 0x0015, 0x009B, 0x009E
-_BACKGROUND, _DRAWINGS, _COLOUR_RULES = 0x00E9, 0x00EB, 0x01B0
+_BACKGROUND, _DRAWINGS, _RULE_RANGE, _RULE = 0x00E9, 0x00EB, 0x01B0, 0x01B1
 _SHAPES, _OBJECT, _OBJECT_TEXT, _CONTINUED = 0x00EC, 0x005D, 0x01B6, 0x003C
 _WORKSHEET = 0x10
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
@@ -135,9 +137,11 @@ def _apply(sheet: Sheet, extra: _Records, workbook: Any, index: int) -> None:
                 sheet.filters.append(Filter(Area(reference.rowxlo + 1, 1, reference.rowxhi, 1)))
     if _BACKGROUND in extra:
         sheet.painted.append(EVERYWHERE)
-    for rules in extra.get(_COLOUR_RULES, []):
-        top, bottom, left, right = struct.unpack_from("<4x4H", rules)
-        sheet.painted.append(Area(top + 1, left + 1, bottom + 1, right + 1))
+    records = iter(extra.get(_RULE, []))
+    codes = {key: each.format_str or "" for key, each in workbook.format_map.items()}
+    for header in extra.get(_RULE_RANGE, []):
+        of_range = list(islice(records, number(header[:2])))
+        sheet.rules += rules_in(header, of_range, partial(_colour, workbook), codes)
     for stored in [*extra.get(_HEADER, []), *extra.get(_FOOTER, [])]:
         if workbook.biff_version < 80:
             sheet.margins.append(margin_text(stored[1:].decode(workbook.encoding, "ignore")))
@@ -148,7 +152,7 @@ def _apply(sheet: Sheet, extra: _Records, workbook: Any, index: int) -> None:
 
 def _extra_records(stream: bytes) -> tuple[_Records, list[_Records]]:
     """Return the records that xlrd skips, by kind: those of the workbook, and those of each worksheet."""
-    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _SHAPES, _COLOUR_RULES)
+    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _SHAPES, _RULE_RANGE, _RULE)
     shared: _Records = {}
     of_sheets = []
     open_parts = [shared]  # a chart's records lie among its sheet's

@@ -26,6 +26,7 @@ from docweir.readers.office.sheets.sheet import (
     margin_text,
 )
 from docweir.readers.office.sheets.xlsx_covers import covers_in
+from docweir.readers.office.sheets.xlsx_rules import rules_in
 from docweir.readers.office.sheets.xlsx_styles import Styles
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
@@ -79,6 +80,7 @@ class _Workbook:
             else:
                 is_filtered |= is_true(element.get("filterMode"))
                 self._apply(sheet, part, without_namespaces(element))
+        sheet.rules.sort(key=lambda rule: rule.priority)
         sheet.filters = list(chain(*filters.values()))
         if is_filtered and not sheet.filters:  # an advanced filter, of which only a name records the area
             for name in self._root.findall(f"definedNames/*[@name='_xlnm._FilterDatabase'][@localSheetId='{index}']"):
@@ -99,7 +101,8 @@ class _Workbook:
                 formula = cell.findtext(f"{namespace}f")
                 if formula is not None and kind != "str":  # the file was never opened in Excel
                     sheet.unread["uncalculated formula result"] += 1
-                    sheet.put_text(row, column, f"={formula}" if formula else "", style)
+                    sheet.stored.add(row, column, None, style)
+                    sheet.show_text(row, column, f"={formula}" if formula else "", style)
             elif kind == "n":
                 sheet.put_number(row, column, stored, style)
             elif kind == "s":
@@ -120,8 +123,7 @@ class _Workbook:
             case "mergeCell":
                 sheet.merges.append(area)
             case "conditionalFormatting":
-                references = element.get("sqref") or element.findtext("sqref", "")
-                sheet.painted += map(area_of, references.split())
+                sheet.rules += rules_in(element, self._styles)
             case "picture":
                 sheet.painted.append(EVERYWHERE)
             case "hyperlink":

@@ -9,7 +9,7 @@ from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package, is_on, is_true, local, value, without_namespaces
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.number_formats import BUILT_IN
-from docweir.readers.office.sheets.sheet import Style
+from docweir.readers.office.sheets.sheet import Effect, Style
 
 _THEME_ORDER = ["lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink"]
 _PALETTE = {0: BLACK, 1: WHITE, 8: BLACK, 9: WHITE, 64: BLACK, 65: WHITE}
@@ -31,6 +31,19 @@ class Styles:
         for index, entry in enumerate(root.findall("cellXfs/xf")):
             look = fonts.get(entry.get("fontId", "0"), PLAIN)._replace(fill=fills.get(entry.get("fillId", "0"), ""))
             self.of_cells[str(index)] = Style.of(look, codes.get(int(entry.get("numFmtId", 0))))
+        self._effects = {str(index): entry for index, entry in enumerate(root.findall("dxfs/dxf"))}
+
+    def effect(self, rule: Element) -> Effect:
+        """Return what a conditional format changes. The rule holds that itself, or gives its number."""
+        entry = next(rule.iterfind("dxf"), self._effects.get(rule.get("dxfId", ""), Element("dxf")))
+        pattern = next(entry.iterfind("fill/*"), Element("patternFill"))
+        kind = pattern.get("patternType", "solid") if pattern.tag == "patternFill" else "gradient"
+        fill = NO_COLOUR if kind == "none" else UNKNOWN
+        if kind == "solid" and pattern.find("bgColor[@indexed='64']") is None:  # 64 leaves the choice to the system
+            fill = self._colour(pattern.find("bgColor"))  # a cell's own fill has it in fgColor
+        code = next((each.get("formatCode", "") for each in entry.iterfind("numFmt")), "")
+        look = Style.of(Look(colour=self._colour(entry.find("font/color"))), code).look
+        return Effect(look.colour, fill, code)
 
     def string(self, item: Element) -> str | list[Run]:
         """Return a string item as plain text, or as runs if it has formatting. Phonetic guides are left out."""

@@ -1,0 +1,184 @@
+"""Work out whether the condition of a conditional format holds for a cell, if that needs no formula engine."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from operator import eq, ge, gt, le, lt, ne
+from typing import Any
+
+from docweir.readers.office.sheets.sheet import Place, Rule, Value, column_number
+
+_Operand = Callable[[int, int], Value]  # by the row and the column of the cell that is being formatted
+Test = Callable[[int, int], bool | None]  # None if the answer cannot be known
+
+THIS = "THIS"  # in a condition, the value of the cell that is being formatted
+ERROR = re.compile(r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|Err:\d+")
+
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"<>": ne, "<=": le, ">=": ge, "<": lt, ">": gt, "=": eq}
+_TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {"CONTAINS": str.__contains__, "BEGINS": str.startswith}
+_TEXT_TESTS |= {"ENDS": str.endswith}
+_KINDS: dict[str, Callable[[Value], bool]] = {
+    "ISERROR": lambda value: bool(ERROR.fullmatch(str(value))),
+    "ISERR": lambda value: bool(ERROR.fullmatch(str(value))) and value != "#N/A",
+    "ISNA": lambda value: value == "#N/A",
+    "ISBLANK": lambda value: value == "",
+    "ISNUMBER": lambda value: isinstance(value, float),
+}
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:E[-+]?\d+)?", re.IGNORECASE)
+_TEXT = re.compile(r'"((?:[^"]|"")*+)"')
+_CELL = re.compile(r"(\$?)([A-Z]{1,3})(\$?)(\d{1,7})")
+_CALL = re.compile(r"([A-Z]*)\((.*)\)", re.DOTALL)
+_TOKEN = re.compile(r'"[^"]*"|<>|<=|>=|[(),<>=]')
+_IS_BLANK = re.compile(r"LEN\(TRIM\(([$\w]+)\)\)=0")
+# As in COUNTIF(A$2:A2,A2)>1: the column has had this value before.
+_SEEN_BEFORE = re.compile(r"COUNTIF\(\$?([A-Z]+)\$(\d{1,7}):\$?\1(\d+),(\$?\1\3)\)>1")
+_SAME_AS_ABOVE = re.compile(r"(?:THIS|\$?[A-Z]{1,3}\d+)=\$?[A-Z]{1,3}\d+")
+_LONGEST = 500  # characters, which also limits how deep a condition is nested
+
+
+def is_about_repeats(rule: Rule) -> bool:
+    """Return whether the condition has the form with which authors show a repeated value only once."""
+    return bool(_SAME_AS_ABOVE.search(rule.condition) or _SEEN_BEFORE.fullmatch(rule.condition))
+
+
+class Condition:
+    """One rule's condition, on the values of one sheet. An empty cell is not among the values."""
+
+    def __init__(self, rule: Rule, values: Mapping[Place, Value]) -> None:
+        self._rule = rule
+        self._values = values
+        self.holds: Test = self._test(rule.condition) if len(rule.condition) <= _LONGEST else _unknown
+
+    def _test(self, formula: str) -> Test:
+        formula = formula.strip()
+        if blank := _IS_BLANK.fullmatch(formula):
+            return self._call("ISBLANK", [blank[1]])
+        if seen := _SEEN_BEFORE.fullmatch(formula):
+            return self._seen_before(int(seen[2]), seen[4])
+        match _split(formula, *_COMPARISONS):
+            case [left, sign, right]:
+                is_ranked = self._rule.ranks_text or left != THIS
+                return _on(lambda a, b: _compare(a, sign, b, is_ranked), self._operand(left), self._operand(right))
+            case [_] if (call := _CALL.fullmatch(formula)) and (arguments := _split(call[2], ",")):
+                return self._call(call[1], arguments[::2])
+        return _on(lambda value: value not in (0, "", "FALSE"), self._operand(formula))
+
+    def _call(self, name: str, arguments: list[str]) -> Test:
+        match name, arguments:
+            case "" | "AND" | "OR", _:
+                tests = [self._test(each) for each in arguments]
+                return lambda row, column: _joined({test(row, column) for test in tests}, name == "OR")
+            case "NOT", [inner]:
+                test = self._test(inner)
+                return lambda row, column: None if (answer := test(row, column)) is None else not answer
+            case "DUPLICATE", _:
+                return _on(lambda value: self._counts[_folded(value)] > 1, self._operand(THIS))
+            case _, [only] if name in _KINDS:
+                return _on(_KINDS[name], self._operand(only))
+            case _, [whole, part] if name in _TEXT_TESTS and not {"*", "?"} & set(part):  # these are wildcards
+                passes = _TEXT_TESTS[name]
+                return _on(lambda a, b: passes(_as_text(a), _as_text(b)), self._operand(whole), self._operand(part))
+        return _unknown
+
+    def _seen_before(self, top: int, reference: str) -> Test:
+        first_rows: dict[tuple[int, Value], int] = {}
+        for (row, column), value in sorted(self._values.items(), reverse=True):
+            if row >= top:
+                first_rows[column, _folded(value)] = row
+
+        def test(row: int, column: int) -> bool:
+            row, column = self._place(reference, row, column)
+            return first_rows.get((column, _folded(self._values.get((row, column), ""))), row) < row
+
+        return test
+
+    @cached_property
+    def _counts(self) -> Counter[Value]:
+        areas = self._rule.areas
+        inside = (value for place, value in self._values.items() if any(area.holds(*place) for area in areas))
+        return Counter(map(_folded, inside))
+
+    def _operand(self, formula: str) -> _Operand:
+        formula = formula.strip()
+        if formula == THIS:
+            return lambda row, column: self._values.get((row, column), "")
+        if _CELL.fullmatch(formula):
+            return lambda row, column: self._values.get(self._place(formula, row, column), "")
+        constant: Value = None
+        if _NUMBER.fullmatch(formula):
+            constant = float(formula)
+        elif text := _TEXT.fullmatch(formula):
+            constant = text[1].replace('""', '"')
+        elif formula in ("TRUE", "FALSE"):
+            constant = formula
+        return lambda row, column: constant
+
+    def _place(self, reference: str, row: int, column: int) -> Place:
+        """Return the cell that a reference means at this place. A part without `$` moves with the place."""
+        fixed_column, letters, fixed_row, digits = _CELL.findall(reference)[0]
+        top, left = self._rule.origin
+        down = 0 if fixed_row else row - top
+        across = 0 if fixed_column else column - left
+        return int(digits) + down, column_number(letters) + across
+
+
+def _unknown(row: int, column: int) -> None:
+    return None
+
+
+def _on(check: Callable[..., bool], *operands: _Operand) -> Test:
+    def test(row: int, column: int) -> bool | None:
+        values = [operand(row, column) for operand in operands]
+        return None if None in values else check(*values)
+
+    return test
+
+
+def _joined(answers: set[bool | None], decisive: bool) -> bool | None:
+    """Join answers as OR does if `decisive` is true, and as AND does if it is false."""
+    if decisive in answers:
+        return decisive
+    return None if None in answers else not decisive
+
+
+def _compare(left: Value, sign: str, right: Value, is_ranked: bool) -> bool:
+    """Compare as a spreadsheet does. `is_ranked` says that any text is greater than any number."""
+    if any(ERROR.fullmatch(str(value)) for value in (left, right)):
+        return False
+    if isinstance(left, str) != isinstance(right, str):
+        left, right = left or 0.0, right or 0.0  # an empty cell counts as zero
+    if isinstance(left, str) != isinstance(right, str) and not is_ranked:
+        return sign == "<>"
+    return _COMPARISONS[sign]((isinstance(left, str), _folded(left)), (isinstance(right, str), _folded(right)))
+
+
+def _folded(value: Value) -> Value:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _as_text(value: Value) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value).lower()
+
+
+def _split(formula: str, *signs: str) -> list[str]:
+    """Split at the signs outside brackets and quotes, and keep the signs. Return [] if brackets do not pair."""
+    parts = []
+    start = depth = 0
+    for token in _TOKEN.finditer(formula):
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        if depth < 0:
+            return []
+        if not depth and token[0] in signs:
+            parts += [formula[start : token.start()], token[0]]
+            start = token.end()
+    return [*parts, formula[start:]]
+
+
+def between(limits: str, is_inside: bool = True) -> str:
+    """Return the condition that the cell's value lies between two limits, given as "1,5" in either order."""
+    match _split(limits, ","):
+        case [one, _, other]:
+            inside = f"OR(AND({THIS}>={one},{THIS}<={other}),AND({THIS}>={other},{THIS}<={one}))"
+            return inside if is_inside else f"NOT({inside})"
+    return ""
