@@ -144,6 +144,8 @@ def _joined(answers: set[bool | None], decisive: bool) -> bool | None:
 
 def _compare(left: Value, sign: str, right: Value, is_ranked: bool) -> bool:
     """Compare as a spreadsheet does. `is_ranked` says that any text is greater than any number."""
+    if isinstance(left, float) and isinstance(right, float):
+        return _COMPARISONS[sign](left, right)
     if any(ERROR.fullmatch(str(value)) for value in (left, right)):
         return False
     if isinstance(left, str) != isinstance(right, str):

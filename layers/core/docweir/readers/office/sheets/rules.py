@@ -5,6 +5,7 @@ Holding the file would lose all its other cells as well.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from docweir.model import hidden
@@ -19,12 +20,13 @@ _Step = tuple[Effect, bool | None, bool]  # a rule's effect, whether it applies,
 def drop_cells_that_rules_hide(sheet: Sheet) -> None:
     if not sheet.rules or hidden.current_choice() == "index":
         return
-    suspects = _suspects(sheet)
-    values = {place: value for place, value, _ in sheet.stored} if suspects else {}
+    if not any(_suspects(sheet)):
+        return
+    values = {place: value for place, value, _ in sheet.stored}
     condition = cache(lambda index: Condition(sheet.rules[index], values))
     spans = cache(lambda column: _spans(sheet, column))
     shown: dict[int, set[Value]] = defaultdict(set)  # by column
-    for (row, column), own in suspects:
+    for (row, column), own in _suspects(sheet):
         value = values[row, column]
         indexes = dict.fromkeys(index for top, bottom, index in spans(column) if top <= row <= bottom)
         rules = [sheet.rules[index] for index in indexes]
@@ -41,8 +43,8 @@ def drop_cells_that_rules_hide(sheet: Sheet) -> None:
             _drop(sheet, (row, column), value, is_certain=False not in outcomes)
 
 
-def _suspects(sheet: Sheet) -> list[tuple[Place, Effect]]:
-    """Return the cells, with their own look, that any of the sheet's rules could hide. Most sheets have none."""
+def _suspects(sheet: Sheet) -> Iterator[tuple[Place, Effect]]:
+    """Yield the cells, with their own look, that any of the sheet's rules could hide. Most sheets have none."""
     effects = {rule.effect for rule in sheet.rules}
     colours, fills = {each.colour for each in effects}, {each.fill for each in effects}
     has_code = any(each.code for each in effects)
@@ -51,8 +53,9 @@ def _suspects(sheet: Sheet) -> list[tuple[Place, Effect]]:
     def could_hide(colour: str, fill: str) -> bool:
         return has_code or any(blends(a, b) for a in {colour, *colours} for b in {fill or WHITE, *fills})
 
-    looks = ((place, style.look) for place, _, style in sheet.stored)
-    return [(place, Effect(look.colour, look.fill)) for place, look in looks if could_hide(look.colour, look.fill)]
+    for place, _, style in sheet.stored:
+        if could_hide(style.look.colour, style.look.fill):
+            yield place, Effect(style.look.colour, style.look.fill)
 
 
 def _spans(sheet: Sheet, column: int) -> list[tuple[int, int, int]]:
@@ -70,7 +73,8 @@ def _on_its_background(own: Effect, sheet: Sheet, row: int, column: int) -> Effe
 @lru_cache(maxsize=1024)
 def _looks(own: Effect, steps: tuple[_Step, ...]) -> set[Effect]:
     """Return each look that a cell may have. Of two rules that set the same property, the earlier wins."""
-    ongoing, finished = {Effect()}, set()
+    ongoing = {Effect()}
+    finished: set[Effect] = set()
     for effect, holds, stops in steps:
         if holds is not False:
             changed = {_over(each, effect) for each in ongoing}
