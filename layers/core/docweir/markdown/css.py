@@ -1,6 +1,7 @@
 """Read the part of CSS that decides whether text can be seen. HTML pages and HTML inside Markdown both use it."""
 
 import importlib
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ USUAL_POINTS = 12.0  # a browser's usual font size
 
 _TOLERANCE = 8 / 255  # nobody can read text that differs this little from its background
 _SMALLEST_POINTS = 1.5
+_SMALLEST_BOX = 3.1  # points, or four pixels. No letter can be read in so little room
 _BEFORE_THE_SCREEN, _PAST_THE_SCREEN = -700, 3700  # points, from the left or the top of the screen
 _LENGTH = re.compile(r"([-+]?\d*\.?\d+)([a-z%]*)")
 _POINTS_PER_UNIT = {"pt": 1, "px": 0.75, "": 0.75, "rem": USUAL_POINTS, "in": 72, "cm": 28.35, "mm": 2.835, "vw": 10}
@@ -141,6 +143,23 @@ def _hides(declarations: tuple[tuple[str, str], ...]) -> bool:
         return True
     scales = style.get("scale", "").split() + _arguments(style.get("transform", ""), "scale")
     return any(map(_is_nearly_zero, scales[:2])) or _is_cut_off(style) or _is_off_screen(style)
+
+
+def clipped_size(style: Style, side: str, font_points: float = USUAL_POINTS) -> float:
+    """Return the "height" or the "width" in points at which a box cuts off its content, or else infinity."""
+    both = style.get("overflow", "").split() or [""]
+    overflow = style.get("overflow-y", both[-1]) if side == "height" else style.get("overflow-x", both[0])
+    if overflow not in ("hidden", "clip"):
+        return math.inf
+
+    def size(name: str, default: float) -> float:
+        if style.get(name, "auto") in ("auto", "none"):
+            return default
+        is_relative = style[name].endswith(("%", "vh", "vw"))
+        length = None if is_relative else points(style[name], font_points)
+        return math.inf if length is None else length
+
+    return max(min(size(side, math.inf), size(f"max-{side}", math.inf)), size(f"min-{side}", 0))
 
 
 def is_black_cover(style: Style) -> bool:
@@ -327,6 +346,9 @@ def _is_cut_off(style: Style) -> bool:
         return False
     if any(points(style.get(name, "")) for name in ("padding-top", "padding-bottom")):
         return False  # a box that keeps a video's proportions takes its height from its padding
+    is_padded = any(points(length) != 0 for length in style.get("padding", "").split())
+    if not is_padded and min(clipped_size(style, "height"), clipped_size(style, "width")) < _SMALLEST_BOX:
+        return True
     sizes = (points(style.get(name, "")) for name in ("height", "max-height", "width", "max-width"))
     return any(size is not None and size < 1 for size in sizes)
 

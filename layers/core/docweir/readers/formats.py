@@ -24,7 +24,7 @@ from docweir.model.holds import HoldCode
 from docweir.model.skipping import MemberPatterns
 from docweir.readers import limits
 from docweir.readers.detection import container_kind, detect
-from docweir.readers.text import decode, has_style_sheet, without_terminal_codes
+from docweir.readers.text import decode, needs_page_tree, without_terminal_codes
 
 # These take a path. They use native code, or a parser that odd input can stall.
 _FILE_READERS = {
@@ -106,7 +106,7 @@ def read_text(path: Path, kind: str) -> Extraction:
     if kind in _BLOCK_STARTS:  # a quick refusal; the exact count follows
         starts = re.finditer(_BLOCK_STARTS[kind], text)
         limits.check_blocks(sum(1 for _ in islice(starts, limits.MAX_BLOCKS + 1)))
-    if kind == "markdown" and has_style_sheet(text):
+    if kind == "markdown" and needs_page_tree(text):
         return read_isolated("html.styled_markdown:read_styled_markdown_file", path)
     if kind not in _TEXT_READERS:
         return Extraction([Block("code", text.strip("\n"), language=kind)])

@@ -12,7 +12,7 @@ from docweir.readers import limits
 from docweir.readers.html import read_html
 from docweir.readers.html.styled_markdown import read_styled_markdown
 from docweir.readers.records import broken_json
-from docweir.readers.text import has_style_sheet
+from docweir.readers.text import needs_page_tree
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _OBJECT_NAME = re.compile(r"\[?<[\w.]+[^\n]*>\]?")  # what Python prints for a figure or a widget
@@ -83,4 +83,4 @@ def _text(value: Any) -> str:
 
 
 def _read_markdown(text: str) -> list[Block]:
-    return read_styled_markdown(text) if has_style_sheet(text) else markdown.parse(text)
+    return read_styled_markdown(text) if needs_page_tree(text) else markdown.parse(text)

@@ -5,6 +5,7 @@ import re
 
 _CODE_PAGE_NAMES = {20127: "ascii", 20866: "koi8-r", 21866: "koi8-u", 50220: "iso-2022-jp", 51932: "euc-jp"}
 _CODE_PAGE_NAMES |= {51949: "cp949", 54936: "gb18030", 65001: "utf-8"}
+_NEEDS_TREE = re.compile(r"""(?i)</style|style ?= ?["'][^<>]{0,500}?overflow(?:-[xy])? ?: ?(?:hidden|clip)""")
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -22,8 +23,9 @@ def without_terminal_codes(text: str) -> str:
     return text
 
 
-def has_style_sheet(markdown: str) -> bool:
-    return "<" in markdown and re.search("</(?i:style)", markdown) is not None
+def needs_page_tree(markdown: str) -> bool:
+    """Return whether Markdown has a <style> element, or a box that cuts off its content. Both need the page's tree."""
+    return "<" in markdown and _NEEDS_TREE.search(markdown) is not None
 
 
 def code_page_name(number: int) -> str | None:

@@ -15,9 +15,11 @@ _Winners = dict[str, tuple[_Rank, str]]  # by property
 _TELLING = re.compile(
     "--|-webkit-text-fill-color|"
     "display|(content-)?visibility|opacity|color|(-webkit-)?background|font(-size|-variant-position)?$|position|clip|"
-    "overflow|transform|text-(decoration|indent|shadow)|vertical-align|mso-hide|(max-)?(height|width)|left|top|right|"
+    "overflow|transform|text-(decoration|indent|shadow)|vertical-align|mso-hide|(max-|min-)?(height|width)|"
+    "line-height|white-space$|float|column(s|-count|-width)|(-webkit-)?line-clamp|text-overflow|resize|zoom|"
+    "writing-mode|left|top|right|"
     "bottom|inset|z-index|content$|mix-blend-mode|"
-    "translate|scale|filter|margin(-left|-top)?$|padding-(top|bottom)|animation|transition|(-webkit-)?user-select"
+    "translate|scale|filter|margin|padding|animation|transition|(-webkit-)?user-select"
 )
 # What a click, or the mouse, adds to an element that opens something.
 _STATE = re.compile(
@@ -77,6 +79,12 @@ class Styles:
         for name, (rank, value) in offers.items():
             _offer(winners, name, value, rank)
         return not _hides(_values(winners))
+
+    def may_grow(self, node: LexborNode) -> bool:
+        """Return whether a rule changes the element's size or overflow after a click, or on another size of screen."""
+        return any(
+            name.endswith(("height", "width")) or "overflow" in name for name in self._when_open.get(node.mem_id, ())
+        )
 
     def has_backdrop(self, node: LexborNode) -> bool:
         """Return whether a picture or a coloured box, besides its own background, may lie behind the element's text."""

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from docweir.markdown import css
 from docweir.markdown.css import Ink
 from docweir.model import hidden
+from docweir.readers.html.overflow import cut_off_texts
 from docweir.readers.html.styles import Styles
 from docweir.readers.limits import check_nesting
 
@@ -78,6 +79,19 @@ class _Pruner:
                 self._remove(child, "text under a box")
             else:
                 self._visit(child, ink, depth + 1)
+        if "overflow" in style or "overflow-x" in style or "overflow-y" in style:
+            self._remove_overflow(node, ink)
+
+    def _remove_overflow(self, box: LexborNode, ink: Ink) -> None:
+        cut_off = cut_off_texts(box, self._styles, ink.points)
+        if not cut_off or self._opens(box):
+            return
+        if self._has_linked_sheet and box.css_first("[class]"):  # that sheet may arrange the content, or open the box
+            return
+        for node, shown in cut_off:
+            if shown:
+                node.insert_before(shown)
+            self._remove(node, "text that its box cuts off")
 
     def _remove_collapsed_columns(self, table: LexborNode) -> None:
         """Empty the cells of each column that a <col> or its group collapses."""
