@@ -1,20 +1,27 @@
 """What BDA's moderation labels do to a picture or a recording."""
 
+import io
 import json
+from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 from pydantic import ValidationError
 
 from docweir.errors import UsageError
-from docweir.model import moderation
+from docweir.model import moderation, prices
 from docweir.model.blocks import Extraction
+from docweir.model.parsing import ParseJob
 from docweir.model.policy import Collection
+from docweir.parsers import jobs, planning
+from docweir.parsers.tiff_moderation import MAX_PAGES
 from docweir.readers.bda import read_bda
+from docweir.readers.media import read_media
 from docweir.review import decisions
 from docweir.review.service import Decision, ReviewService
 from docweir.search.search import Query, search
 from tests import world
-from tests.media import audio, picture
+from tests.media import audio, picture, writing
 
 KEY = "in/a.png"
 SCHEMA = json.dumps({"class": "Scanned", "properties": {"total": {}}})
@@ -196,3 +203,69 @@ def test_a_collection_that_chose_another_parser_sends_nothing_to_bda_and_says_so
     document = upload(aws, "Explicit")
     assert aws.bda.jobs == []
     assert any("not moderated" in note for note in document.content.notes)
+
+
+def tiff(*pages):
+    pages[0].save(body := io.BytesIO(), "TIFF", save_all=True, append_images=pages[1:])
+    return body.getvalue()
+
+
+def photo(colour="tan"):
+    return Image.new("RGB", (300, 200), colour)
+
+
+def fax():
+    return writing().convert("1")
+
+
+def planned_for(tmp_path, *pages):
+    """Return the pages of each moderation job of a TIFF, and the plan's notes."""
+    path = tmp_path / "a.tif"
+    path.write_bytes(tiff(*pages))
+    plan = planning.plan(path, read_media(path), Collection(**collection()))
+    return [job.pages for job in plan.jobs if job.parser == "moderation"], plan.notes
+
+
+@pytest.mark.slow
+def test_a_harmful_picture_on_a_later_page_of_a_tiff_holds_it_and_is_named(aws):
+    held = upload(aws, "Explicit", key="in/a.tif", body=tiff(fax(), photo())).held
+    assert (held.code, held.weakest, aws.texts()) == ("moderation", "page 2", [])
+    assert "Explicit (0.99, on page 2)" in held.reason
+    [sent] = [Image.open(io.BytesIO(job.body)) for job in aws.bda.jobs if job.key.endswith(".jpeg")]
+    assert (sent.format, sent.size) == ("JPEG", photo().size)
+
+
+@pytest.mark.slow
+def test_the_spend_cap_counts_a_tiffs_moderation_before_any_job_starts(aws):
+    aws.apply(collection(spend_cap=2 * prices.BDA_PAGE + prices.BDA_IMAGE))
+    document = upload(aws, key="in/a.tif", body=tiff(photo(), photo()))
+    assert (document.held and document.held.code, aws.bda.jobs) == ("spend-cap", [])
+
+
+def test_the_labels_of_all_pages_are_kept_each_once():
+    replies = iter([image_with(label("Gambling", 0.7)), image_with(label("Gambling")), image_with(label("Alcohol"))])
+    parsers = SimpleNamespace(engine=lambda _: SimpleNamespace(read=lambda _: next(replies)))
+    done = [ParseJob(parser="moderation", pages=[page]) for page in (1, 2, 3)]
+    found = jobs.merged(parsers, Extraction([], pages=3), done, [])
+    assert found.attributes["moderation"] == ["Alcohol", "Gambling"]
+    assert {harm.name: harm.page for harm in found.harms} == {"Gambling": 2, "Alcohol": 3}
+    assert len(found.harms) == 2
+
+
+def test_a_fax_costs_no_moderation_and_says_so(tmp_path):
+    pages, [note] = planned_for(tmp_path, fax(), fax(), fax())
+    assert pages == []
+    assert "3 of its pages" in note
+    assert "not moderated" in note
+
+
+def test_a_photo_in_a_fax_is_moderated(tmp_path):
+    assert planned_for(tmp_path, fax(), photo().convert("1"))[0] == [[2]]
+
+
+def test_a_long_grey_scan_has_its_darkest_pages_moderated_and_says_so(tmp_path):
+    paper = [Image.new("L", (90, 120), 240)] * (MAX_PAGES + 2)
+    pages, [note] = planned_for(tmp_path, *paper, photo())
+    assert len(pages) == MAX_PAGES
+    assert [MAX_PAGES + 3] in pages
+    assert "3 of its pages" in note

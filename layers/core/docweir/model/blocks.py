@@ -146,6 +146,7 @@ class Harm:
     categories: list[str]  # from the most general one down to the label itself
     confidence: float | None = None  # the highest anywhere in the file
     start_seconds: float | None = None  # where it is highest
+    page: int | None = None  # the same, in a TIFF of several pages
 
     @property
     def name(self) -> str:

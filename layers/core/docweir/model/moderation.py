@@ -95,7 +95,7 @@ class Finding:
     code: HoldCode
     reason: str
     repair: str
-    weakest: str | None  # the second at which a reviewer should look
+    weakest: str | None  # the page or the second at which a reviewer should look
     categories: list[str]
 
 
@@ -115,6 +115,12 @@ def most_specific(harms: list[Harm]) -> list[Harm]:
     for harm in harms:
         parents.update(harm.categories[:-1])
     return [harm for harm in harms if harm.name not in parents]
+
+
+def each_once(harms: Iterable[Harm]) -> list[Harm]:
+    """Return each label once, with its highest confidence."""
+    likeliest_last = sorted(harms, key=lambda harm: harm.confidence or 0)
+    return list({harm.name: harm for harm in likeliest_last}.values())
 
 
 def attribute_values(harms: Iterable[Harm]) -> list[str]:
@@ -158,9 +164,13 @@ def _finding(code: HoldCode, consequence: str, harms: list[Harm]) -> Finding:
     harms = sorted(harms, key=lambda harm: harm.confidence or 0, reverse=True)
     described = [*map(_describe, harms[:_LISTED]), *(harm.name for harm in harms[_LISTED:])]
     reason = f"Moderation found {', '.join(described)}, {consequence}."
-    seconds = harms[0].start_seconds
-    weakest = None if seconds is None else f"second {int(seconds)}"
-    return Finding(code, reason, code.repair, weakest, sorted(harm.name for harm in harms))
+    return Finding(code, reason, code.repair, _place_of(harms[0]), sorted(harm.name for harm in harms))
+
+
+def _place_of(harm: Harm) -> str | None:
+    if harm.page:
+        return f"page {harm.page}"
+    return None if harm.start_seconds is None else f"second {int(harm.start_seconds)}"
 
 
 def _describe(harm: Harm) -> str:
@@ -168,6 +178,8 @@ def _describe(harm: Harm) -> str:
     name = " > ".join(harm.categories)
     if harm.confidence is None:
         return name
+    if harm.page:
+        return f"{name} ({harm.confidence:.2f}, on page {harm.page})"
     if harm.start_seconds is None:
         return f"{name} ({harm.confidence:.2f})"
     minutes, seconds = divmod(int(harm.start_seconds), 60)

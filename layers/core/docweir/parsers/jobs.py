@@ -6,10 +6,12 @@ the same content finds it, running or done, and deleting the document removes it
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Literal
 
 from docweir import metrics
 from docweir.errors import DocweirError, Hold, Retry
+from docweir.model import moderation
 from docweir.model.blocks import Extraction
 from docweir.model.files import File
 from docweir.model.measurements import PagesRead
@@ -31,9 +33,10 @@ def order(ports: Ports, wanted: list[ParseJob], content_folder: str) -> list[Par
     Each job gets a folder under `content_folder`. Nothing is stored or started yet.
     """
     jobs: dict[str, ParseJob] = {}
+    stored_under = cache(partial(_stored_jobs, ports))
     for job in wanted:
         parent = f"{content_folder}{job.parser}-{digest(job.settings.model_dump(exclude_defaults=True))}/"
-        stored = _stored_jobs(ports, parent)
+        stored = stored_under(parent)
         uncovered = set(job.pages or [])
         for earlier in stored.values():
             if _is_paid_for(earlier) and uncovered.intersection(earlier.pages or []) and not _saw_hidden(earlier, job):
@@ -123,6 +126,8 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
     for job in jobs:
         reply = parsers.engine(job.parser).read(job)
         if job.parser == "moderation":
+            if job.pages and ours.pages != 1:
+                reply.harms = [replace(harm, page=job.pages[0]) for harm in reply.harms]
             ours = replace(_with_labels(ours, reply), parts=ours.parts + reply.parts)
         elif is_second_look:
             ours = merge_second_look(ours, reply, job.pages or [])
@@ -137,7 +142,10 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
 def _with_labels(ours: Extraction, reply: Extraction) -> Extraction:
     """Return our reading with the reply's attributes, moderation labels and notes, but without its text."""
     attributes = ours.attributes | reply.attributes
-    return replace(ours, attributes=attributes, harms=ours.harms + reply.harms, notes=ours.notes + reply.notes)
+    harms = moderation.each_once(ours.harms + reply.harms)
+    if harms:
+        attributes[moderation.ATTRIBUTE] = moderation.attribute_values(harms)
+    return replace(ours, attributes=attributes, harms=harms, notes=ours.notes + reply.notes)
 
 
 def load(ports: Ports, folder: str) -> ParseJob:

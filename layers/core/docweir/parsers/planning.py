@@ -33,7 +33,14 @@ def plan(
 
     if ours.modality != "document":
         media = probe(file)
-        return preflight.plan(ours, media.format, media, collection, default, missing)
+        planned = preflight.plan(ours, media.format, media, collection, default, missing)
+        if (media.pages or 0) > 1 and preflight.can_moderate(collection, missing):
+            from docweir.parsers import tiff_moderation
+
+            moderation = tiff_moderation.plan(on_disk(file), ours.unread_pages)
+            planned.jobs += moderation.jobs
+            planned.notes += moderation.notes
+        return planned
     path = on_disk(file)
     file_format = document_format(path)
     if file_format == "pdf":
@@ -56,7 +63,10 @@ def second_look(path: Path, read: Extraction, collection: Collection, missing: S
 
 
 def _moderation_jobs(path: Path, read: Extraction, collection: Collection, missing: Set[Parser]) -> list[ParseJob]:
-    """Return a job for a picture that BDA has not seen as an image. BDA moderates no documents."""
+    """Return a job for a picture that BDA has not seen as an image. BDA moderates no documents.
+
+    A TIFF of several pages got its jobs in the first round.
+    """
     from docweir.readers.media import probe
 
     is_moderated = read.modality == "image" and any(hard.read_by == "bda" for hard in read.hard_pages)

@@ -91,8 +91,7 @@ def _add_harms(extraction: Extraction, scenes: list[Scene]) -> None:
     harms = list(extraction.harms)
     for scene in scenes:
         harms += moderation.most_specific(_likely_harms(scene))
-    harms.sort(key=lambda harm: harm.confidence or 0)
-    extraction.harms = list({harm.name: harm for harm in harms}.values())
+    extraction.harms = moderation.each_once(harms)
     if harms:
         extraction.attributes[moderation.ATTRIBUTE] = moderation.attribute_values(extraction.harms)
 
