@@ -14,13 +14,12 @@ from docweir.model.blocks import Extraction, HardPage, Modality
 from docweir.model.files import File, RemoteFile
 from docweir.model.holds import HoldCode
 from docweir.readers import limits
+from docweir.readers.ink.sizes import is_too_small_for_a_word
 
 IMAGE_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "WEBP", "BMP")
 MAX_PIXELS = 80_000_000  # for each page. A3 at 600 dpi has 70 million
 MAX_HEADER_BYTES = 64 * limits.MB  # read from a recording in S3. The index of a four-hour MP4 has about 20 MB
 _LENGTH_IN_FIRST_HEADER = ("avi", "mkv", "webm")
-_ICON_SIDE = 32  # pixels. A picture that is no larger has no room for a word.
-_LETTER_HEIGHT = 8  # nor has one that is thinner than this
 _CONTAINERS = {"MPEG Audio": "mp3", "Wave": "wav", "Matroska": "mkv", "MPEG-4": "mp4", "QuickTime": "mov"}
 
 
@@ -128,7 +127,7 @@ def _probe_image(image: Image.Image) -> Probe:
         sizes.append(frame.size)
     name = "jpeg" if image.format == "MPO" else str(image.format).lower()
     widths, heights = zip(*sizes, strict=True)
-    tiny = [page for page, size in enumerate(sizes, 1) if max(size) <= _ICON_SIDE or min(size) < _LETTER_HEIGHT]
+    tiny = [page for page, size in enumerate(sizes, 1) if is_too_small_for_a_word(size)]
     return Probe("image", name, len(sizes), max(widths), max(heights), tiny_pages=tuple(tiny))
 
 

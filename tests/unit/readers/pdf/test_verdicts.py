@@ -156,7 +156,7 @@ def clipped(pdf):
         clipped,
         lambda pdf: pdf.line(50, 400, 500, 400),
         lambda pdf: pdf.rect(0, 0, 595, 200, fill=True),
-        lambda pdf: pdf.drawImage(ImageReader(Image.new("L", (9, 9))), 480, 760, 50, 40),
+        lambda pdf: pdf.drawImage(ImageReader(Image.new("L", (90, 90))), 480, 760, 50, 40),
         lambda pdf: pdf.prose(50, 100, " ".join(f"XK{n}-QRT PLN {7 * n} MNT" for n in range(80))),
     ],
 )

@@ -28,7 +28,7 @@ from docweir.readers.pdf.layout import lay_out
 from docweir.readers.pdf.margins import without_margins
 from docweir.readers.pdf.prose import Piece, texts_of
 from docweir.readers.pdf.title import find_title
-from docweir.readers.pdf.verdict import judge_layout, judge_text
+from docweir.readers.pdf.verdict import find_icons, judge_layout, judge_text
 
 MAX_PAGES = 10_000
 _TAIL_BYTES = 65536  # in which the end marker must lie
@@ -45,6 +45,7 @@ class _Findings:
     pages_without_hyphenation: set[int | None] = field(default_factory=set)
     commented_pages: list[int] = field(default_factory=list)
     pages_with_lost_letters: list[int] = field(default_factory=list)
+    pages_with_icons: list[int] = field(default_factory=list)
 
 
 def read_pdf(path: Path) -> Extraction:
@@ -62,6 +63,9 @@ def read_pdf(path: Path) -> Extraction:
                 findings.pages_without_hyphenation.add(page.number)
             if not verdict or verdict.has_usable_text:
                 append_page(pieces, page_pieces, findings.hard_pages)
+        if findings.pages_with_icons and not pieces and not findings.hard_pages:
+            reason = "The PDF has no text, and its pictures are too small to hold a word."
+            raise Hold(HoldCode.NO_TEXT, reason, "Delete it, or export it with its pictures at their full size.")
         _finish_texts([piece.block for piece in pieces], findings)
         title = find_title(document.get_metadata_value("Title"), pieces)
         return Extraction(
@@ -128,12 +132,15 @@ def _read_page(document: pypdfium2.PdfDocument, number: int, has_layers: bool, f
             page = to_page(content)
             join_drop_capitals(page)
             lift_watermarks(page)
-            verdict = judge_text(content, page)
+            icons = find_icons(content, page)
+            verdict = judge_text(content, page, icons)
     except pypdfium2.PdfiumError as error:
         reason = f"Page {number} of the PDF's {len(document)} cannot be read."
         raise Hold(HoldCode.DAMAGED, reason, _EXPORT_AGAIN) from error
     if content.annotations.has_comments:
         findings.commented_pages.append(number)
+    if icons and not verdict:
+        findings.pages_with_icons.append(number)
     if verdict:
         findings.hard_pages[number] = verdict
         if not verdict.has_usable_text:
@@ -182,6 +189,8 @@ def _notes(document: pypdfium2.PdfDocument, findings: _Findings) -> list[str]:
         notes.append(
             f"Some words lack a letter on {pages}, because their font has no text for it. Export the PDF again."
         )
+    if findings.pages_with_icons:
+        notes.append(f"A picture too small to hold a word was not read on {_some_pages(findings.pages_with_icons)}.")
     attachments = document.count_attachments()
     if attachments:
         hidden.mark_unread()

@@ -9,9 +9,12 @@ import pypdfium2
 from PIL import Image
 
 from docweir.model.blocks import HardPage
+from docweir.readers.ink.sizes import is_too_small_for_a_word
+from docweir.readers.pdf.content import bulk
+from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.objects import intersection
 from docweir.readers.pdf.content.page import Content
-from docweir.readers.pdf.geometry import LARGE, Page, count_letters
+from docweir.readers.pdf.geometry import LARGE, Page, Run, count_letters
 from docweir.readers.pdf.prose import Piece, texts_of
 
 # Shares of the page's area.
@@ -26,17 +29,35 @@ _SPARE_LETTERS = 5
 _LEAST_VOWELS = 0.2  # of the letters, in any language that is written in Latin script
 _SPARSE = 200  # characters
 _TILES = 16  # each way
+_MOST_ICONS = 4  # more tiny pictures on a page may be the tiles of a scan, or its letters
 _CODE = re.compile(r"\d\D*\d|\d-")
 
 
-def judge_text(content: Content, page: Page) -> HardPage | None:
+def find_icons(content: Content, page: Page) -> list[Shape]:
+    """Return the pictures that have too few pixels for a word, but could be taken for a scan or a figure."""
+    pictures = [shape for shape in content.graphics.shapes if shape.is_picture]
+    if not 0 < len(pictures) <= _MOST_ICONS or page.mirrored:
+        return []
+    if page.runs and sum(_picture_shares(content, page, [])) <= _LARGE_FIGURE:
+        return []
+    pointers = [content.objects.pointers[shape.order] for shape in pictures]
+    widths, heights = bulk.integers("FPDFImageObj_GetImagePixelSize", 2, pointers)
+    icons = []
+    for shape, pixels in zip(pictures, zip(widths, heights, strict=True), strict=True):
+        # A tiny picture may have a large mask with writing in it. Then it shows more strokes than it has pixels.
+        if is_too_small_for_a_word(pixels) and _strokes_across(content, page, shape) <= max(pixels):
+            icons.append(shape)
+    return icons
+
+
+def judge_text(content: Content, page: Page, icons: list[Shape]) -> HardPage | None:
     """Return why a page needs a parser, such as a scan or garbled text, or None. This check runs before layout."""
     text = page.text()
     if content.is_ocr_layer:
         return HardPage(page.number, "invisible-text")
     if content.unreadable_share > _MOST_UNREADABLE or content.has_unreported_lines or _lacks_vowels(text):
         return HardPage(page.number, "garbled")
-    pictures = _picture_shares(content, page)
+    pictures = _picture_shares(content, page, icons)
     if not text or _is_stamped_picture(page, sum(pictures)):
         is_blank = _is_ornament(content, page, sum(pictures)) or not _has_ink(content.native)
         return None if is_blank else HardPage(page.number, "scan")
@@ -71,14 +92,14 @@ def judge_layout(page: Page, letters_before: int, pieces: list[Piece]) -> HardPa
     return None
 
 
-def _picture_shares(content: Content, page: Page) -> list[float]:
-    """Return the share of the page that each picture takes, or nothing if the page is full of text."""
+def _picture_shares(content: Content, page: Page, icons: list[Shape]) -> list[float]:
+    """Return the share of the page that each picture but the icons takes, or nothing if the page is full of text."""
     area = page.width * page.height
     if sum(run.width * run.height for run in page.runs) > _FULL * area:
         return []
     shares = []
     for shape in content.graphics.shapes:
-        if shape.is_picture:
+        if shape.is_picture and shape not in icons:
             left, top, right, bottom = intersection(shape.box, (0, 0, page.width, page.height))
             shares.append(max(right - left, 0) * max(bottom - top, 0) / area)
     return shares
@@ -120,6 +141,16 @@ def _ink(picture: Image.Image) -> Image.Image:
     shades = picture.histogram()
     paper = shades.index(max(shades))
     return picture.point(lambda shade: 255 * (abs(shade - paper) > 48))
+
+
+def _strokes_across(content: Content, page: Page, shape: Shape) -> int:
+    """Return the most strokes of ink that one row of pixels crosses, where the page shows this shape."""
+    picture = _drawn(content.native)
+    left, top, right, bottom = page.displayed_box(Run(*shape.box))
+    width, height = picture.size
+    ink = _ink(picture.crop((left * width, top * height, right * width, bottom * height)))
+    rows = [ink.crop((0, row, ink.width, row + 1)).tobytes() for row in range(ink.height)]
+    return max((row.count(b"\0\xff") for row in rows), default=0)
 
 
 def _has_ink(page: pypdfium2.PdfPage) -> bool:
