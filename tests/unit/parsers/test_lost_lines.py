@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import zipfile
 
 import pytest
@@ -73,6 +74,31 @@ def test_a_line_that_is_mostly_covered_in_white_is_found():
     page, boxes = note({1: notes.passed_over})
     page.paste("white", (0, 390, 1400, 444))
     assert len(find_lost_lines(page, boxes)) == 1
+
+
+def test_a_line_of_which_only_the_tips_of_the_tall_letters_show_is_found():
+    page, boxes = note({1: notes.passed_over})
+    page.paste("white", (0, 422, 1400, 480))
+    [(_, top, _, bottom)] = find_lost_lines(page, boxes)
+    assert (top + bottom) / 2 == pytest.approx(0.42, abs=0.01)
+
+
+@pytest.mark.parametrize("specks", [100, 300, 900])
+def test_dust_is_no_covered_line(specks):
+    for seed in range(8):
+        page, boxes = note()
+        chance = random.Random(seed)
+        for _ in range(specks):
+            left, top = chance.randrange(1400), chance.randrange(1000)
+            page.paste("black", (left, top, left + 3, top + 3))
+        assert find_lost_lines(page, boxes) == []
+
+
+def test_a_faded_word_far_from_the_text_is_found():
+    page, boxes = note()
+    ImageDraw.Draw(page).text((600, 800), "Cancelled", 220, font_size=48)
+    [(left, top, _, _)] = find_lost_lines(page, boxes)
+    assert (left, top) == pytest.approx((0.43, 0.81), abs=0.02)
 
 
 def test_a_blacked_out_word_is_found():

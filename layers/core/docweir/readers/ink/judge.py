@@ -88,12 +88,22 @@ class StripJudge:
             return False  # a darker spot of a pattern or a stain
         if strip.length < _LONG and not self.has_boxes and strip.neighbours > 0.45 * strip.density:
             return False  # a soft part of something that is sharp enough to count as read
+        if self._is_faded_word(strip):
+            return True
         if strip.length < _LONG and strip.hardness >= _SOFT and len(strip.marks) < 2:
             return False  # faded letters that are still sharp have gaps between them
         if self._is_in_text(strip) or self._is_line_by_itself(strip):
             return True
         is_apart = strip.neighbours < 0.4 * strip.density
         return is_apart and strip.length >= 3 * max(LINE, strip.thickness) and self._is_near_text(strip)
+
+    def _is_faded_word(self, strip: Strip) -> bool:
+        """Return whether the strip has the size and the strokes of a word, and stands alone on clean paper."""
+        if not (self.has_boxes and self.sheet.words):
+            return False
+        has_strokes = strip.detail >= _SHARP and strip.unevenness > 2 * _EVEN
+        is_word_sized = LINE / 2 < strip.thickness <= LINE and strip.length >= 3 * LINE
+        return has_strokes and is_word_sized and strip.neighbours < 0.25 * strip.density
 
     def _is_blurred_word(self, strip: Strip) -> bool:
         """Return whether the strip is a very blurred word, on a page whose other words were read."""

@@ -9,6 +9,7 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
 from docweir.model.blocks import Box, PageScore, Word
 from docweir.readers.ink.judge import StripJudge
 from docweir.readers.ink.legible import guess_words
+from docweir.readers.ink.remnants import covered_lines
 from docweir.readers.ink.shapes import percentile, touches_any
 from docweir.readers.ink.sheet import Sheet
 from docweir.readers.ink.strips import thick_strips, thin_strips
@@ -82,8 +83,10 @@ def _lost_lines(page: Image.Image, read: Sequence[Box], doubted: Sequence[Box], 
             *filter(judge.is_lost_writing, judge.strips),
             *filter(judge.is_rest_of_covered_line, thin_strips(sheet)),
         ]
-        for strip in found:
-            box = sheet.box(strip.area)
+        areas = [strip.area for strip in found]
+        if has_boxes:  # a guess at the words is too rough to tell a tip of a letter from them
+            areas += covered_lines(sheet, judge.weak_words)
+        for box in map(sheet.box, areas):
             if not touches_any(box, lost):
                 lost.append(box)
     return lost
