@@ -78,7 +78,7 @@ def test_a_line_that_is_mostly_covered_in_white_is_found():
 
 def test_a_line_of_which_only_the_tips_of_the_tall_letters_show_is_found():
     page, boxes = note({1: notes.passed_over})
-    page.paste("white", (0, 422, 1400, 480))
+    page.paste("white", (0, 421, 1400, 480))
     [(_, top, _, bottom)] = find_lost_lines(page, boxes)
     assert (top + bottom) / 2 == pytest.approx(0.42, abs=0.01)
 
