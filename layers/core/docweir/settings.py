@@ -30,7 +30,7 @@ class IndexSettings:
     native_data_sources: str
     embedding_model: str
     vector_store: str
-    index_route: str
+    index_route: IndexRoute
     vector_index_arn: str
 
 

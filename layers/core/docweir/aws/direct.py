@@ -100,11 +100,17 @@ class ManagedKnowledgeBase(DirectKnowledgeBase):
         return passages
 
 
-def knowledge_base_class(index_route: str, vector_store: str) -> type[BedrockKnowledgeBase]:
+_ADAPTERS: dict[IndexRoute, type[BedrockKnowledgeBase]] = {
+    "chunker": BedrockKnowledgeBase,
+    "direct": DirectKnowledgeBase,
+}
+
+
+def knowledge_base_class(index_route: IndexRoute, vector_store: str) -> type[BedrockKnowledgeBase]:
     """Return the adapter for a stack's parameters IndexRoute and VectorStore."""
     if vector_store == "managed":
         return ManagedKnowledgeBase
-    return DirectKnowledgeBase if index_route == "direct" else BedrockKnowledgeBase
+    return _ADAPTERS[index_route]
 
 
 def _number_of(revision_id: str) -> int:
