@@ -1,7 +1,9 @@
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from botocore.httpsession import URLLib3Session
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
@@ -18,6 +20,18 @@ os.environ |= {
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "SAM_CLI_TELEMETRY": "0",
 }
+
+# moto hooks only into the boto3 sessions that are made after its import, so it must come before any test makes one.
+import moto.core.models  # noqa: E402, F401
+
+
+def send_to_loopback_only(session, request, send=URLLib3Session.send):
+    """Tests on moto use AWS's usual addresses. Stop a request that moto has missed before it leaves the process."""
+    assert urlsplit(request.url).hostname in ("127.0.0.1", "localhost"), f"a test tried to reach {request.url}"
+    return send(session, request)
+
+
+URLLib3Session.send = send_to_loopback_only
 
 untimed = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("quick", derandomize=True, database=None, max_examples=100, **untimed)
