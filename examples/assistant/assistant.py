@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 import boto3
+from botocore.exceptions import BotoCoreError, ClientError
 
 import docweir
 
@@ -76,8 +77,11 @@ def main() -> None:
     parser.add_argument("--stack", help="a deployed stack")
     parser.add_argument("--model", default="us.amazon.nova-2-lite-v1:0", help="a Bedrock model that can use tools")
     options = parser.parse_args()
-    client = docweir.Client(options.store, stack=options.stack)
-    print(Assistant(client, options.tenant, options.audience, options.model).ask(options.question))
+    try:
+        client = docweir.Client(options.store, stack=options.stack)
+        print(Assistant(client, options.tenant, options.audience, options.model).ask(options.question))
+    except (docweir.DocweirError, BotoCoreError, ClientError) as error:
+        raise SystemExit(f"Error: {error}") from None
 
 
 if __name__ == "__main__":

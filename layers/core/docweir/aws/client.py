@@ -15,7 +15,7 @@ from botocore.config import Config
 
 from docweir.errors import NO_FREE_CALL, Misconfigured, Retry
 
-_CONFIG = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=5, read_timeout=60)
+_CONFIG = Config(retries={"mode": "standard", "total_max_attempts": 6}, connect_timeout=5, read_timeout=60)
 # A model is paid even if the client gives up, so its calls wait longer and are repeated less.
 _MODEL_CONFIG = Config(retries={"mode": "standard", "total_max_attempts": 2}, read_timeout=300)
 # Without this, boto3 presigns S3 links with Signature Version 2, which newer buckets and KMS keys refuse.

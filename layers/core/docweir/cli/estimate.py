@@ -53,8 +53,8 @@ def estimate(
 ) -> None:
     """Price a folder on AWS, offline.
 
-    Gives each file's pages, route and likely hold, then dollars and hours beside sending everything to BDA, and then
-    the first load and the monthly cost on each route to a knowledge base.
+    Gives each file's pages, who reads it and whether it will be held. Then come the dollars and hours, beside those
+    for sending everything to BDA, and the first load and the monthly cost on each route to a knowledge base.
     """
     from docweir.costs.bill import bills
     from docweir.costs.estimate import totals
@@ -71,7 +71,7 @@ def estimate(
     if region not in model.regions:
         say(f"Knowledge bases in {region} cannot use {model.title}. Choose another --embedding-model or --region.")
     if not as_json and not only_totals:
-        click.echo(f"{'route':<13} {'pages':>6} {'paid':>6} {'USD':>9}  key")
+        click.echo(f"{'read by':<13} {'pages':>6} {'paid':>6} {'USD':>9}  key")
     estimates = []
     for one in _estimate_each({key: Path(entry) for key, entry in found.files.items()}, parser, model):
         estimates.append(one)

@@ -48,7 +48,7 @@ class _NextJob:
     suspect_limit: int | None = None  # set when the job is for suspects: it then has nothing else to index
 
     def take(self, change: Change) -> bool:
-        """Add the change to the count of revisions, or return False if it may not share this job.
+        """Return whether the change may join this job. If so, count it, unless it is a removal.
 
         Files that keep failing get small jobs of their own (see `suspects.py`). A removal always fits.
         """

@@ -6,7 +6,8 @@ from threading import Lock
 
 from docweir.model.blocks import Extraction
 
-INSTALL = "`make install` or `pip install '.[media]'` in docweir's source folder"  # it is on no package index
+# docweir is on no package index.
+INSTALL = "`make install` in docweir's source folder (if you installed with pip: `pip install '.[media]'` there)"
 _ONE_AT_A_TIME = Lock()  # neither PDFium nor the OCR engine is thread-safe
 
 
