@@ -68,7 +68,7 @@ class Functions:
     def _chunker(self, event: object) -> Any:
         reply = self.call("chunker", event) if self._is_seeded else chunker_in_process(event)
         for file in reply["outputFiles"]:
-            del file["contentBatches"][1:]  # the stand-in would take minutes to index the rest
+            del file["contentBatches"][1:-1]  # the stand-in is slow, and only the first and last chunk are proved
         return reply
 
     def call(self, name: str, event: object) -> Any:
