@@ -207,7 +207,7 @@ class KnowledgeBase(Protocol):
 
     @property
     def route(self) -> IndexRoute:
-        """Return how our chunks reach it. That chooses its `IndexTarget`."""
+        """Return the route by which our chunks reach this knowledge base. The route selects the `IndexTarget`."""
 
     @property
     def direct(self) -> DirectSource | None:

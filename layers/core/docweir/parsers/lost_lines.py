@@ -20,7 +20,10 @@ _PAGE_PIXELS = 1600  # on the longer side. Body text must keep its strokes, or i
 
 
 class _Progress(BaseModel):
-    """How far a check has come. A file with no `format` has its pages at the top level, so they are checked again."""
+    """The pages that have been checked so far, saved between calls.
+
+    Saved progress with no `format` key has no `done` key either. It loads as empty, and the check starts again.
+    """
 
     format: Literal[1] = 1
     done: dict[int, PageScore | None] = {}  # by page: its new score, if it lost a line
