@@ -74,7 +74,10 @@ def _probe_by_range(file: RemoteFile) -> Probe:
 
 
 class _Headers(io.RawIOBase):
-    """A stream that ends after MAX_HEADER_BYTES, so that no file can make MediaInfo read all of it."""
+    """A stream that reports its end once MAX_HEADER_BYTES have been read in total, from any positions.
+
+    This stops MediaInfo from reading the whole of a large file.
+    """
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream

@@ -138,7 +138,10 @@ class Lines:
             self.levels[line] = level
 
     def position(self, line: int, offset: float) -> float:
-        """Return the place that lies this many points after a line's start. 3.5 is the middle of line 3."""
+        """Return the row or column number that lies `offset` points after the start of the row or column `line`.
+
+        The number has a fraction: 3.5 is the middle of row or column 3.
+        """
         for each in range(line, line + _LONGEST_REACH):
             size = 0 if each in self.hidden else self.sizes.get(each, self.usual_size)
             if max(offset, 0) < size:
