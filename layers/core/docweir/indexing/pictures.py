@@ -41,7 +41,10 @@ def are_all_indexed(target: IndexTarget, revision: Revision) -> bool:
 def publish(
     ports: Ports, document_id: str, revision: Revision, extraction: Extraction, now: float
 ) -> list[Passage] | None:
-    """Write the pictures, and return each one's metadata and key. None means that one of them is no longer stored."""
+    """Write each picture and its sidecar. Return a Passage for each, with its key in `figure`.
+
+    Return [] if this index gets no pictures, and None if a picture is no longer stored.
+    """
     stored = revision.content.pictures
     if not stored or not count(ports, revision):
         return []

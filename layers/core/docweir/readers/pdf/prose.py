@@ -48,7 +48,7 @@ def texts_of(block: Block) -> list[str]:
 
 
 def paragraphs(lines: list[Run], column: Run, page: Page) -> Iterator[Piece]:
-    """Yield the blocks that some lines of one column make."""
+    """Group the lines of one column into paragraphs, list items and code blocks, and yield each."""
     list_indents: list[float] = []
     for group in _group_lines(lines, column):
         first, last = group[0], group[-1]
