@@ -68,4 +68,4 @@ def test_estimate_foresees_what_admission_the_parser_and_the_gate_refuse(tmp_pat
     files = list(map(json.loads, docweir("estimate", tmp_path, "--json").stdout.splitlines()))
     codes = [file["reason"].partition(":")[0] for file in files]
     assert codes == ["sidecar-disagrees", "metadata-too-large", "parser-refused", "spend-cap"]
-    assert files[-1]["parser_usd"] == pytest.approx(5.01)
+    assert files[-1]["parser_usd"] == pytest.approx(501 * 0.01 + 50 * 0.003)  # all pages are read, and 50 moderated
