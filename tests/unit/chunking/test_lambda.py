@@ -18,6 +18,8 @@ from docweir.model import chunk_limits as limits
 from docweir.model.blocks import Block
 from tests.doubles.transformation import checked, chunker_in_process
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[3] / "examples" / "chunker-only" / "template.yaml"
 BODY = "The supplier shall keep the agreed records for as long as the work goes on. " * 3
 GUIDE = f"# Guide\n\n## Fees\n\n{BODY}\n\n## Notices\n\n{BODY}"

@@ -21,6 +21,8 @@ from tests.media import pdf, picture
 from tests.notes import note
 from tests.world import collection
 
+pytestmark = pytest.mark.slow
+
 KEY = "in/a.pdf"
 ILLEGIBLE = [notes.blurred, notes.blacked_out, notes.faded]
 DAMAGE = [*ILLEGIBLE, notes.pixelated, notes.scribbled_over, notes.passed_over]

@@ -20,6 +20,8 @@ from tests.media import pdf
 from tests.two_indexes import chunks_in, deploy_second, read_settings, texts_in
 from tests.world import aws_world, collection, policy
 
+pytestmark = pytest.mark.slow
+
 MODEL = "titan2-256"
 FILES = {"in/a.md": "Apples are red.", "in/b.md": "Bananas are yellow."}
 TEXTS = sorted(FILES.values())

@@ -15,6 +15,8 @@ from docweir.parsers.routing import pages_for_parser
 from docweir.readers.pdf import MAX_PAGES, read_pdf
 from tests.unit.readers.pdf.by_hand import stream, write_page
 
+pytestmark = pytest.mark.slow
+
 PROSE = " ".join(["The day crew checks every valve before the morning shift begins."] * 8)
 
 
