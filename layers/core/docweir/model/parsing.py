@@ -78,6 +78,9 @@ class ParseJob(BaseModel):
     pages: list[int] | None = None  # None for a recording, or a file with no pages of its own
     file_format: str = ""
     hidden_text_pages: list[int] = []  # of a PDF: they are sent as pictures, which release 0.2.0 did not do
+    scan_names: list[str] = []  # in a message or an archive: which scan each of its pages is
+    excerpt_of: "ParseJob | None" = None  # an earlier job. This one never runs, and takes a part of that one's reply.
+    excerpt_pages: list[int] = []  # the pages of that reply that it takes, one for each of its own pages
     price: float = 0  # dollars for each page, or for the whole job if it has no pages
     folder: str = ""  # holds all that the parser is sent and all that it writes
     token: str = ""  # the service's client token, so that starting twice makes one job
@@ -91,6 +94,14 @@ class ParseJob(BaseModel):
     @property
     def usd(self) -> float:
         return self.price * len(self.pages) if self.pages else self.price
+
+    @property
+    def is_paid_for(self) -> bool:
+        """Whether the job has started, and has given or may still give its result.
+
+        A job that timed out once may only have waited in the service's queue, where it cannot be cancelled.
+        """
+        return bool(self.id) and (not self.failure or self.timeouts == 1)
 
 
 class Plan(BaseModel):

@@ -6,7 +6,6 @@ the same content finds it, running or done, and deleting the document removes it
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 from typing import Literal
 
 from docweir import metrics
@@ -19,40 +18,13 @@ from docweir.model.parser_specs import Parser
 from docweir.model.parsing import ParseJob, failed
 from docweir.model.raised_hold import RaisedHold
 from docweir.model.record import Document, digest
+from docweir.parsers import reuse
 from docweir.parsers.merge import merge, merge_second_look
 from docweir.parsers.preflight import over_cap
 from docweir.ports import Parsers, Ports
 
 JOB_HOURS = 8  # the document machine's timeout is longer
 _RECORD = "job.json"
-
-
-def order(ports: Ports, wanted: list[ParseJob], content_folder: str) -> list[ParseJob]:
-    """Return the jobs to run for the wanted pages: any that were started before, and new ones for the other pages.
-
-    Each job gets a folder under `content_folder`. Nothing is stored or started yet.
-    """
-    jobs: dict[str, ParseJob] = {}
-    stored_under = cache(partial(_stored_jobs, ports))
-    for job in wanted:
-        parent = f"{content_folder}{job.parser}-{digest(job.settings.model_dump(exclude_defaults=True))}/"
-        stored = stored_under(parent)
-        uncovered = set(job.pages or [])
-        for earlier in stored.values():
-            if _is_paid_for(earlier) and uncovered.intersection(earlier.pages or []) and not _saw_hidden(earlier, job):
-                jobs[earlier.folder] = earlier
-                uncovered.difference_update(earlier.pages or [])
-        if uncovered or job.pages is None:
-            pages = sorted(uncovered) or None
-            folder = f"{parent}{digest([pages, job.hidden_text_pages] if job.hidden_text_pages else pages)}/"
-            jobs[folder] = stored.get(folder, job.model_copy(update={"pages": pages, "folder": folder}))
-    return sorted(jobs.values(), key=lambda job: job.pages[0] if job.pages else 0)
-
-
-def _saw_hidden(earlier: ParseJob, wanted: ParseJob) -> bool:
-    """Check whether an earlier job was sent hidden text. Its reply would bring that text back."""
-    pages = set(wanted.hidden_text_pages).intersection(earlier.pages or [])
-    return not pages.issubset(earlier.hidden_text_pages)
 
 
 def commit(ports: Ports, document: Document, jobs: list[ParseJob], spend_cap: float, spent: float = 0) -> None:
@@ -65,10 +37,12 @@ def commit(ports: Ports, document: Document, jobs: list[ParseJob], spend_cap: fl
         if job.failure and job.retries == document.retries:  # nobody has asked for another try
             raise job.failure.as_error()
     for job in jobs:
-        if job.failure and _is_paid_for(job):
+        if job.failure and job.is_paid_for:
             _wait_again(ports, job, document.retries)
+        if job.excerpt_of:
+            _save(ports, job)
 
-    unpaid = [job for job in jobs if not _is_paid_for(job)]
+    unpaid = [job for job in jobs if not job.is_paid_for]
     is_approved = document.spend_approved == (document.source and document.source.version)
     hold = over_cap(spent + sum(job.usd for job in unpaid), spend_cap)
     if unpaid and hold and not is_approved:
@@ -124,7 +98,7 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
     """
     is_second_look = ours.parser is not None
     for job in jobs:
-        reply = parsers.engine(job.parser).read(job)
+        reply = reply_of(parsers, job)
         if job.parser == "moderation":
             if job.pages and ours.pages != 1:
                 reply.harms = [replace(harm, page=job.pages[0]) for harm in reply.harms]
@@ -137,6 +111,13 @@ def merged(parsers: Parsers, ours: Extraction, jobs: list[ParseJob], fields_only
         else:
             ours = merge(ours, reply, job.pages)
     return ours
+
+
+def reply_of(parsers: Parsers, job: ParseJob) -> Extraction:
+    """Return the reply of a finished job. Its page 1 is the job's first page."""
+    if job.excerpt_of:
+        return reuse.excerpt(reply_of(parsers, job.excerpt_of), job.excerpt_pages)
+    return parsers.engine(job.parser).read(job)
 
 
 def _with_labels(ours: Extraction, reply: Extraction) -> Extraction:
@@ -155,17 +136,10 @@ def load(ports: Ports, folder: str) -> ParseJob:
     return ParseJob.model_validate_json(body)
 
 
-def _stored_jobs(ports: Ports, parent: str) -> dict[str, ParseJob]:
+def stored_under(ports: Ports, parent: str) -> dict[str, ParseJob]:
+    """Return the jobs that are stored under a folder, each by its own folder."""
     folders = [key.removesuffix(_RECORD) for key in ports.objects.keys(parent) if key.endswith(f"/{_RECORD}")]
     return {folder: load(ports, folder) for folder in folders}
-
-
-def _is_paid_for(job: ParseJob) -> bool:
-    """Return whether the job has started, and has given or may still give its result.
-
-    A job that timed out once may only have waited in the service's queue, where it cannot be cancelled.
-    """
-    return bool(job.id) and (not job.failure or job.timeouts == 1)
 
 
 def _record_failure(ports: Ports, job: ParseJob, hold: Hold) -> Hold:

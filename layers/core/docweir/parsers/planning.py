@@ -45,13 +45,7 @@ def plan(
     file_format = document_format(path)
     if file_format == "pdf":
         ours = replace(ours, blocks=ours.blocks + _unfit_text(path, ours.unread_pages))
-    planned = preflight.plan(ours, file_format, None, collection, default, missing)
-    if file_format == "pdf" and ours.has_omissions:
-        from docweir.readers.pdf.concealment import pages_with_hidden_text
-
-        for job in planned.jobs:
-            job.hidden_text_pages = pages_with_hidden_text(path, job.pages or [])
-    return planned
+    return preflight.plan(ours, file_format, None, collection, default, missing)
 
 
 def second_look(path: Path, read: Extraction, collection: Collection, missing: Set[Parser]) -> list[ParseJob]:

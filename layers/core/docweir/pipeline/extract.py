@@ -30,6 +30,7 @@ from docweir.model.record import Content, Document, Parsing, Source, Work, diges
 from docweir.model.record.events.processing import FileRead, ParserJobsPlanned, ParserPolled
 from docweir.parsers import jobs as parse
 from docweir.parsers import lost_lines
+from docweir.parsers.ordering import Ordering
 from docweir.pipeline.admit import load_sidecar
 from docweir.pipeline.pictures import store_pictures
 from docweir.pipeline.pins import check_rollback, hash_of_file
@@ -175,7 +176,7 @@ def _read(
     is_first_round = not ours.parser
     if is_first_round and (merged.extraction.latin_only_pages or ours.modality == "image"):
         spent = sum(job.usd for job in jobs)
-        second_round = _plan_second_look(ports, parsers, document, merged, on_disk(parser_input()), spent)
+        second_round = _plan_second_look(ports, parsers, document, ours, merged, on_disk(parser_input()), spent)
         if second_round:
             update_work(ports, document.work, ParserJobsPlanned(second_round))
             return Pause(until="time")
@@ -224,7 +225,7 @@ def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, fil
     if plan == Plan():
         return None
     content_folder = f"{dirname(own.key)}/"
-    jobs = parse.order(ports, plan.jobs, quarantined(content_folder))
+    jobs = Ordering(ports, parsers, own.extraction, file, content_folder).jobs_for(plan.jobs)
     parse.commit(ports, document, jobs, collection.spend_cap)
     folders = [job.folder for job in jobs]
     merged = f"{content_folder}{digest(own.key, folders, plan.fields_only, plan.notes)}.json"
@@ -234,17 +235,18 @@ def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, fil
 
 
 def _plan_second_look(
-    ports: Ports, parsers: Parsers, document: Document, first: _Reading, path: Path, spent: float
+    ports: Ports, parsers: Parsers, document: Document, ours: Extraction, first: _Reading, path: Path, spent: float
 ) -> Parsing | None:
     """Store and charge a second round of jobs, or return None if no page needs one.
 
-    Their replies are later merged into `first`. `spent` is what the first round cost, in dollars.
+    Their replies are later merged into `first`, which is `ours` with the first round's replies. `spent` is what that
+    round cost, in dollars.
     """
     collection = _collection(ports, document)
     wanted = parsers.second_look(path, first.extraction, collection)
     if not wanted:
         return None
-    jobs = parse.order(ports, wanted, quarantined(f"{dirname(first.key)}/"))
+    jobs = Ordering(ports, parsers, ours, path, f"{dirname(first.key)}/").jobs_for(wanted)
     parse.commit(ports, document, jobs, collection.spend_cap, spent)
     first_key = first.key.replace(".json", "-first.json")
     store_reading(ports, first_key, first.extraction)

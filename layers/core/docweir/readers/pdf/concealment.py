@@ -7,7 +7,7 @@ is very faint, very small, or only marked for redaction.
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import pypdfium2
 from PIL import Image, ImageStat
@@ -21,15 +21,40 @@ from docweir.readers.pdf.geometry import Page, Run
 _FAINT = 40  # grey levels between the darkest and the lightest pixel
 
 
+class HiddenText(NamedTuple):
+    """What one page hides, and what it shows."""
+
+    passages: list[str]
+    visible_text: str
+
+
 def pages_that_conceal(path: Path, numbers: Iterable[int]) -> set[int]:
     """Return those of the page numbers whose pages may hold anything that a person cannot see."""
     return {content.number for content in _contents(path, numbers, may_have_layers(path)) if _conceals(content)}
 
 
-def pages_with_hidden_text(path: Path, numbers: Iterable[int]) -> list[int]:
-    """Return those of the page numbers whose pages have hidden text, in their content or annotations."""
-    contents = _contents(path, numbers, may_have_layers(path))
-    return [content.number for content in contents if content.hidden_text or content.annotations.hidden_text]
+def hidden_texts(path: Path, numbers: Iterable[int]) -> dict[int, HiddenText]:
+    """Return the hidden text of each of these pages that has any, in its content or its annotations."""
+    found = {}
+    for content in _contents(path, numbers, may_have_layers(path)):
+        passages = _hidden_passages(content) + [text for _, text in content.annotations.hidden_text]
+        if passages:
+            shown = content.text.visible + content.text.scanned
+            found[content.number] = HiddenText(passages, " ".join(fragment.text for fragment in shown))
+    return found
+
+
+def _hidden_passages(content: Content) -> list[str]:
+    """Return the page's hidden words, joined where they follow each other in the file."""
+    passages: list[str] = []
+    end = 0
+    for fragment in sorted((fragment for _, fragment in content.hidden_text), key=lambda fragment: fragment.start):
+        if passages and not content.letters.text[end : fragment.start].strip():
+            passages[-1] += f" {fragment.text}"
+        else:
+            passages.append(fragment.text)
+        end = fragment.stop
+    return passages
 
 
 def draw_pages(file: Path | IO[bytes], numbers: Iterable[int], side: int, dpi: float) -> Iterator[Image.Image]:
