@@ -14,7 +14,7 @@ from docweir.readers.containers.rtf_body import wrapped_html
 from docweir.readers.office.metafiles import metafile_text
 from tests.unit.readers import test_html
 from tests.unit.readers.fuzz import files, mutations
-from tests.unit.readers.office import test_metafiles, test_xlsb, xlsb_files
+from tests.unit.readers.office import binary_rules, test_binary_rules, test_metafiles, test_xlsb, xlsb_files
 from tests.unit.readers.office.epub_files import epub
 from tests.unit.readers.test_containers import mail, zipped
 from tests.unit.readers.test_notebooks_and_transcripts import EVENT, notebook
@@ -25,7 +25,11 @@ FIXTURES = Path(__file__).parents[3] / "fixtures" / "text"
 MARKUP = "\n\n".join([*test_html.HIDDEN.values(), *test_html.SHOWN.values()])
 FORMULA = "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math> [a](https://example.org) ~~b~~"
 TABLE = "<table><caption>A</caption><tr><th colspan=2>a<tr><td rowspan=2><h2>b</h2><td><table><tr><td>c</table></table>"
+RULES = [rule for _, rules, _ in test_binary_rules.CASES.values() for rule in rules]
+RULES += [rule for rule, _ in test_binary_rules.DRAWN.values()]
 SAMPLES = {
+    "rules.xls": binary_rules.xls_file([17, 9041], RULES),
+    "new-rules.xls": binary_rules.xls_file([17, 9041], RULES, is_new=True),
     "a.html": f"{FORMULA}{TABLE}{MARKUP}".encode(),
     "a.md": f"- [x] {FORMULA}\n\n| a | <s>b |\n|-|-|\n| {FORMULA} | </s> |\n\n{TABLE}\n\n{MARKUP}".encode(),
     "a.zip": zipped({"a.txt": "Words.", "b/c.zip": zipped({"d.csv": "a,b\n1,2"}), "é.md": "# A"}, method=0),
@@ -39,6 +43,8 @@ SAMPLES = {
     "a.vtt": b"WEBVTT\n\n1\n00:01.000 --> 00:02.000\n<v A>Fees<00:01.500>\n\n2\n00:02.000 --> 00:03.000\nB: yes\n",
 }
 PACKAGES = {
+    "rules.xlsb": binary_rules.xlsb_file([17, 9041], RULES),
+    "new-rules.xlsb": binary_rules.xlsb_file([17, 9041], RULES, is_new=True),
     "a.epub": epub([f"{FORMULA}{TABLE}", '<p class="unseen">a</p><br/><p>b</p>'], '@import "book.css"; p {top:0}'),
     "a.xlsb": xlsb_files.workbook(
         test_xlsb.TWO_ROWS
@@ -58,7 +64,7 @@ SEEDS = [pytest.param(range(40), id="quick"), pytest.param(range(40, 1000), id="
 def test_a_damaged_file_is_read_or_held(tmp_path, monkeypatch, name, seeds):
     # The readers run in this process, so that a reader's own exception shows.
     monkeypatch.setattr(isolation, "run", lambda reader, path, _, *more: pkgutil.resolve_name(reader)(path, *more))
-    mutate = mutations.in_place if name in ("a.zip", "a.msg") else mutations.of_bytes
+    mutate = mutations.in_place if name.endswith((".zip", ".msg", ".xls")) else mutations.of_bytes
     for seed in seeds:
         (tmp_path / name).write_bytes(mutate(random.Random(seed), SAMPLES[name]))
         extraction = mutations.outcome(readers.read, tmp_path / name, name)

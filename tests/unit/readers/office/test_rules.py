@@ -84,3 +84,21 @@ def test_a_rule_for_tidiness_hides_no_secret(read, stored, rules, shown):
     book = read("a.xlsx", xlsx({"S": (stored, rules)}))
     assert values(book, "S") == shown
     assert not book.has_omissions
+
+
+SHOWN = {
+    "crossed out": ([(cell(">", 100), {"font_strikeout": True})], "[struck out: 9041]"),
+    "perhaps crossed out": ([(NEEDS_AN_ENGINE, {"font_strikeout": True})], "9041"),
+    "white number format": ([(cell(">", 100), {"num_format": "[White]0"})], ""),
+    "bar": ([({"type": "data_bar"}, {})], "9041"),
+    "only a bar": ([({"type": "data_bar", "bar_only": True}, {})], ""),
+    "only a bar of Excel 2010": ([({"type": "data_bar", "bar_only": True, "bar_solid": True}, {})], ""),
+    "icon": ([({"type": "icon_set", "icon_style": "3_arrows"}, {})], "9041"),
+    "only an icon": ([({"type": "icon_set", "icon_style": "3_arrows", "icons_only": True}, {})], ""),
+    "step over the edge": ([(formula('=$A1048576="Private"'), WHITE)], ""),
+}
+
+
+@pytest.mark.parametrize(("rules", "shown"), SHOWN.values(), ids=SHOWN)
+def test_a_number_reads_as_its_rule_shows_it(read, rules, shown):
+    assert values(read("a.xlsx", xlsx({"S": (["Tea", 9041], rules)})), "S")[1] == shown

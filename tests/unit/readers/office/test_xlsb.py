@@ -38,7 +38,6 @@ SHEETS = {
     "white text": (row(0) + text(0, "Tea") + text(1, "Cost", xlsb.WHITE), "Tea"),
     "white on blue": (row(0) + text(0, "Cost", xlsb.WHITE_ON_BLUE), "Cost"),
     "white in a table": (row(0) + text(0, "Cost", xlsb.WHITE) + record(343, area(0, 1, 0, 1)), "Cost"),
-    "white under a rule": (row(0) + text(0, "Cost", xlsb.WHITE) + record(461, bytes(12) + area(0, 0, 0, 0)), "Cost"),
     "merged into a hidden column": (
         SECOND_COLUMN_HIDDEN + row(0) + text(1, "Title") + record(176, area(0, 0, 1, 2)),
         "Title",

@@ -10,8 +10,11 @@ RAISED_FONT = 2
 
 
 def record(kind, body=b""):
-    head = bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])
-    return head + bytes([len(body)]) + body
+    return _in_sevens(kind) + _in_sevens(len(body)) + body
+
+
+def _in_sevens(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128, number >> 7])
 
 
 def wide(words):
@@ -30,17 +33,17 @@ def area(top, bottom, left, right):
     return struct.pack("<4I", top, bottom, left, right)
 
 
-def _colour(rgb):
+def colour(rgb):
     return b"\5\xff\0\0" + bytes.fromhex(rgb) + b"\xff"
 
 
 def _font(rgb="000000", shift=0):
-    return record(43, struct.pack("<4H4x", 220, 0, 400, shift) + _colour(rgb) + b"\0" + wide("Arial"))
+    return record(43, struct.pack("<4H4x", 220, 0, 400, shift) + colour(rgb) + b"\0" + wide("Arial"))
 
 
 def _styles():
     fonts = _font() + _font("FFFFFF") + _font(shift=1)
-    fills = record(45, bytes(12)) + record(45, b"\1\0\0\0" + _colour("1F3864"))
+    fills = record(45, bytes(12)) + record(45, b"\1\0\0\0" + colour("1F3864"))
     of_cells = [(0, 0, 0), (164, 0, 0), (0, 1, 0), (0, 1, 1)]  # a number format, a font and a fill
     styles = b"".join(record(47, struct.pack("<2x3H8x", *each)) for each in of_cells)
     return record(44, struct.pack("<H", 164) + wide("0%")) + fonts + fills + record(617, b"\4\0\0\0") + styles
@@ -54,7 +57,7 @@ def _links(*targets):
     return f"<Relationships>{''.join(entries)}</Relationships>"
 
 
-def workbook(sheet, strings=b"", comments=b"", drawing="<wsDr/>"):
+def workbook(sheet, strings=b"", comments=b"", drawing="<wsDr/>", effects=b""):
     """`drawing` is XML, and the rest are records. A hidden sheet says SECRET, and the link "web" is to example.com."""
     sheets = [record(156, struct.pack("<II", n, n + 1) + wide(f"s{n}") + wide(f"Stock{n}")) for n in (0, 1)]
     of_book = [("s0", "worksheet", "0.bin"), ("s1", "worksheet", "1.bin"), ("a", "styles", "styles.bin")]
@@ -65,7 +68,7 @@ def workbook(sheet, strings=b"", comments=b"", drawing="<wsDr/>"):
             "xl/workbook.bin": b"".join(sheets),
             "xl/_rels/workbook.bin.rels": _links(*of_book, ("b", "sharedStrings", "strings.bin")),
             "xl/_rels/0.bin.rels": _links(*of_sheet, ("web", "hyperlink", "https://example.com/")),
-            "xl/styles.bin": _styles(),
+            "xl/styles.bin": _styles() + effects,
             "xl/strings.bin": strings,
             "xl/notes.bin": comments,
             "xl/drawing.xml": drawing,

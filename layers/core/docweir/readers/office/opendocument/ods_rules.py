@@ -9,8 +9,9 @@ from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
 from docweir.readers.office.colours import UNKNOWN, from_hex
-from docweir.readers.office.opendocument.styles import Styles, fill_of
-from docweir.readers.office.sheets.conditions import THIS, between
+from docweir.readers.office.opendocument.styles import Styles, fill_of, styled
+from docweir.readers.office.runs import PLAIN
+from docweir.readers.office.sheets.conditions import THIS, between, drawing_rule
 from docweir.readers.office.sheets.sheet import Area, Effect, Rule, Value, area_of
 
 _CALL = re.compile(r"(?:\w+:)?([a-z-]+)(?:\((.*)\))?", re.DOTALL)
@@ -46,8 +47,8 @@ class Rules:
         """Yield the rules of one of LibreOffice's `conditional-format` elements."""
         areas = _areas(element.get("target-range-address", ""))
         for child in element:
-            if child.tag in ("color-scale", "data-bar"):
-                yield Rule(areas, (1, 1), f"ISNUMBER({THIS})", Effect(fill=UNKNOWN))
+            if child.tag in ("color-scale", "data-bar", "icon-set"):
+                yield drawing_rule(areas, child.tag == "icon-set", hides_value=child.get("show-value") == "false")
             elif child.tag in ("condition", "date-is"):
                 yield self.rule(child, areas)
 
@@ -58,7 +59,8 @@ class Rules:
         colour = from_hex(properties.get("text:color"))
         if properties.get("text:use-window-font-color") == "true":
             colour = UNKNOWN
-        effect = Effect(colour, fill_of(properties, "table-cell"), self._code(properties.get("data-style-name")))
+        code = self._code(properties.get("data-style-name"))
+        effect = Effect(colour, fill_of(properties, "table-cell"), code, styled(PLAIN, properties).is_struck)
         base = next(iter(_areas(element.get("base-cell-address", "")) + areas), area_of("A1"))
         condition = _condition(element.get("value") or element.get("condition", ""))
         return Rule(areas, (base.top, base.left), condition, effect, stops=True, ranks_text=False)

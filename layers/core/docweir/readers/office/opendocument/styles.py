@@ -95,7 +95,7 @@ def styled(look: Look, properties: Properties) -> Look:
             case "text:font-weight":
                 change["is_bold"] = setting in ("bold", "600", "700", "800", "900")
             case "text:text-position":
-                offset = setting.partition(" ")[0]
+                offset = setting.partition(" ")[0] or "0%"  # some versions of LibreOffice leave it empty
                 change["shift"] = shift_of(float(_SHIFTS.get(offset, offset).removesuffix("%")))
             case "text:font-size":
                 change["size"] = points(setting) or look.size

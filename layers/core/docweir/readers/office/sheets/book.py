@@ -12,7 +12,7 @@ from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import write_runs
 from docweir.readers.office.sheets.covers import drop_covered_cells
-from docweir.readers.office.sheets.rules import drop_cells_that_rules_hide
+from docweir.readers.office.sheets.rules import apply_rules
 from docweir.readers.office.sheets.sheet import Sheet, column_letters, stretches
 from docweir.readers.regions import sheet_blocks
 from docweir.readers.tables import Bold, Merged, Row
@@ -35,7 +35,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
 
 
 def _blocks(sheet: Sheet) -> list[Block]:
-    drop_cells_that_rules_hide(sheet)
+    apply_rules(sheet)
     _write_formatted(sheet)
     rows, columns = _drop_hidden_lines(sheet)
     drop_covered_cells(sheet)

@@ -7,7 +7,8 @@ from functools import cached_property
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
-from docweir.readers.office.sheets.sheet import Place, Rule, Value, column_number
+from docweir.readers.office.colours import NO_COLOUR, UNKNOWN
+from docweir.readers.office.sheets.sheet import Area, Effect, Place, Rule, Value, column_number, wrapped
 
 _Operand = Callable[[int, int], Value]  # by the row and the column of the cell that is being formatted
 Test = Callable[[int, int], bool | None]  # None if the answer cannot be known
@@ -29,12 +30,28 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:E[-+]?\d+)?", re.IGNORECASE)
 _TEXT = re.compile(r'"((?:[^"]|"")*+)"')
 _CELL = re.compile(r"(\$?)([A-Z]{1,3})(\$?)(\d{1,7})")
 _CALL = re.compile(r"([A-Z]*)\((.*)\)", re.DOTALL)
+_END_OF_TEXT = re.compile(r"(LEFT|RIGHT)\(([$\w]+),([1-9]\d*)\)")
 _TOKEN = re.compile(r'"[^"]*"|<>|<=|>=|[(),<>=]')
-_IS_BLANK = re.compile(r"LEN\(TRIM\(([$\w]+)\)\)=0")
+# The formulas that Excel writes for the rules of its menu, each with a simpler form that says the same.
+_WHOLE, _PART = r"(?P<whole>[$\w]+)", r'(?P<part>"(?:[^"]|"")*+"|[$\w]+)'
+_SIMPLER = {
+    rf"LEN\(TRIM\({_WHOLE}\)\)=0": r"ISBLANK(\g<whole>)",
+    rf"LEN\(TRIM\({_WHOLE}\)\)>0": r"NOT(ISBLANK(\g<whole>))",
+    rf"ISERROR\(SEARCH\({_PART},{_WHOLE}\)\)": r"NOT(CONTAINS(\g<whole>,\g<part>))",
+    rf"ISNUMBER\(SEARCH\({_PART},{_WHOLE}\)\)": r"CONTAINS(\g<whole>,\g<part>)",
+    rf"LEFT\({_WHOLE},LEN\({_PART}\)\)=(?P=part)": r"BEGINS(\g<whole>,\g<part>)",
+    rf"RIGHT\({_WHOLE},LEN\({_PART}\)\)=(?P=part)": r"ENDS(\g<whole>,\g<part>)",
+}
 # As in COUNTIF(A$2:A2,A2)>1: the column has had this value before.
 _SEEN_BEFORE = re.compile(r"COUNTIF\(\$?([A-Z]+)\$(\d{1,7}):\$?\1(\d+),(\$?\1\3)\)>1")
 _SAME_AS_ABOVE = re.compile(r"(?:THIS|\$?[A-Z]{1,3}\d+)=\$?[A-Z]{1,3}\d+")
 _LONGEST = 500  # characters, which also limits how deep a condition is nested
+
+
+def drawing_rule(areas: tuple[Area, ...], is_icon: bool, hides_value: bool, priority: int = 0) -> Rule:
+    """Return the rule for a colour scale, a data bar or icons. A bar or an icon may be shown in place of its number."""
+    effect = Effect(fill=NO_COLOUR if is_icon else UNKNOWN, code=";;;@" if hides_value else "")
+    return Rule(areas, (1, 1), f"ISNUMBER({THIS})", effect, priority=priority)
 
 
 def is_about_repeats(rule: Rule) -> bool:
@@ -52,8 +69,9 @@ class Condition:
 
     def _test(self, formula: str) -> Test:
         formula = formula.strip()
-        if blank := _IS_BLANK.fullmatch(formula):
-            return self._call("ISBLANK", [blank[1]])
+        for pattern, simpler in _SIMPLER.items():
+            if found := re.fullmatch(pattern, formula):
+                return self._test(found.expand(simpler))
         if seen := _SEEN_BEFORE.fullmatch(formula):
             return self._seen_before(int(seen[2]), seen[4])
         match _split(formula, *_COMPARISONS):
@@ -105,6 +123,9 @@ class Condition:
             return lambda row, column: self._values.get((row, column), "")
         if _CELL.fullmatch(formula):
             return lambda row, column: self._values.get(self._place(formula, row, column), "")
+        if end := _END_OF_TEXT.fullmatch(formula):
+            whole, count = self._operand(end[2]), int(end[3])
+            return lambda row, column: _end_of(whole(row, column), count, is_left=end[1] == "LEFT")
         constant: Value = None
         if _NUMBER.fullmatch(formula):
             constant = float(formula)
@@ -120,7 +141,7 @@ class Condition:
         top, left = self._rule.origin
         down = 0 if fixed_row else row - top
         across = 0 if fixed_column else column - left
-        return int(digits) + down, column_number(letters) + across
+        return wrapped(int(digits) + down, column_number(letters) + across)
 
 
 def _unknown(row: int, column: int) -> None:
@@ -161,6 +182,12 @@ def _folded(value: Value) -> Value:
 
 def _as_text(value: Value) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value).lower()
+
+
+def _end_of(value: Value, count: int, is_left: bool) -> Value:
+    if value is None:
+        return None
+    return _as_text(value)[:count] if is_left else _as_text(value)[-count:]
 
 
 def _split(formula: str, *signs: str) -> list[str]:

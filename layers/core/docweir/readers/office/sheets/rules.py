@@ -1,5 +1,6 @@
-"""Remove the cells that a conditional format hides, by their colour or by a number format that shows nothing.
+"""Remove the cells that a conditional format hides, and mark those that it crosses out.
 
+A rule hides a cell by its colour, by a number format that shows nothing, or by showing only a bar or an icon.
 If a rule would hide a cell and its condition cannot be worked out, the cell is left out too, with a note of its own.
 Holding the file would lose all its other cells as well.
 """
@@ -10,18 +11,19 @@ from functools import cache, lru_cache
 
 from docweir.model import hidden
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
+from docweir.readers.office.runs import Run
 from docweir.readers.office.sheets.conditions import ERROR, Condition, is_about_repeats
 from docweir.readers.office.sheets.number_formats import displayed, displayed_text
-from docweir.readers.office.sheets.sheet import Effect, Place, Sheet, Value, column_letters
+from docweir.readers.office.sheets.sheet import Effect, Place, Sheet, Value, column_letters, is_white_format
 
 _Step = tuple[Effect, bool | None, bool]  # a rule's effect, whether it applies, and whether it stops later rules
 
 
-def drop_cells_that_rules_hide(sheet: Sheet) -> None:
-    if not sheet.rules or hidden.current_choice() == "index":
+def apply_rules(sheet: Sheet) -> None:
+    if not sheet.rules or not any(_suspects(sheet)):
         return
-    if not any(_suspects(sheet)):
-        return
+    sheet.rules.sort(key=lambda rule: rule.priority)
+    keeps_hidden = hidden.current_choice() == "index"
     values = {place: value for place, value, _ in sheet.stored}
     condition = cache(lambda index: Condition(sheet.rules[index], values))
     spans = cache(lambda column: _spans(sheet, column))
@@ -33,25 +35,28 @@ def drop_cells_that_rules_hide(sheet: Sheet) -> None:
         answers = [condition(index).holds(row, column) for index in indexes]
         steps = tuple((rule.effect, answer, rule.stops) for rule, answer in zip(rules, answers, strict=True))
         own = _on_its_background(own, sheet, row, column)
-        outcomes = {_hides(look, value) for look in _looks(own, steps)}
+        looks = _looks(own, steps)
+        if all(look.is_struck for look in looks):
+            _cross_out(sheet, row, column)
+        outcomes = {_hides(look, value) for look in looks}
         # A rule may be all that shows white text. That is text on a background that cannot be known.
         is_shown = not rules or True not in outcomes or (False in outcomes and _hides(own, value))
         is_repeat = value in shown[column] and any(map(is_about_repeats, rules))
-        if is_shown or is_repeat:
+        if is_shown or is_repeat or keeps_hidden:
             shown[column].add(value)
         else:
             _drop(sheet, (row, column), value, is_certain=False not in outcomes)
 
 
 def _suspects(sheet: Sheet) -> Iterator[tuple[Place, Effect]]:
-    """Yield the cells, with their own look, that any of the sheet's rules could hide. Most sheets have none."""
+    """Yield the cells, with their own look, that the sheet's rules could hide or cross out. Most sheets have none."""
     effects = {rule.effect for rule in sheet.rules}
     colours, fills = {each.colour for each in effects}, {each.fill for each in effects}
-    has_code = any(each.code for each in effects)
+    could_change_any = any(each.code or each.is_struck for each in effects)
 
     @cache
     def could_hide(colour: str, fill: str) -> bool:
-        return has_code or any(blends(a, b) for a in {colour, *colours} for b in {fill or WHITE, *fills})
+        return could_change_any or any(blends(a, b) for a in {colour, *colours} for b in {fill or WHITE, *fills})
 
     for place, _, style in sheet.stored:
         if could_hide(style.look.colour, style.look.fill):
@@ -84,15 +89,22 @@ def _looks(own: Effect, steps: tuple[_Step, ...]) -> set[Effect]:
 
 
 def _over(upper: Effect, lower: Effect) -> Effect:
-    return Effect(upper.colour or lower.colour, upper.fill or lower.fill, upper.code or lower.code)
+    is_struck = upper.is_struck or lower.is_struck
+    return Effect(upper.colour or lower.colour, upper.fill or lower.fill, upper.code or lower.code, is_struck)
 
 
 def _hides(look: Effect, value: Value) -> bool:
-    if blends(look.colour, look.fill):
+    if blends(WHITE if is_white_format(look.code) else look.colour, look.fill):
         return True
     if isinstance(value, float):
         return bool(look.code) and not displayed(repr(value), look.code).strip()
     return bool(look.code) and not displayed_text(value or "?", look.code).strip()
+
+
+def _cross_out(sheet: Sheet, row: int, column: int) -> None:
+    if column in sheet.cells.get(row, ()):
+        runs, fill = sheet.formatted.get((row, column)) or ([Run(sheet.cells[row][column])], UNKNOWN)
+        sheet.formatted[row, column] = [Run(text, look._replace(is_struck=True)) for text, look in runs], fill
 
 
 def _drop(sheet: Sheet, place: Place, value: Value, is_certain: bool) -> None:

@@ -53,7 +53,7 @@ class Style(NamedTuple):
 
     @classmethod
     def of(cls, look: Look, code: str | None) -> "Style":
-        if code and _WHITE_FORMAT.fullmatch(code):
+        if code and is_white_format(code):
             look = look._replace(colour=WHITE)
         has_effect = why_unseen(look, WHITE) or look.is_struck or look.shift or look.font.startswith(SYMBOL_FONTS)
         return cls(look, code, not has_effect)
@@ -70,6 +70,7 @@ class Effect(NamedTuple):
     colour: str = ""
     fill: str = ""
     code: str = ""  # a number format
+    is_struck: bool = False
 
 
 class Rule(NamedTuple):
@@ -238,6 +239,11 @@ class Sheet:
             limits.check_cells(self.count)
 
 
+def is_white_format(code: str) -> bool:
+    """Return whether a number format shows every value in white, whatever the font's colour."""
+    return _WHITE_FORMAT.fullmatch(code) is not None
+
+
 def _number(stored: str) -> Value:
     try:
         return float(stored)
@@ -254,6 +260,16 @@ def stretches(lines: Iterable[int]) -> Iterator[list[int]]:
 def margin_text(stored: str) -> str:
     """Return a page header or footer without Excel's codes for fonts, dates and page numbers."""
     return tidy(_MARGIN_CODES.sub(lambda code: "&" if code[0] == "&&" else " ", stored))
+
+
+def top_left(areas: tuple[Area, ...]) -> Place:
+    """Return the cell for which Excel writes the condition of a rule with these areas."""
+    return min((area.top for area in areas), default=1), min((area.left for area in areas), default=1)
+
+
+def wrapped(row: int, column: int) -> Place:
+    """Return the place inside the sheet. In a formula, a step over one edge comes back at the opposite edge."""
+    return (row - 1) % MAX_ROWS + 1, (column - 1) % MAX_COLUMNS + 1
 
 
 def area_of(reference: str) -> Area:

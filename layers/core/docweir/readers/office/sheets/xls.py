@@ -9,7 +9,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 from docweir.model.blocks import Extraction
@@ -22,14 +22,15 @@ from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text
 from docweir.readers.office.sheets.xls_covers import covers_in
-from docweir.readers.office.sheets.xls_rules import rules_in
+from docweir.readers.office.sheets.xls_rules import RULE_RECORDS, Rules
 
 xlrd: Any = importlib.import_module("xlrd")  # it has no types
 
 _Records = dict[int, list[bytes]]  # by kind
 
 _START, _END, _HEADER, _FOOTER, _IS_FILTERED, _FILTER = 0x0809, 0x000A, 0x0014, 0x0015, 0x009B, 0x009E
-_BACKGROUND, _DRAWINGS, _RULE_RANGE, _RULE = 0x00E9, 0x00EB, 0x01B0, 0x01B1
+_BACKGROUND, _DRAWINGS = 0x00E9, 0x00EB
+_RULES = RULE_RECORDS[0]  # all records of conditional formats are kept under this kind, since their order matters
 _SHAPES, _OBJECT, _OBJECT_TEXT, _CONTINUED = 0x00EC, 0x005D, 0x01B6, 0x003C
 _WORKSHEET = 0x10
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
@@ -137,11 +138,8 @@ def _apply(sheet: Sheet, extra: _Records, workbook: Any, index: int) -> None:
                 sheet.filters.append(Filter(Area(reference.rowxlo + 1, 1, reference.rowxhi, 1)))
     if _BACKGROUND in extra:
         sheet.painted.append(EVERYWHERE)
-    records = iter(extra.get(_RULE, []))
     codes = {key: each.format_str or "" for key, each in workbook.format_map.items()}
-    for header in extra.get(_RULE_RANGE, []):
-        of_range = list(islice(records, number(header[:2])))
-        sheet.rules += rules_in(header, of_range, partial(_colour, workbook), codes)
+    sheet.rules = Rules(partial(_colour, workbook), codes).read(extra.get(_RULES, []))
     for stored in [*extra.get(_HEADER, []), *extra.get(_FOOTER, [])]:
         if workbook.biff_version < 80:
             sheet.margins.append(margin_text(stored[1:].decode(workbook.encoding, "ignore")))
@@ -152,7 +150,7 @@ def _apply(sheet: Sheet, extra: _Records, workbook: Any, index: int) -> None:
 
 def _extra_records(stream: bytes) -> tuple[_Records, list[_Records]]:
     """Return the records that xlrd skips, by kind: those of the workbook, and those of each worksheet."""
-    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _SHAPES, _RULE_RANGE, _RULE)
+    wanted = (_HEADER, _FOOTER, _IS_FILTERED, _FILTER, _BACKGROUND, _DRAWINGS, _SHAPES)
     shared: _Records = {}
     of_sheets = []
     open_parts = [shared]  # a chart's records lie among its sheet's
@@ -169,6 +167,8 @@ def _extra_records(stream: bytes) -> tuple[_Records, list[_Records]]:
             open_parts.pop()
         elif kind in wanted:
             open_parts[-1].setdefault(kind, []).append(stream[at + 4 : at + 4 + size])
+        elif kind in RULE_RECORDS:
+            open_parts[-1].setdefault(_RULES, []).append(stream[at : at + 4 + size])
         elif kind == _OBJECT:  # keep its kind
             open_parts[-1].setdefault(_OBJECT, []).append(stream[at + 8 : at + 10])
         elif kind == _OBJECT_TEXT and _OBJECT in open_parts[-1]:  # add the length of its text

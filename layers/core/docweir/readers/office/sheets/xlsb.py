@@ -7,34 +7,37 @@ from itertools import chain
 
 from docweir.model.blocks import Extraction
 from docweir.model.marks import tidy
-from docweir.readers.office.binary import number, utf16
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_rgb
+from docweir.readers.office.binary import number
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN
 from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.number_formats import BUILT_IN
+from docweir.readers.office.sheets.palette import Palette
 from docweir.readers.office.sheets.sheet import (
     MAX_COLUMNS,
     POINTS_PER_CHARACTER,
     Area,
+    Effect,
     Filter,
     Sheet,
     Style,
     margin_text,
 )
+from docweir.readers.office.sheets.xlsb_records import read_area, read_colour, read_string, records
+from docweir.readers.office.sheets.xlsb_rules import EFFECT_RECORDS, RULE_RECORDS, read_effect, read_rules
 from docweir.readers.office.sheets.xlsx import add_related_parts
 
 _ROW, _SHORT_NUMBER, _SHARED_STRING, _RICH_STRING = 0, 2, 7, 62
 _ERRORS, _BOOLEANS, _NUMBERS, _STRINGS = (3, 11), (4, 10), (5, 9), (6, 8)  # each as typed, and as a formula's result
 _CELLS = {_SHORT_NUMBER, _SHARED_STRING, _RICH_STRING, *_ERRORS, *_BOOLEANS, *_NUMBERS, *_STRINGS}
 _STRING_ITEM, _FONT, _FORMAT, _FILL, _STYLE, _COLUMNS, _SETTINGS, _SHEET = 19, 43, 44, 45, 47, 60, 153, 156
-_FILTER, _MERGE, _TABLE, _COLOUR_RULES, _MARGINS, _LINK = 161, 176, 343, 461, 479, 494
+_FILTER, _MERGE, _TABLE, _MARGINS, _LINK = 161, 176, 343, 479, 494
 _FILTER_CRITERIA = (165, 168, 169, 170, 171, 172)
 _CELL_STYLES, _COMMENT, _COMMENT_TEXT = 617, 635, 637
 _ERROR_NAMES = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 36: "#NUM!"}
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
-_NULL = 0xFFFFFFFF
 
 
 def read_xlsb(package: Package, main: str) -> Extraction:
@@ -45,26 +48,28 @@ class _Workbook:
     def __init__(self, package: Package, main: str) -> None:
         self._package = package
         self._main = main
+        self._palette = Palette(theme_colours(package, main))
         self._fonts: list[Look] = []
+        self._effects: dict[int, list[Effect]] = {kind: [] for kind in EFFECT_RECORDS}
         self._styles: dict[int, Style] = {}
         self._read_styles()
         items = self._related(main, "sharedStrings")
         self._strings = [self._rich_string(io.BytesIO(body)) for kind, body in items if kind == _STRING_ITEM]
 
     def sheets(self) -> Iterator[Sheet]:
-        records = list(_records(self._package, self._main))
-        from_1904 = any(number(body[:4]) & 1 for kind, body in records if kind == _SETTINGS)
-        for position, entry in enumerate((body for kind, body in records if kind == _SHEET), 1):
+        of_book = list(records(self._package, self._main))
+        from_1904 = any(number(body[:4]) & 1 for kind, body in of_book if kind == _SETTINGS)
+        for position, entry in enumerate((body for kind, body in of_book if kind == _SHEET), 1):
             strings = io.BytesIO(entry[8:])
-            part = self._package.target(self._main, _string(strings))
-            sheet = Sheet(_string(strings), f"sheet {position}", self._package.unread, bool(entry[0]), from_1904)
+            part = self._package.target(self._main, read_string(strings))
+            sheet = Sheet(read_string(strings), f"sheet {position}", self._package.unread, bool(entry[0]), from_1904)
             if part:
                 self._fill(sheet, part)
                 yield sheet
 
     def _related(self, part: str, kind: str) -> Iterator[tuple[int, bytes]]:
         for target in self._package.related(part, kind):
-            yield from _records(self._package, target)
+            yield from records(self._package, target)
 
     def _read_styles(self) -> None:
         codes: dict[int, str] = dict(BUILT_IN)
@@ -72,11 +77,14 @@ class _Workbook:
         is_for_cells = False
         for kind, body in self._related(self._main, "styles"):
             if kind == _FORMAT:
-                codes[number(body[:2])] = _string(io.BytesIO(body[2:]))
+                codes[number(body[:2])] = read_string(io.BytesIO(body[2:]))
             elif kind == _FONT:
-                self._fonts.append(_font(body))
+                self._fonts.append(_font(body, self._palette))
             elif kind == _FILL:
-                fills.append({0: NO_COLOUR, 1: _colour(body[4:12]) or UNKNOWN}.get(number(body[:4]), UNKNOWN))
+                solid = read_colour(body[4:12], self._palette) or UNKNOWN
+                fills.append({0: NO_COLOUR, 1: solid}.get(number(body[:4]), UNKNOWN))
+            elif kind in EFFECT_RECORDS:
+                self._effects[kind].append(read_effect(kind, body, self._palette, codes))
             elif kind == _CELL_STYLES:
                 is_for_cells = True
             elif kind == _STYLE and is_for_cells:
@@ -87,7 +95,7 @@ class _Workbook:
 
     def _rich_string(self, stored: io.BytesIO) -> str | list[Run]:
         has_runs = number(stored.read(1)) & 1
-        text = _string(stored)
+        text = read_string(stored)
         if not has_runs:
             return tidy(text)
         runs = []
@@ -100,24 +108,28 @@ class _Workbook:
     def _fill(self, sheet: Sheet, part: str) -> None:
         row = 0
         area = Area(0, 0, 0, 0)  # of the filter or the comment whose records are being read
+        of_rules = []
         related = chain(self._related(part, "table"), self._related(part, "comments"))
-        for kind, body in chain(_records(self._package, part), related):
+        for kind, body in chain(records(self._package, part), related):
             if kind in _CELLS:
                 self._put(sheet, row, kind, body)
             elif kind == _ROW:
                 row = number(body[:4]) + 1
                 sheet.rows.add(row, is_hidden=bool(body[11] & 0x10), level=body[11] & 7, size=number(body[8:10]) / 20)
             elif kind == _FILTER:
-                area = _area(body)
+                area = read_area(body)
             elif kind in _FILTER_CRITERIA:
                 sheet.filters.append(Filter(area))
             elif kind == _COMMENT:
-                area = _area(body[4:])
+                area = read_area(body[4:])
             elif kind == _COMMENT_TEXT:
-                sheet.comments.append((area[:2], _string(io.BytesIO(body[1:]))))
+                sheet.comments.append((area[:2], read_string(io.BytesIO(body[1:]))))
+            elif kind in RULE_RECORDS:
+                of_rules.append((kind, body))
             else:
                 self._apply(sheet, part, kind, body)
-        add_related_parts(sheet, self._package, part, theme_colours(self._package, self._main))
+        sheet.rules = read_rules(of_rules, self._effects)
+        add_related_parts(sheet, self._package, part, self._palette.theme)
 
     def _put(self, sheet: Sheet, row: int, kind: int, body: bytes) -> None:
         column = number(body[:4]) + 1
@@ -131,7 +143,7 @@ class _Workbook:
         elif kind == _RICH_STRING:
             sheet.put_text(row, column, self._rich_string(io.BytesIO(body[8:])), style)
         elif kind in _STRINGS:
-            sheet.put_text(row, column, tidy(_string(io.BytesIO(body[8:]))), style)
+            sheet.put_text(row, column, tidy(read_string(io.BytesIO(body[8:]))), style)
         elif kind in _BOOLEANS:
             sheet.put_text(row, column, "TRUE" if body[8] else "FALSE", style)
         else:
@@ -144,44 +156,14 @@ class _Workbook:
                 size = width / 256 * POINTS_PER_CHARACTER
                 sheet.columns.add(column, is_hidden=bool(flags & 1) or not width, level=flags >> 8 & 7, size=size)
         elif kind == _MERGE:
-            sheet.merges.append(_area(body))
+            sheet.merges.append(read_area(body))
         elif kind == _TABLE:
-            sheet.painted.append(_area(body))
-        elif kind == _COLOUR_RULES:
-            sheet.painted += [_area(body[at:]) for at in range(12, len(body) - 15, 16)]
+            sheet.painted.append(read_area(body))
         elif kind == _LINK:
-            sheet.links[_area(body)[:2]] = self._package.address(part, _string(io.BytesIO(body[16:])))
+            sheet.links[read_area(body)[:2]] = self._package.address(part, read_string(io.BytesIO(body[16:])))
         elif kind == _MARGINS:
             strings = io.BytesIO(body[2:])
-            sheet.margins += [margin_text(_string(strings)), margin_text(_string(strings))]
-
-
-def _records(package: Package, part: str) -> Iterator[tuple[int, bytes]]:
-    """Yield each record's kind and body. Both its kind and its size are stored in groups of seven bits."""
-    with package.open(part) as packed:
-        data = packed.read()
-    at = 0
-    while at < len(data):
-        header = [0, 0]
-        for index in (0, 1):
-            for shift in (0, 7, 14, 21):
-                header[index] |= (data[at] & 0x7F) << shift
-                at += 1
-                if data[at - 1] < 0x80:
-                    break
-        kind, size = header
-        yield kind, data[at : at + size]
-        at += size
-
-
-def _string(stored: io.BytesIO) -> str:
-    length = number(stored.read(4))
-    return "" if length == _NULL else utf16(stored.read(2 * length))
-
-
-def _area(stored: bytes) -> Area:
-    top, bottom, left, right = struct.unpack_from("<4I", stored)
-    return Area(top + 1, left + 1, bottom + 1, right + 1)
+            sheet.margins += [margin_text(read_string(strings)), margin_text(read_string(strings))]
 
 
 def _short_number(stored: bytes) -> float:
@@ -191,20 +173,13 @@ def _short_number(stored: bytes) -> float:
     return figure / 100 if bits & 1 else figure
 
 
-def _font(stored: bytes) -> Look:
+def _font(stored: bytes, palette: Palette) -> Look:
     height, flags, weight, shift = struct.unpack_from("<4H", stored)
     return Look(
         is_struck=bool(flags & 8),
         is_bold=weight > 500,
         shift=_SHIFTS.get(shift, ""),
         size=height / 20,
-        font=_string(io.BytesIO(stored[21:])),
-        colour=_colour(stored[12:20]) or BLACK,
+        font=read_string(io.BytesIO(stored[21:])),
+        colour=read_colour(stored[12:20], palette) or BLACK,
     )
-
-
-def _colour(stored: bytes) -> str:
-    flags, red, green, blue = struct.unpack_from("<B3x3B", stored)
-    if not flags >> 1:  # automatic
-        return NO_COLOUR
-    return from_rgb(red, green, blue) if flags & 1 else UNKNOWN

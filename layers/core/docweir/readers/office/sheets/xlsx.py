@@ -59,7 +59,7 @@ class _Workbook:
                 is_hidden = entry.get("state") in ("hidden", "veryHidden")
                 sheet = Sheet(entry.get("name", ""), f"sheet {index + 1}", self._package.unread, is_hidden, from_1904)
                 self._fill(sheet, part, index)
-                add_related_parts(sheet, self._package, part, self._styles.theme)
+                add_related_parts(sheet, self._package, part, self._styles.palette.theme)
                 self._add_comments(sheet, part)
                 yield sheet
 
@@ -80,7 +80,6 @@ class _Workbook:
             else:
                 is_filtered |= is_true(element.get("filterMode"))
                 self._apply(sheet, part, without_namespaces(element))
-        sheet.rules.sort(key=lambda rule: rule.priority)
         sheet.filters = list(chain(*filters.values()))
         if is_filtered and not sheet.filters:  # an advanced filter, of which only a name records the area
             for name in self._root.findall(f"definedNames/*[@name='_xlnm._FilterDatabase'][@localSheetId='{index}']"):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from docweir.readers.office.colours import UNKNOWN
 from docweir.readers.office.package import is_true
-from docweir.readers.office.sheets.conditions import THIS, between
-from docweir.readers.office.sheets.sheet import Effect, Rule, area_of
+from docweir.readers.office.sheets.conditions import THIS, between, drawing_rule
+from docweir.readers.office.sheets.sheet import Rule, area_of, top_left
 from docweir.readers.office.sheets.xlsx_styles import Styles
 
 _SIGNS = {"equal": "=", "notEqual": "<>", "greaterThan": ">", "lessThan": "<"}
@@ -29,12 +28,13 @@ def rules_in(element: Element, styles: Styles) -> Iterator[Rule]:
     """Yield the rules of a `conditionalFormatting` element, in its first form or in that of Excel 2010."""
     areas = tuple(map(area_of, (element.get("sqref") or element.findtext("sqref", "")).split()))
     for rule in element.findall("cfRule") if areas else ():
-        origin = min(area.top for area in areas), min(area.left for area in areas)
         priority = int(rule.get("priority", 0))
-        if rule.get("type") in ("colorScale", "dataBar"):
-            yield Rule(areas, origin, f"ISNUMBER({THIS})", Effect(fill=UNKNOWN), priority=priority)
+        if rule.get("type") in ("colorScale", "dataBar", "iconSet"):
+            hides_value = not all(is_true(settings.get("showValue", "1")) for settings in rule)
+            yield drawing_rule(areas, rule.get("type") == "iconSet", hides_value, priority)
         else:
-            yield Rule(areas, origin, _condition(rule), styles.effect(rule), is_true(rule.get("stopIfTrue")), priority)
+            stops = is_true(rule.get("stopIfTrue"))
+            yield Rule(areas, top_left(areas), _condition(rule), styles.effect(rule), stops, priority)
 
 
 def _condition(rule: Element) -> str:

@@ -4,25 +4,23 @@ import re
 from xml.etree.ElementTree import Element
 
 from docweir.model.marks import tidy
-from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE, from_hex, lightened
+from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_hex
 from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package, is_on, is_true, local, value, without_namespaces
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.number_formats import BUILT_IN
+from docweir.readers.office.sheets.palette import Palette, tinted
 from docweir.readers.office.sheets.sheet import Effect, Style
 
-_THEME_ORDER = ["lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink"]
-_PALETTE = {0: BLACK, 1: WHITE, 8: BLACK, 9: WHITE, 64: BLACK, 65: WHITE}
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
 _ESCAPE = re.compile(r"_x(00[0-7][0-9A-F])_")
 
 
 class Styles:
     def __init__(self, package: Package, main: str) -> None:
-        self.theme = {"lt1": WHITE, "dk1": BLACK} | theme_colours(package, main)
         root = next(package.related_xml(main, "styles"), Element("styleSheet"))
         own_palette = [from_hex(colour.get("rgb")) for colour in root.findall("colors/indexedColors/rgbColor")]
-        self._palette = _PALETTE | dict(enumerate(own_palette[:64]))
+        self.palette = Palette(theme_colours(package, main), own_palette)
         own_codes = {int(each.get("numFmtId", 0)): each.get("formatCode") for each in root.findall("numFmts/numFmt")}
         codes = BUILT_IN | own_codes
         fonts = {str(index): self._font(font) for index, font in enumerate(root.findall("fonts/*"))}
@@ -42,8 +40,7 @@ class Styles:
         if kind == "solid" and pattern.find("bgColor[@indexed='64']") is None:  # 64 leaves the choice to the system
             fill = self._colour(pattern.find("bgColor"))  # a cell's own fill has it in fgColor
         code = next((each.get("formatCode", "") for each in entry.iterfind("numFmt")), "")
-        look = Style.of(Look(colour=self._colour(entry.find("font/color"))), code).look
-        return Effect(look.colour, fill, code)
+        return Effect(self._colour(entry.find("font/color")), fill, code, is_on(entry.find("font/strike")))
 
     def string(self, item: Element) -> str | list[Run]:
         """Return a string item as plain text, or as runs if it has formatting. Phonetic guides are left out."""
@@ -78,16 +75,13 @@ class Styles:
     def _colour(self, colour: Element | None) -> str:
         if colour is None or is_true(colour.get("auto")):
             return NO_COLOUR
-        tint = float(colour.get("tint", 0))  # from -1, which gives black, to 1, which gives white
-        base = self._base_colour(colour)
-        return lightened(base, 1 - abs(tint), max(tint, 0)) if tint else base
+        return tinted(self._base_colour(colour), float(colour.get("tint", 0)))
 
     def _base_colour(self, colour: Element) -> str:
         if "theme" in colour.attrib:
-            names = dict(enumerate(_THEME_ORDER))
-            return self.theme.get(names.get(int(colour.attrib["theme"]), ""), UNKNOWN)
+            return self.palette.themed(int(colour.attrib["theme"]))
         if "indexed" in colour.attrib:
-            return self._palette.get(int(colour.attrib["indexed"]), UNKNOWN)
+            return self.palette.indexed(int(colour.attrib["indexed"]))
         return from_hex(colour.get("rgb"))
 
 
