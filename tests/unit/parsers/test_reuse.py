@@ -110,6 +110,21 @@ def test_hidden_text_does_not_return_from_a_page_that_is_no_longer_wanted(aws, m
 
 
 @pytest.mark.slow
+def test_an_older_readers_hidden_text_goes_down_although_the_new_reading_is_too_expensive(aws, monkeypatch):
+    def shown():
+        aws.drain()
+        return " ".join(aws.texts(tenant="acme", audiences=["staff"]))
+
+    aws.apply(collection())
+    real_read = readers.read
+    with mock.patch.object(readers, "read", lambda file, name, *_: real_read(file, name, "index")):
+        read(aws, sheets())
+    assert "margin" in shown()
+    assert read_again(aws, monkeypatch, parser="bda", spend_cap=0.01).held.code == "spend-cap"
+    assert shown() == ""
+
+
+@pytest.mark.slow
 def test_a_correction_of_a_parsed_file_stands_after_a_new_reader(aws, monkeypatch):
     aws.bda.confidence = 0.3
     assert read(aws, pdf(501)).held

@@ -95,6 +95,15 @@ def test_an_old_reading_does_not_stay_live_once_hidden_content_is_found_in_the_f
     assert indexed(world) == ""
 
 
+def test_an_old_reading_goes_down_although_its_reader_found_some_of_the_hidden_content(world, read_again):
+    partly_hidden = replace(READING, has_omissions=True)
+    plant(world, reading=partly_hidden)
+    review.correct(world.ports, KEY, replace(partly_hidden, blocks=[Block("paragraph", "Margin 40.", page=1)]), "ada")
+    assert "Margin" in indexed(world)
+    assert read_again(replace(NEW_READING, has_omissions=True)).held.code == "correction-outdated"
+    assert indexed(world) == ""
+
+
 def test_a_rejection_outlasts_a_new_reader(world, read_again):
     plant(world)
     review.reject(world.ports, KEY, "ada")

@@ -27,7 +27,8 @@ from docweir.model.parsing import ParseJob, Plan
 from docweir.model.pictures import Pictures
 from docweir.model.policy import Collection
 from docweir.model.record import Content, Document, Parsing, Source, Work, digest
-from docweir.model.record.events.processing import FileRead, ParserJobsPlanned, ParserPolled
+from docweir.model.record.events.processing import FileRead, OmissionsFound, ParserJobsPlanned, ParserPolled
+from docweir.model.record.parts import file_hash_of
 from docweir.parsers import jobs as parse
 from docweir.parsers import lost_lines
 from docweir.parsers.ordering import Ordering
@@ -148,6 +149,7 @@ def _read(
     ours = None
     if not parsing:
         own = _own_reading(ports, document, file())
+        _record_omissions(ports, document, own)
         parsing = _plan(ports, parsers, document, own, file()) if parsers else None
         if not parsing:
             return own
@@ -214,6 +216,13 @@ def _own_reading(ports: Ports, document: Document, file: File) -> _Reading:
         pages = (extraction.pages or 1) - len(extraction.unread_pages)
         metrics.report(PagesRead(route="reader", pages=pages, usd=0))
     return _Reading(key, extraction)
+
+
+def _record_omissions(ports: Ports, document: Document, own: _Reading) -> None:
+    """Record hidden content at once, so that an older reader's text is taken down even if a parser then fails."""
+    has_older_text = any(each.content.reader_version < readers.READER_VERSION for each in document.retrievable)
+    if own.extraction.has_omissions and has_older_text:
+        update_work(ports, document.work, OmissionsFound(file_hash_of(own.key)))
 
 
 def _plan(ports: Ports, parsers: Parsers, document: Document, own: _Reading, file: File) -> Parsing | None:

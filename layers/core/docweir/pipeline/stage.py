@@ -1,7 +1,5 @@
 """The two ends of the document machine. They only record what the index should hold; sync does the rest."""
 
-from posixpath import dirname
-
 from docweir import readers
 from docweir.errors import Hold
 from docweir.model.holds import HoldCode, Trait, has_trait
@@ -53,13 +51,17 @@ def hold(ports: Ports, work: Work, error: Hold | None = None) -> None:
 
 
 def _may_show_hidden_content(document: Document, earlier: Revision, held: Held) -> bool:
-    """Return whether an older reader made the revision from a file in which today's reader finds hidden content."""
+    """Return whether an older reader made the revision from a file in which today's reader finds hidden content.
+
+    It does not matter whether the older reader left something out too, because it may have found only a part.
+    """
     content = earlier.content
-    if content.reader_version >= readers.READER_VERSION or content.has_omissions:
+    if content.reader_version >= readers.READER_VERSION:
         return False
     if document.content:
-        has_same_bytes = dirname(document.content.blocks) == dirname(content.blocks)
-        return has_same_bytes and document.content.has_omissions
+        return document.content.has_omissions and document.content.file_hash == content.file_hash
+    if document.processing.omissions_in == content.file_hash:
+        return True
     is_same_file = document.source is not None and document.source.version == content.source_version
     return is_same_file and held.code in (HoldCode.NATIVE_HIDDEN, HoldCode.NO_TEXT)  # all of its text may be hidden
 

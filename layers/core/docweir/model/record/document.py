@@ -52,6 +52,7 @@ class Processing(BaseModel):
     since: float = 0  # when its execution last reported progress
     awaits: str | None = None  # what must let a new file in
     ticket: Ticket | None = None
+    omissions_in: str | None = None  # the file's hash, if it has hidden content that an older reader may have indexed
     parsing: Parsing | None = None
     content: Content | None = None  # once the file is read
     candidate: Revision | None = None  # what the gate passed

@@ -66,6 +66,7 @@ TRANSITIONS: dict[type[Event], Transition] = {
     access.OldTextKept: Transition(Step(RUNNING)),
     # The document machine
     processing.RollbackEnded: Transition(Step([READING])),
+    processing.OmissionsFound: Transition(Step([READING])),
     processing.ParserJobsPlanned: Transition(Step([READING, PARSING], [PARSING])),
     processing.ParserPolled: Transition(Step([PARSING])),
     processing.ParserWaitStarted: Transition(Step([PARSING])),

@@ -23,6 +23,16 @@ class RollbackEnded(Event):
 
 
 @dataclass(frozen=True)
+class OmissionsFound(Event):
+    """Our reader has left out content of a file, and the index has an older reader's text."""
+
+    file_hash: str
+
+    def edit(self, document: Document, now: float) -> None:
+        document.processing.omissions_in = self.file_hash
+
+
+@dataclass(frozen=True)
 class ParserJobsPlanned(Event):
     """Some pages need a parser."""
 
