@@ -14,7 +14,15 @@ from docweir.readers.containers.rtf_body import wrapped_html
 from docweir.readers.office.metafiles import metafile_text
 from tests.unit.readers import test_html
 from tests.unit.readers.fuzz import files, mutations
-from tests.unit.readers.office import binary_rules, test_binary_rules, test_metafiles, test_xlsb, xlsb_files
+from tests.unit.readers.office import (
+    binary_rules,
+    drawn,
+    samples,
+    test_binary_rules,
+    test_metafiles,
+    test_xlsb,
+    xlsb_files,
+)
 from tests.unit.readers.office.epub_files import epub
 from tests.unit.readers.test_containers import mail, zipped
 from tests.unit.readers.test_notebooks_and_transcripts import EVENT, notebook
@@ -28,6 +36,7 @@ TABLE = "<table><caption>A</caption><tr><th colspan=2>a<tr><td rowspan=2><h2>b</
 RULES = [rule for _, rules, _ in test_binary_rules.CASES.values() for rule in rules]
 RULES += [rule for rule, _ in test_binary_rules.DRAWN.values()]
 SAMPLES = {
+    "orders.xls": samples.sample("orders.xls"),
     "rules.xls": binary_rules.xls_file([17, 9041], RULES),
     "new-rules.xls": binary_rules.xls_file([17, 9041], RULES, is_new=True),
     "a.html": f"{FORMULA}{TABLE}{MARKUP}".encode(),
@@ -43,6 +52,8 @@ SAMPLES = {
     "a.vtt": b"WEBVTT\n\n1\n00:01.000 --> 00:02.000\n<v A>Fees<00:01.500>\n\n2\n00:02.000 --> 00:03.000\nB: yes\n",
 }
 PACKAGES = {
+    "orders.xlsx": drawn.orders(),
+    "orders.ods": samples.sample("orders.ods"),
     "rules.xlsb": binary_rules.xlsb_file([17, 9041], RULES),
     "new-rules.xlsb": binary_rules.xlsb_file([17, 9041], RULES, is_new=True),
     "a.epub": epub([f"{FORMULA}{TABLE}", '<p class="unseen">a</p><br/><p>b</p>'], '@import "book.css"; p {top:0}'),

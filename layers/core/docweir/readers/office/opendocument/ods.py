@@ -15,6 +15,7 @@ from docweir.readers.office.opendocument.text import (
     Text,
     is_hidden_shape,
     is_rectangle,
+    is_ticked,
     picture_fill,
     shape_fill,
 )
@@ -25,10 +26,12 @@ from docweir.readers.office.sheets.sheet import (
     MAX_COLUMNS,
     Area,
     Cover,
+    Drawing,
     Lines,
     Rule,
     Sheet,
     Style,
+    area_of,
 )
 from docweir.readers.office.word.reader import read_nodes
 from docweir.readers.tables import cell_text
@@ -36,7 +39,8 @@ from docweir.readers.tables import cell_text
 _STORED_VALUES = ("value", "date-value", "time-value", "boolean-value", "string-value")
 _PAGE_WORDS = 4
 _EMPTY_ROWS = 1000  # a file repeats its last empty row up to a million times
-_WHOLE = ("automatic-styles", "table-row", "table-column", "shapes", "conditional-format")  # read with all inside
+# These are read with all that is inside them.
+_WHOLE = ("automatic-styles", "table-row", "table-column", "shapes", "conditional-format", "forms")
 
 
 def read_ods(package: Package, shared: Element) -> Extraction:
@@ -59,6 +63,7 @@ class _Workbook:
         self._row = 1
         self._cell_styles: dict[str | None, Style] = {}
         self._shapes: list[tuple[Element, int, int]] = []  # each with the row and the column that it is measured from
+        self._tick_boxes: dict[str | None, Element] = {}  # by their ids
         self._column_styles: list[str | None] = []
         self._ruled: dict[str | None, dict[int, list[Area]]] = {}  # where styles with conditions are, by column
         self._groups: list[bool] = []  # for each open group of rows or columns, whether it is collapsed
@@ -76,6 +81,7 @@ class _Workbook:
                 self._groups.append(attributes.get("display") == "false")
             elif tag == "table" and has_ended:
                 self._sheet.covers += self._covers()
+                self._add_tick_boxes()
                 self._sheet.rules = self._sheet.rules or list(self._rules_of_styles())
                 yield self._sheet
             elif tag == "table":
@@ -133,8 +139,12 @@ class _Workbook:
                 )
                 self._row += repeats
             case "shapes":
-                sheet.drawings += read_nodes(self._text.nodes(element), sheet.unread, sheet.place)
+                sheet.drawings.append(Drawing(read_nodes(self._text.nodes(element), sheet.unread, sheet.place)))
                 self._shapes += [(shape, 1, 1) for shape in element]
+            case "forms":
+                self._tick_boxes = {
+                    each.get("id"): each for each in element.iter() if each.tag in ("checkbox", "radio")
+                }
             case "conditional-format":
                 sheet.rules += self._rules.listed(element)
 
@@ -200,8 +210,23 @@ class _Workbook:
                 text = cell_text(read_nodes(self._text.nodes(child), sheet.unread, sheet.place))
                 sheet.comments.append(((row, column), text))
             elif child.tag in SHAPES:
-                sheet.drawings += read_nodes(self._text.nodes([child]), sheet.unread, sheet.place)
+                blocks = read_nodes(self._text.nodes([child]), sheet.unread, sheet.place)
+                sheet.drawings.append(Drawing(blocks, _tied_cells(child, row, column)))
                 self._shapes.append((child, row, column))
+            elif child.tag == "control":
+                self._shapes.append((child, row, column))
+
+    def _add_tick_boxes(self) -> None:
+        rows, columns = self._sheet.rows, self._sheet.columns
+        for shape, row, column in self._shapes:
+            control = self._tick_boxes.get(shape.get("control", ""))
+            if control is None or is_hidden_shape(shape):
+                continue
+            x, y, height = (points(shape.get(name)) for name in ("x", "y", "height"))
+            top, bottom, left = rows.position(row, y), rows.position(row, y + height), columns.position(column, x)
+            if row > 1 and row in rows.hidden:  # the box is hidden with the cell that holds it
+                top = bottom = row
+            self._sheet.add_tick_box(top, bottom, left, is_ticked(control), control.get("label", ""))
 
     def _covers(self) -> Iterator[Cover]:
         """Yield the shapes that hide cells. Where one ends is known only after the last row."""
@@ -231,6 +256,12 @@ class _Workbook:
                 self._ruled[name] = {}
             self._cell_styles[name] = Style.of(look, None)
         return self._cell_styles[name]
+
+
+def _tied_cells(shape: Element, row: int, column: int) -> Area:
+    """Return the cells from the one that holds a shape to the one where the shape ends, if the file names that."""
+    end = area_of(shape.get("end-cell-address", "").rpartition(".")[2])
+    return Area(row, column, max(end.bottom, row), max(end.right, column))
 
 
 def _extend(areas: list[Area], row: int, column: int) -> None:

@@ -201,8 +201,7 @@ class Text:
             control = self._controls.get(element.get("control"), element)
             if control.tag not in ("checkbox", "radio"):
                 return "" if control.tag == "password" else control.get("current-value", "")
-            is_ticked = control.get("current-state") == "checked" or is_true(control.get("current-selected"))
-            return f" {tick_box(is_ticked)} {control.get('label', '')} "
+            return f" {tick_box(is_ticked(control))} {control.get('label', '')} "
         settings = [(each.get("name"), each.get("value", "")) for each in element]
         if element.get("type", "").endswith("FORMCHECKBOX"):
             return tick_box(("Checkbox_Checked", "true") in settings)
@@ -326,6 +325,10 @@ def _is_hidden_section(section: Element) -> bool:
         return display == "none"
     # LibreOffice saves the outcome of the condition. Without that, only a constant one can be judged.
     return section.get("is-hidden", section.get("condition", "").rpartition(":")[2].strip()) in _ALWAYS
+
+
+def is_ticked(control: Element) -> bool:
+    return control.get("current-state") == "checked" or is_true(control.get("current-selected"))
 
 
 def is_hidden_shape(shape: Element) -> bool:

@@ -22,7 +22,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
     book = Extraction([])
     cells = 0
     for sheet in sheets:
-        has_content = sheet.cells or sheet.drawings or sheet.comments
+        has_content = sheet.cells or sheet.comments or sheet.tick_boxes or any(each.blocks for each in sheet.drawings)
         if sheet.is_hidden and (not has_content or hidden.leave_out("hidden sheets", sheet.place)):
             continue
         blocks = _blocks(sheet)
@@ -37,6 +37,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
 def _blocks(sheet: Sheet) -> list[Block]:
     apply_rules(sheet)
     _write_formatted(sheet)
+    _write_tick_boxes(sheet)
     rows, columns = _drop_hidden_lines(sheet)
     drop_covered_cells(sheet)
     for (row, column), address in sheet.links.items():
@@ -45,11 +46,18 @@ def _blocks(sheet: Sheet) -> list[Block]:
             sheet.cells[row][column] = type(text)(linked(text, address))
     blocks = sheet_blocks(_grid(sheet, rows, columns))
     blocks += [Block("paragraph", text) for text in dict.fromkeys(sheet.margins) if text]
-    blocks += sheet.drawings
+    for drawn, area in sheet.drawings:
+        is_shrunk = area and (_has_all(rows, area.top, area.bottom) or _has_all(columns, area.left, area.right))
+        if not (drawn and is_shrunk and hidden.leave_out("shapes in hidden rows or columns", sheet.place)):
+            blocks += drawn
     for (row, column), text in sheet.comments:
         if row not in rows and column not in columns and text.strip():
             blocks.append(Block("paragraph", f"Comment on {column_letters(column)}{row}: {tidy(text)}"))
     return blocks
+
+
+def _has_all(lines: set[int], first: int, last: int) -> bool:
+    return all(line in lines for line in range(first, max(first, last) + 1))
 
 
 def _write_formatted(sheet: Sheet) -> None:
@@ -64,6 +72,17 @@ def _write_formatted(sheet: Sheet) -> None:
             sheet.cells[row][column] = Bold(text) if all(run.look.is_bold for run in runs) else text
         else:
             del sheet.cells[row][column]
+
+
+def _write_tick_boxes(sheet: Sheet) -> None:
+    """Put each tick box into the cell under it, so that it is read with its row."""
+    for (row, column), text in sheet.tick_boxes:
+        merged = next((area for area in sheet.merges if area.holds(row, column)), None)
+        row, column = (merged.top, merged.left) if merged else (row, column)
+        cells = sheet.cells.setdefault(row, {})
+        own = cells.get(column, "")
+        # A box with no label stands before the words of its cell. A box with a label answers them.
+        cells[column] = tidy(f"{text} {own}" if len(text) == 1 else f"{own} {text}")
 
 
 def _drop_hidden_lines(sheet: Sheet) -> tuple[set[int], set[int]]:

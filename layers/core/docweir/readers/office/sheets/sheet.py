@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
+from math import ceil, floor
 from typing import NamedTuple
 
 from docweir.model.blocks import Block
-from docweir.model.marks import tidy
+from docweir.model.marks import TICKED, UNTICKED, tidy
 from docweir.readers import limits
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import PLAIN, Look, Run, why_unseen
@@ -24,6 +25,7 @@ MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 POINTS_PER_CHARACTER = 5.25  # Excel gives a column's width in characters
 
 _USUAL_HEIGHT, _USUAL_WIDTH = 15, 48  # points
+_TO_THE_SIGN = 0.1  # of a column: a tick box's sign stands a little inside its frame
 _LONGEST_REACH = 2000  # lines that a shape's offset or size is followed over
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})?\$?(\d{1,7})?")
@@ -121,6 +123,13 @@ class Cover(NamedTuple):
     is_blank: bool  # it shows nothing of its own, so it is there to hide something
 
 
+class Drawing(NamedTuple):
+    """The text of a shape or a chart."""
+
+    blocks: list[Block]
+    area: Area | None = None  # the cells that it is tied to. It shrinks to nothing if they are hidden
+
+
 @dataclass
 class Lines:
     """The state of a sheet's rows, or of its columns. Sizes are in points."""
@@ -150,6 +159,10 @@ class Lines:
             offset -= size
         return line + _LONGEST_REACH
 
+    def share(self, line: int, offset: float) -> float:
+        """Return how much of one row or column `offset` points are, from 0 to 1."""
+        return min(max(offset, 0) / self.sizes.get(line, self.usual_size), 1)
+
     def hidden_by_hand(self) -> set[int]:
         """Return the hidden rows or columns that are in no collapsed group. A group opens at a click, so it is read."""
         by_hand = set(self.hidden)
@@ -178,7 +191,8 @@ class Sheet:
     covers: list[Cover] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)
     comments: list[tuple[Place, str]] = field(default_factory=list)
-    drawings: list[Block] = field(default_factory=list)
+    drawings: list[Drawing] = field(default_factory=list)
+    tick_boxes: list[tuple[Place, str]] = field(default_factory=list)  # each with its sign and its label
     margins: list[str] = field(default_factory=list)  # page headers and footers
     cells: dict[int, dict[int, str]] = field(default_factory=dict)  # by row, then column
     formatted: dict[Place, tuple[list[Run], str]] = field(default_factory=dict)  # runs and fill, still to be written
@@ -220,6 +234,11 @@ class Sheet:
         if any(run.text.strip() for run in runs):
             self.formatted[row, column] = runs, fill
             self._put(row, column, "")
+
+    def add_tick_box(self, top: float, bottom: float, left: float, is_ticked: bool, label: str) -> None:
+        """Add a tick box to the cell under its sign. Its edges are as `Lines.position` gives them."""
+        place = floor((top + bottom) / 2), floor(left + _TO_THE_SIGN)
+        self.tick_boxes.append((place, tidy(f"{TICKED if is_ticked else UNTICKED} {label}")))
 
     def _put_shown(self, row: int, column: int, text: str, style: Style) -> None:
         if style.is_plain:
@@ -265,6 +284,11 @@ def margin_text(stored: str) -> str:
 def top_left(areas: tuple[Area, ...]) -> Place:
     """Return the cell for which Excel writes the condition of a rule with these areas."""
     return min((area.top for area in areas), default=1), min((area.left for area in areas), default=1)
+
+
+def cells_under(top: float, left: float, bottom: float, right: float) -> Area:
+    """Return the cells that a shape touches. Its edges are as `Lines.position` gives them."""
+    return Area(floor(top), floor(left), max(ceil(bottom) - 1, floor(top)), max(ceil(right) - 1, floor(left)))
 
 
 def wrapped(row: int, column: int) -> Place:

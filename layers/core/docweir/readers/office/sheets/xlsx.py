@@ -25,13 +25,14 @@ from docweir.readers.office.sheets.sheet import (
     column_number,
     margin_text,
 )
-from docweir.readers.office.sheets.xlsx_covers import covers_in
+from docweir.readers.office.sheets.xlsx_drawings import add_drawings
 from docweir.readers.office.sheets.xlsx_rules import rules_in
 from docweir.readers.office.sheets.xlsx_styles import Styles
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
 _SETTINGS |= {"picture", "customSheetView"}
 _PALE_STYLE = re.compile(r"TableStyle(?:Light\d+|Medium[1-7])")  # their rows are white or nearly white
+_HAS_CONTROL = re.compile(rb"""ObjectType=["'](?!Note)""")
 _NO_STYLE = Style()
 _BOOLEANS = {"0": "FALSE", "1": "TRUE"}
 
@@ -159,11 +160,15 @@ class _Workbook:
 
 
 def add_related_parts(sheet: Sheet, package: Package, part: str, theme: dict[str, str]) -> None:
-    """Add the sheet's drawings, and the filters and the styles of its tables."""
+    """Add the sheet's drawings and controls, and the filters and the styles of its tables."""
     for drawing in package.related(part, "drawing"):
-        drawings, root = Drawings(package, drawing, sheet.place, theme), package.xml(drawing)
-        sheet.drawings += drawings.blocks(root)
-        sheet.covers += covers_in(root, drawings, sheet)
+        add_drawings(sheet, package.xml(drawing), Drawings(package, drawing, sheet.place, theme))
+    for controls in package.related(part, "vmlDrawing"):
+        markup = package.read(controls) if controls in package else b""
+        if _HAS_CONTROL.search(markup):
+            from docweir.readers.office.sheets.xlsx_controls import add_controls  # few files need its parser
+
+            add_controls(sheet, markup)
     for table in [*package.related(part, "table"), *package.related(part, "pivotTable")]:
         if table.endswith(".xml") and table in package:
             root = package.xml(table)

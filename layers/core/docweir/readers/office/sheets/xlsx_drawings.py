@@ -1,25 +1,46 @@
-"""Find the shapes and the pictures that hide cells in an XLSX or an XLSB."""
+"""Read the drawings of an XLSX or an XLSB: their text, and the shapes and pictures that hide cells."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from docweir.readers.office.colours import NO_COLOUR, is_known
 from docweir.readers.office.drawings import Drawings, is_hidden_shape
+from docweir.readers.office.package import chosen
 from docweir.readers.office.runs import is_redaction_label
-from docweir.readers.office.sheets.sheet import Cover, Lines, Sheet
+from docweir.readers.office.sheets.sheet import Area, Cover, Drawing, Lines, Sheet
 
 _UNITS_PER_POINT = 12_700
 
 
-def covers_in(root: Element, drawings: Drawings, sheet: Sheet) -> Iterator[Cover]:
-    for anchor in root:
+def add_drawings(sheet: Sheet, root: Element, drawings: Drawings) -> None:
+    for anchor in _anchors(root):
+        sheet.drawings.append(Drawing(list(drawings.blocks(anchor)), _tied_cells(anchor)))
         for shape in anchor:
             fill = _opaque_fill(shape, drawings)
             if fill:
                 top, bottom = _edges(anchor, sheet.rows, "row", "y")
                 left, right = _edges(anchor, sheet.columns, "col", "x")
                 text = "".join(each.text or "" for each in shape.iter("t"))
-                yield Cover(top, left, bottom, right, is_known(fill) and is_redaction_label(text))
+                sheet.covers.append(Cover(top, left, bottom, right, is_known(fill) and is_redaction_label(text)))
+
+
+def _anchors(root: Element) -> Iterator[Element]:
+    """Yield the elements that each hold one shape and its place."""
+    for child in root:
+        for anchor in chosen(child) if child.tag == "AlternateContent" else [child]:
+            if anchor.find(".//compatExt") is None:  # such a shape is only a hidden copy of a control
+                yield anchor
+
+
+def _tied_cells(anchor: Element) -> Area | None:
+    """Return the cells between a shape's two corners, or None if the shape has a size of its own."""
+    if anchor.find("to") is None:
+        return None
+    top, left = (int(anchor.findtext(f"from/{name}", "0")) + 1 for name in ("row", "col"))
+    bottom, right = (int(anchor.findtext(f"to/{name}", "0")) for name in ("row", "col"))
+    # With no offset, the shape ends where its last row or column starts.
+    down, across = (int(anchor.findtext(f"to/{name}Off", "0")) > 0 for name in ("row", "col"))
+    return Area(top, left, bottom + down, right + across)
 
 
 def _opaque_fill(shape: Element, drawings: Drawings) -> str:
