@@ -29,6 +29,7 @@ def test_text_reads_the_same_in_any_usual_encoding(read, text, encoding):
     [
         ("café".encode() + b"\x92s", "café’s"),
         ("\ufeffПривет".encode() + b"\xa0!", "Привет\xa0!"),
+        ("Done 😀 it".encode() + b"\x92s fine", "Done 😀 it’s fine"),
         ("東京の会議".encode() + b"\x85", "東京の会議…"),
         (
             "Die Größe der Tür für die Küche ist zu prüfen. ".encode("cp1252") + "Grüß".encode(),
@@ -72,8 +73,10 @@ def test_mail_is_read_as_mail_programs_read_its_charset(read, charset, body, tex
         ("core.fsyncMethod = batch 不支持本平台", "gbk"),
         ("WiiWare 捆绑包", "gbk"),
         ("id;text;amount\n0;Ar naudoti HTTP tarpinį serverį visiems protokolams.;", "cp1257"),
+        ("NIEPRAWIDŁOWA SEKCJA", "cp1250"),
+        ("このプロセッサはラージページをサポートしていません", "cp932"),
     ],
-    ids=["lithuanian", "table-with-a-sign", "chinese-like-utf8", "chinese-like-korean", "lithuanian-like-spanish"],
+    ids=["lithuanian", "sign", "like-utf8", "like-korean", "like-spanish", "capitals", "katakana"],
 )
 def test_text_with_few_telling_letters_is_never_misread(read, text, encoding):
     try:
@@ -109,9 +112,10 @@ def test_a_table_of_mostly_figures_reads_in_its_code_page(read, words, encoding)
         ("Требует действия", "cp1251"),
         ("Μέγεθος ομάδων", "cp1253"),
         ("Kısıtlı yazılımlar", "cp1254"),
-        ("PDF ドキュメント", "cp932"),
+        ("Er sagte „groß“ und ging", "cp1252"),
+        ('"9"は"PR"の前になければなりません;4176\n1;xgettext は検索するキーワードがなければ動きません', "cp932"),
+        ("CAFÉ’S menu costs £5", "cp1252"),
         ("timestamptzの範囲外です", "cp932"),
-        ("Slack 空间共计：", "gbk"),
         ("氏名,金額\n山田太郎,100", "cp932"),
     ],
 )
@@ -126,6 +130,13 @@ def test_lone_accents_are_not_read_as_another_script(held, text, encoding):
     assert held("a.txt", text.encode(encoding)).code == "unknown-encoding"
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Vybraný odkaz", "cp1250"), ("TIOCSCTTY 失敗", "big5"), ("Slack 空间共计：", "gbk")]
+)
+def test_one_word_in_another_code_page_is_not_enough(held, text, encoding):
+    assert "too few words" in held("a.txt", text.encode(encoding)).reason
+
+
 def test_a_short_line_that_may_be_french_or_czech_is_held(held):
     assert held("a.txt", "Genève".encode("cp1252")).code == "unknown-encoding"
 
@@ -136,4 +147,9 @@ def test_a_stray_byte_is_read_even_if_no_code_page_fits_the_file(read):
 
 def test_two_encodings_that_fit_equally_well_are_both_named(held):
     text = "Η παράδοση των προϊόντων γίνεται μέσα σε τρεις εργάσιμες ημέρες: 5Ά1"
-    assert "iso8859-7 or in cp1253" in held("a.txt", text.encode("cp1253")).reason
+    assert "cp1253 or in iso8859-7" in held("a.txt", text.encode("cp1253")).reason
+
+
+def test_a_page_that_declares_its_charset_wrongly_is_read_as_utf8(read):
+    data = '<meta charset="iso-8859-1"><p>Größe für'.encode() + b"\x92s"
+    assert texts(read("a.html", data)) == ["Größe für’s"]

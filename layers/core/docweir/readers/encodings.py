@@ -1,4 +1,4 @@
-"""Find the encoding of a text. chardet guesses the encoding, and a doubtful guess holds the file."""
+"""Find the encoding of a text. chardet guesses it, and guesses that disagree hold the file."""
 
 import codecs
 import re
@@ -19,24 +19,14 @@ _USUAL = (
 )
 # As in browsers and mail programs, these labels stand for the larger sets of Windows.
 _MEANT = {"ascii": None, "iso8859-1": "cp1252", "iso8859-9": "cp1254", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
-# What text in another code page turns into when it is read as Windows-1252, and Western text never has.
-_NOT_WESTERN = re.compile(
-    r"[ðþýÐÞÝ\ufffd]"  # an Icelandic letter in place of a Turkish or Baltic one, or an unused byte
-    r"|[‚ƒ][^\0-\x7f]"  # a Japanese syllable
-    r"|[A-Za-zÀ-ÿ][¡-¨¬¯±²³¶¸¹¼-¿][a-zß-ÿ]"  # a sign inside a word
-    r"|[^\0-\x7f]{2}(?:[À-ÿ][^\0-\x7f]|[^\0-\x7f][À-ÿ])"  # a word without one plain letter
-)
-_FIGURES_AND_PUNCTUATION = re.compile(rb"[\0-?]+")  # no usual code page has these bytes inside a letter
-_LONE_SIGN = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80-\xbf\xd7](?![A-Za-z\x80-\xff])")
-_MORE_THAN_AN_ACCENT = re.compile(rb"[\0\x1b\x80-\xbf]|[\xc0-\xff]{2}")  # every other script needs these
-_LATIN_9_EURO = b"\xa4"
-_STRAY_BYTE = "[\udc80-\udcff]"  # as "surrogateescape" shows it
-_OTHER_SCRIPT = "[^\0-\u017f\u2000-\u2122\udc80-\udcff]"  # not a Latin letter, punctuation or a currency sign
-_TWO_STRAY_BYTES = re.compile(_STRAY_BYTE * 2)
-_STRAY_BYTE_BESIDE_OTHER_SCRIPT = re.compile(f"{_STRAY_BYTE}{_OTHER_SCRIPT}|{_OTHER_SCRIPT}{_STRAY_BYTE}")
-_CONTROL_CODE = re.compile("[\x80-\x9f]")
-
-_Guesses = list[chardet.DetectionDict]
+# Bytes can be valid UTF-8 by chance, as ß“ is. Then another script stands beside a Latin letter or a stray byte.
+_OTHER_SCRIPT, _LATIN_OR_STRAY = r"(?:[\u0234-\u1fff]|[^\W\0-\u0233])", "[A-Za-z\udc80-\udcff]"
+_UTF8_BY_CHANCE = re.compile(f"{_OTHER_SCRIPT}{_LATIN_OR_STRAY}|{_LATIN_OR_STRAY}{_OTHER_SCRIPT}")
+# Figures, punctuation, and signs that stand alone. chardet would take the £ of a price for a Polish letter.
+_BETWEEN_WORDS = re.compile(rb"[\0-?]+|(?<![@-\xff])[\x80-\xbf\xd7](?![@-\xff])")
+_RARELY_WESTERN = re.compile("[ðþýÐÞÝ‚ƒ]")  # Turkish, Baltic, Czech and Japanese letters, if read as Windows-1252
+_NOT_TEXT = re.compile("[\x80-\x9f\ufffd]")
+_STRAY_BYTES = "docweir-stray-bytes"
 
 
 def decode_by_guess(data: bytes, label: str | None) -> str:
@@ -46,160 +36,96 @@ def decode_by_guess(data: bytes, label: str | None) -> str:
     """
     known = lookup_encoding(label or "")
     declared = _MEANT.get(known or "", known)
-    guesses = _guesses(data, declared)
+    guesses = _guesses(data, (declared, "utf-8") if declared else _USUAL)
     encoding = guesses[0]["encoding"] or declared
-    if encoding in ("utf-8", "utf-8-sig") or (not declared and _is_utf8_with_stray_bytes(data, guesses[0])):
+    # A byte order mark, a <meta charset> or the look of UTF-16 or of binary data leaves one confident guess.
+    is_known = bool(declared) or (len(guesses) == 1 and _is_confident(guesses[0]))
+    may_be_utf8 = not is_known or (not declared and encoding == "cp1252")  # many pages declare Latin-1 wrongly
+    if encoding in ("utf-8", "utf-8-sig") or (may_be_utf8 and _is_mostly_utf8(data)):
         return data.decode("utf-8-sig", _STRAY_BYTES)
+    if not is_known:
+        return _agreed_text(data, guesses[0])
     if not encoding:
         raise unsupported("binary data of an unknown kind")
-    if declared:
-        return data.decode(encoding, "replace")
-    has_two_encodings = _has_garbled_utf8(data)
-    if has_two_encodings and encoding == "cp1252" and not _NOT_WESTERN.search(data.decode("utf-8", _STRAY_BYTES)):
-        return data.decode("utf-8", _STRAY_BYTES)
-    encoding = _trusted_encoding(data, guesses)
-    if has_two_encodings and encoding == "cp1252":
-        raise _unknown_encoding("seems to be written in two encodings")
     try:
-        return data.decode(encoding)
+        return data.decode(encoding, "replace" if declared else "strict")
     except UnicodeDecodeError as error:
         raise damaged(f"The text has a broken character at byte {error.start:,}.") from None
 
 
-def _guesses(data: bytes, declared: str | None = None) -> _Guesses:
+def _guesses(data: bytes, encodings: tuple[str, ...]) -> list[chardet.DetectionDict]:
     """Return chardet's guesses, the best first."""
     return chardet.detect_all(
         data,
         ignore_threshold=True,
         max_bytes=len(data) + 1,
-        include_encodings=(declared, "utf-8") if declared else _USUAL,
-        no_match_encoding=declared,
+        include_encodings=encodings,
+        no_match_encoding=None,
         prefer_superset=True,
         compat_names=False,
     )
 
 
-def _is_confident(guess: chardet.DetectionDict) -> bool:
-    return guess["confidence"] > chardet.MINIMUM_THRESHOLD
-
-
-def _trusted_encoding(data: bytes, guesses: _Guesses) -> str:
-    """Return the encoding of text that does not declare one. Raises Hold if the text does not show it."""
-    if not _is_confident(guesses[0]):
-        for_words = _confident_guesses_for_words(data)
-        if for_words and not _reads_as_guessed(data, "cp1252", for_words) and _is_western(data):
-            raise _unknown_encoding(f"could be in cp1252 or in {for_words[0]['encoding']}, which read differently")
-        guesses = for_words or guesses
-    best = guesses[0]
-    encoding = best["encoding"] or ""
-    is_from_statistics = len(guesses) > 1  # a byte order mark or a <meta charset> leaves one guess
-    # ISO 8859-15 is rare, and has œ where Windows-1252 has ½. So only its euro sign, or œ in a word, shows it.
-    if encoding == "iso8859-15" and is_from_statistics and _LATIN_9_EURO not in data and _may_be_western(data):
-        return "cp1252"
-    if not _is_confident(best):
-        if _is_western(data):
-            return "cp1252"
-        if not _is_clearly_in(data, encoding):
-            raise _unknown_encoding("has too few words to show which encoding it is in")
-    has_only_accents = not _MORE_THAN_AN_ACCENT.search(data)
-    if is_from_statistics and has_only_accents and re.search(_OTHER_SCRIPT, data.decode(encoding, "replace")):
-        raise _unknown_encoding(f"could be in {encoding} or have Latin letters with accents")
-    rival = _equal_rival(data, guesses)
-    if rival:
-        raise _unknown_encoding(f"could be in {encoding} or in {rival}, which read differently")
-    return encoding
-
-
-def _may_be_western(data: bytes) -> bool:
-    return not _NOT_WESTERN.search(data.decode("cp1252", "replace"))
-
-
-def _is_western(data: bytes) -> bool:
-    """Return whether short text is in Windows-1252. That is the usual code page, so a weak guess is enough."""
-    words = _LONE_SIGN.sub(b" ", data)  # chardet may take the £ of a price for a Polish letter
-    if not _may_be_western(data):
-        return False
-    for guess in _guesses(words):  # each guess that beats Windows-1252 must give the same text
-        if not _reads_as_guessed(words, "cp1252", [guess]):
-            return False
-        if guess["encoding"] == "cp1252":
-            break
-    return True
-
-
-def _is_clearly_in(data: bytes, encoding: str) -> bool:
-    """Return whether the bytes are clearly in this encoding, although chardet's confidence is low.
-
-    It is always False for Windows-1252, which `_is_western` checks.
-    """
-    if _may_be_western(data) or encoding == "cp1252":
-        return False  # chardet often takes "Genève" for the Czech "Genčve"
-    # English words and figures sway the guess. It must stay the same without them.
-    words = [word for word in _FIGURES_AND_PUNCTUATION.split(data) if not word.isascii()]
-    guesses = _guesses(b" ".join(words))
-    text = data.decode(encoding, "replace")
-    as_chinese = data.decode("gb2312", "replace")
-    could_be_chinese = encoding != "gb18030" and len(text) < len(data) and "\ufffd" not in as_chinese
-    if could_be_chinese and not _is_confident(guesses[0]):
-        return False  # a Chinese word or two can look more like Korean or Japanese
-    return _reads_as_guessed(data, encoding, guesses) and not _is_garbled(text)
-
-
-def _reads_as_guessed(data: bytes, encoding: str, guesses: _Guesses) -> bool:
-    """Return whether the encoding gives the same text as the best guess."""
-    guessed = guesses[0]["encoding"]
-    return guessed is not None and data.decode(guessed, "replace") == data.decode(encoding, "replace")
-
-
-def _confident_guesses_for_words(data: bytes) -> _Guesses:
-    """Return chardet's guesses for the text without its numbers and punctuation, or [] if they are not confident.
-
-    Numbers lower chardet's confidence in a table.
-    """
-    guesses = _guesses(_FIGURES_AND_PUNCTUATION.sub(b" ", data))
-    return guesses if _is_confident(guesses[0]) else []
-
-
-def _equal_rival(data: bytes, guesses: _Guesses) -> str | None:
-    """Return an encoding that chardet rates as highly as its best guess, but that gives another text."""
-    best, *others = guesses
-    for other in others:
-        if other["confidence"] == best["confidence"] and other["encoding"] and best["encoding"]:
-            text = data.decode(other["encoding"], "replace")
-            if not _CONTROL_CODE.search(text) and text != data.decode(best["encoding"], "replace"):
-                return other["encoding"]
-    return None
-
-
-def _unknown_encoding(cause: str) -> Hold:
-    reason = f"The text is not valid UTF-8, and {cause}."
-    return Hold(HoldCode.UNKNOWN_ENCODING, reason, 'Save it as UTF-8, which Excel calls "CSV UTF-8".')
-
-
-def _is_utf8_with_stray_bytes(data: bytes, guess: chardet.DetectionDict) -> bool:
+def _is_mostly_utf8(data: bytes) -> bool:
     """Return whether the text is UTF-8 with some bytes from Windows-1252, as a paste or an old tool leaves them."""
-    encoding = guess["encoding"] or "cp1252"
-    is_binary = not guess["encoding"] and _is_confident(guess)
-    if is_binary or encoding == "ascii" or encoding.startswith("utf-"):
-        return False
     valid = data.decode("utf-8", "ignore")
-    utf8_characters = len(valid) - len(valid.encode("ascii", "ignore"))
+    characters = len(valid) - len(valid.encode("ascii", "ignore"))
     stray_bytes = len(data) - len(valid.encode())
-    if not utf8_characters or utf8_characters < stray_bytes:
-        return False
-    # A few words of Chinese, Japanese, Korean or Thai can look like UTF-8 by chance.
-    marked = data.decode("utf-8", "surrogateescape")
-    if utf8_characters == stray_bytes and _STRAY_BYTE_BESIDE_OTHER_SCRIPT.search(marked):
-        return False
-    is_two_byte = len(data.decode(encoding, "replace")) < len(data)
-    has_broken_pair = _TWO_STRAY_BYTES.search(marked) is not None
-    is_surely_shift_jis = encoding == "cp932" and _is_confident(guess)
-    return not (is_two_byte and has_broken_pair) and not is_surely_shift_jis
+    return characters >= 2 * stray_bytes or (characters >= stray_bytes and _has_utf8(data))
 
 
-def _has_garbled_utf8(data: bytes) -> bool:
-    """Return whether Windows-1252 text has UTF-8 in it, as when two programs wrote to one file."""
-    return not data.decode("utf-8", "ignore").isascii() and _is_garbled(data.decode("cp1252", "replace"))
+def _has_utf8(data: bytes) -> bool:
+    """Return whether some characters were written in UTF-8."""
+    if data.decode("utf-8", "ignore").isascii():
+        return False
+    return not _UTF8_BY_CHANCE.search(data.decode("utf-8", "surrogateescape"))
+
+
+def _agreed_text(data: bytes, guess: chardet.DetectionDict) -> str:
+    """Return the text of a file in an old code page. Raises Hold unless its words point to one reading."""
+    words = _BETWEEN_WORDS.split(data)
+    telling_words = list(dict.fromkeys(word for word in words if not word.isascii()))
+    scores = _scores(words)
+    western = data.decode("utf-8", _STRAY_BYTES) if _has_utf8(data) else data.decode("cp1252", "replace")
+    # Windows-1252 is the usual code page. It needs no more proof if no better guess reads a word differently.
+    rivals = {name for name, score in scores.items() if score >= scores.get("cp1252", 0)}
+    if data.isupper():  # chardet knows little about capitals
+        rivals |= {"cp1250", "cp1257"}
+    if len(_readings(b" ".join(telling_words), {"cp1252", *rivals})) == 1 and _looks_western(western):
+        return western
+    encodings = _best(scores)
+    has_a_word = any(len(word) > 1 for word in telling_words)  # a French à alone is also a Russian word
+    is_sure = has_a_word and _is_confident(guess) and guess["encoding"] in encodings
+    if not is_sure:  # then each half of the words must show the encoding by itself
+        if len(telling_words) < 2 or western in _readings(data, encodings):
+            raise _unknown_encoding("has too few words to show which encoding it is in")
+        encodings |= _best(_scores(telling_words[::2])) | _best(_scores(telling_words[1::2]))
+    texts = _readings(data, encodings)
+    if len(texts) > 1:
+        raise _unknown_encoding(f"could be in {' or in '.join(sorted(encodings))}, which read differently")
+    if not texts or (not is_sure and _is_garbled(*texts)):
+        raise _unknown_encoding("fits no usual encoding")
+    return western if texts == _readings(data, {"cp1252"}) else texts.pop()
+
+
+def _scores(words: list[bytes]) -> dict[str, float]:
+    """Return chardet's confidence in each encoding that these words may be in."""
+    guesses = _guesses(b" ".join(words), tuple(name for name in _USUAL if not name.startswith("utf")))
+    return {guess["encoding"] or "ascii": guess["confidence"] for guess in guesses}
+
+
+def _best(scores: dict[str, float]) -> set[str]:
+    return {name for name, score in scores.items() if score == max(scores.values())}
+
+
+def _readings(data: bytes, encodings: set[str]) -> set[str]:
+    """Return the different texts that these encodings give."""
+    texts = {data.decode(encoding, "replace") for encoding in encodings}
+    return {text for text in texts if not _NOT_TEXT.search(text)}
+
+
+def _looks_western(text: str) -> bool:
+    return not _NOT_TEXT.search(text) and not _RARELY_WESTERN.search(text) and not _is_garbled(text)
 
 
 def _is_garbled(text: str) -> bool:
@@ -208,10 +134,18 @@ def _is_garbled(text: str) -> bool:
     return is_bad(text)
 
 
+def _is_confident(guess: chardet.DetectionDict) -> bool:
+    return guess["confidence"] > chardet.MINIMUM_THRESHOLD
+
+
+def _unknown_encoding(cause: str) -> Hold:
+    reason = f"The text is not valid UTF-8, and {cause}."
+    return Hold(HoldCode.UNKNOWN_ENCODING, reason, 'Save it as UTF-8, which Excel calls "CSV UTF-8".')
+
+
 def _read_stray_byte(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-_STRAY_BYTES = "docweir-stray-bytes"
 codecs.register_error(_STRAY_BYTES, _read_stray_byte)

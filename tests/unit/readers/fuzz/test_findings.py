@@ -139,10 +139,10 @@ def test_a_pound_sign_is_not_read_as_a_polish_letter(read):
     assert table.rows[1:] == [["Tea", "£1.50"], ["Jam", "£2.75"]]
 
 
-def test_a_doubtful_encoding_is_not_guessed(read):
+def test_figures_do_not_sway_the_encoding(read):
     data = "".join(f"{n},{'Ely' if n % 9 else 'Köln'},{n * 7919}\n" for n in range(40)).encode("cp1252")  # not Big5
-    with pytest.raises(Hold, match=r"^unknown-encoding.*UTF-8"):
-        read("a.csv", data)
+    (table,) = read("a.csv", data).blocks
+    assert table.rows[9] == ["9", "Köln", "71271"]
 
 
 @pytest.mark.parametrize(
