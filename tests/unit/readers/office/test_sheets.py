@@ -1,5 +1,6 @@
 """XLSX, XLS, XLSB and ODS."""
 
+import struct
 from datetime import date
 
 import openpyxl
@@ -11,7 +12,9 @@ from openpyxl.styles.colors import Color
 from openpyxl.worksheet.table import Table, TableStyleInfo
 
 from docweir.readers.office.sheets.number_formats import displayed
+from docweir.readers.tables import cell_text
 from tests.unit.readers.fuzz.files import xlsx
+from tests.unit.readers.office.binary_rules import xls_with
 from tests.unit.readers.office.samples import sample, texts
 
 WORKBOOKS = ["workbook.xlsx", "workbook.xls", "workbook.ods"]
@@ -187,3 +190,44 @@ def test_bold_names_part_two_tables_of_words(read):
 def test_a_crossed_out_cell_says_so(sheet, rows):
     sheet["B2"].font = Font(strike=True)
     assert rows()[1][1] == f"[struck out: {STOCK[1][1]}]"
+
+
+SCIENTIFIC = [
+    ("12345", "0.00E+00", "1.23E+04"),
+    ("12345", "##0.0E+0", "12.3E+3"),
+    ("0.00125", "0.0E+00", "1.3E-03"),
+    ("9.996", "0.00E+00", "1.00E+01"),
+    ("0", "0.00E+00", "0.00E+00"),
+    ("3.7477917436899901E-22", "0.0000000000000000E+00", "3.7477917436899900E-22"),
+]
+
+
+@pytest.mark.parametrize(("stored", "code", "shown"), SCIENTIFIC)
+def test_a_power_of_ten_has_the_digits_that_excel_shows(stored, code, shown):
+    assert displayed(stored, code) == shown
+
+
+def test_codes_for_characters_are_replaced(read):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Caf_x00e9_ _xD83D__xDE00__x000d_"
+    assert texts(read("a.xlsx", book))[1:] == ["Café 😀"]
+
+
+@pytest.mark.parametrize(("is_set_by_hand", "shown"), [(False, ["Tea", "Jam"]), (True, ["Jam"])])
+def test_a_row_of_an_xls_with_no_height_is_hidden_only_if_that_was_chosen(read, is_set_by_hand, shown):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Stock")
+    sheet.write(0, 0, "Tea")
+    sheet.write(1, 0, "Jam")
+    sheet.row(0).height, sheet.row(0).height_mismatch = 0, is_set_by_hand
+    assert cell_text(read("a.xls", book).blocks[1:]).split() == shown
+
+
+@pytest.mark.parametrize(("flags", "shown"), [(0, []), (1, ["Even"]), (3, ["First", "Even"])])
+def test_an_xls_has_the_headers_of_first_and_even_pages_if_they_are_on(read, flags, shown):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Stock")
+    sheet.write(0, 0, "Tea")
+    sheet.header_str = sheet.footer_str = b""
+    body = struct.pack("<H26x5H", 0x89C, flags, 4, 0, 5, 0) + b"\4\0\0Even\5\0\0First"
+    assert texts(read("a.xls", xls_with(book, struct.pack("<HH", 0x89C, len(body)) + body)))[2:] == shown

@@ -32,6 +32,7 @@ SHEETS = {
     "error": (cell(3, b"\7"), "#DIV/0!"),
     "link": (row(0) + text(0, "Shop") + LINK, "Shop (https://example.com/)"),
     "header and footer": (record(479, bytes(2) + wide("&CDraft") + wide("&LMay")), "Draft\nMay"),
+    "header of the first page": (record(479, b"\2\0" + wide("") * 2 + wide("Off") * 2 + wide("Cover")), "Cover"),
     "hidden row": (TWO_ROWS, "Item"),
     "filtered row": (TWO_ROWS + FILTER, "Item\nJam"),
     "hidden column": (SECOND_COLUMN_HIDDEN + row(0) + text(0, "Tea") + text(1, "Cost"), "Tea"),

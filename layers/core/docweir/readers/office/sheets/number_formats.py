@@ -164,15 +164,20 @@ def _number(number: Decimal, tokens: Tokens) -> str:
     for index, token in enumerate(tokens):
         if token in ("E+", "E-", "e+", "e-"):
             before, after = map(_literal, tokens[: slots[0]]), map(_literal, tokens[slots[-1] + 1 :])
-            return "".join([*before, _scientific(number, tokens[:index]), *after])
+            return "".join([*before, _scientific(number, tokens[:index], tokens[index + 1 :]), *after])
     return _fixed(number, list(tokens), slots)
 
 
-def _scientific(number: Decimal, mantissa: Tokens) -> str:
-    decimals = mantissa[mantissa.index(".") :] if "." in mantissa else ()
-    places = sum(token in _DIGITS for token in decimals)
-    digits, _, power = f"{float(number):.{places}E}".partition("E")
-    return f"{digits}E{int(power):+03}" if power else digits
+def _scientific(number: Decimal, mantissa: Tokens, exponent: Tokens) -> str:
+    """Return a number such as 1.25E+04. With "##0.0E+0", the power is a multiple of three, as in 12.5E+3."""
+    point = mantissa.index(".") if "." in mantissa else len(mantissa)
+    step = max(sum(token in _DIGITS for token in mantissa[:point]), 1)
+    last_place = Decimal(1).scaleb(-sum(token in _DIGITS for token in mantissa[point:]))
+    power = number.adjusted() // step * step if number else 0
+    if _EXACT.quantize(number.scaleb(-power), last_place) >= 10**step:  # as when 9.99 rounds to 10.0
+        power += step
+    digits = _EXACT.quantize(number.scaleb(-power), last_place)
+    return f"{digits:f}E{power:+0{exponent.count('0') + 1}}"
 
 
 def _fixed(number: Decimal, tokens: list[str], slots: list[int]) -> str:

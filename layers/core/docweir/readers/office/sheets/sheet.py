@@ -25,6 +25,7 @@ MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 POINTS_PER_CHARACTER = 5.25  # Excel gives a column's width in characters
 
 _USUAL_HEIGHT, _USUAL_WIDTH = 15, 48  # points
+_HAS_EVEN_MARGINS, _HAS_FIRST_MARGINS = 1, 2
 _TO_THE_SIGN = 0.1  # of a column: a tick box's sign stands a little inside its frame
 _LONGEST_REACH = 2000  # lines that a shape's offset or size is followed over
 
@@ -279,6 +280,16 @@ def stretches(lines: Iterable[int]) -> Iterator[list[int]]:
 def margin_text(stored: str) -> str:
     """Return a page header or footer without Excel's codes for fonts, dates and page numbers."""
     return tidy(_MARGIN_CODES.sub(lambda code: "&" if code[0] == "&&" else " ", stored))
+
+
+def used_margins(texts: list[str], flags: int) -> list[str]:
+    """Return the headers and the footers that a sheet of an XLS or an XLSB shows.
+
+    `texts` has a header and a footer for each of these: ordinary pages, even pages and the first page.
+    """
+    even = texts[2:4] if flags & _HAS_EVEN_MARGINS else []
+    first = texts[4:6] if flags & _HAS_FIRST_MARGINS else []
+    return [margin_text(text) for text in [*first, *texts[:2], *even]]
 
 
 def top_left(areas: tuple[Area, ...]) -> Place:

@@ -19,8 +19,9 @@ from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_rgb
 from docweir.readers.office.runs import Look, Run, Shift
 from docweir.readers.office.sheets import xls_records
 from docweir.readers.office.sheets.book import read_book
+from docweir.readers.office.sheets.formulas import xls_text
 from docweir.readers.office.sheets.number_formats import BUILT_IN
-from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text
+from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text, used_margins
 from docweir.readers.office.sheets.xls_drawings import Drawings, runs_of
 from docweir.readers.office.sheets.xls_records import Part, Records, split_records
 from docweir.readers.office.sheets.xls_rules import Rules
@@ -60,7 +61,8 @@ def _sheets(workbook: Any, records: Records, unread: Counter[str]) -> Iterator[S
                     runs = runs_of(cell.value, changes, fonts) if changes else None
                     _put(sheet, row + 1, column + 1, cell, styles[cell.xf_index], runs)
         for row, state in source.rowinfo_map.items():
-            sheet.rows.add(row + 1, bool(state.hidden) or not state.height, state.outline_level)
+            is_flat = not state.height and state.height_mismatch  # without that flag, Excel fits the row to its text
+            sheet.rows.add(row + 1, bool(state.hidden or is_flat), state.outline_level)
         for column, state in source.colinfo_map.items():
             sheet.columns.add(column + 1, bool(state.hidden) or not state.width, state.outline_level)
         sheet.merges = [Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells]
@@ -130,3 +132,13 @@ def _apply(sheet: Sheet, part: Part, workbook: Any, index: int) -> None:
         else:
             is_wide = number(stored[2:3]) & 1
             sheet.margins.append(margin_text(utf16(stored[3:]) if is_wide else stored[3:].decode("latin-1")))
+    for stored in part.bodies[xls_records.MORE_MARGINS]:
+        sheet.margins += _other_margins(io.BytesIO(stored))
+
+
+def _other_margins(stored: io.BytesIO) -> Iterator[str]:
+    """Yield the headers and the footers of the even pages and of the first page, if the sheet uses them."""
+    view, flags, *lengths = struct.unpack("<12x16s5H", stored.read(38))
+    texts = [xls_text(stored, number(stored.read(2))) if length else "" for length in lengths]
+    if not any(view):  # those of a saved view are not shown
+        yield from used_margins(["", "", *texts], flags)

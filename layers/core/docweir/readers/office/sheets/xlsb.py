@@ -23,7 +23,7 @@ from docweir.readers.office.sheets.sheet import (
     Filter,
     Sheet,
     Style,
-    margin_text,
+    used_margins,
 )
 from docweir.readers.office.sheets.xlsb_records import read_area, read_colour, read_string, records
 from docweir.readers.office.sheets.xlsb_rules import EFFECT_RECORDS, RULE_RECORDS, read_effect, read_rules
@@ -163,7 +163,7 @@ class _Workbook:
             sheet.links[read_area(body)[:2]] = self._package.address(part, read_string(io.BytesIO(body[16:])))
         elif kind == _MARGINS:
             strings = io.BytesIO(body[2:])
-            sheet.margins += [margin_text(read_string(strings)), margin_text(read_string(strings))]
+            sheet.margins += used_margins([read_string(strings) for _ in range(6)], flags=number(body[:2]))
 
 
 def _short_number(stored: bytes) -> float:

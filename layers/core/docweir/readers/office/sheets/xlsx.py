@@ -27,7 +27,7 @@ from docweir.readers.office.sheets.sheet import (
 )
 from docweir.readers.office.sheets.xlsx_drawings import add_drawings
 from docweir.readers.office.sheets.xlsx_rules import rules_in
-from docweir.readers.office.sheets.xlsx_styles import Styles
+from docweir.readers.office.sheets.xlsx_styles import Styles, unescaped
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
 _SETTINGS |= {"picture", "customSheetView"}
@@ -110,7 +110,7 @@ class _Workbook:
             elif kind == "b":
                 sheet.put_text(row, column, _BOOLEANS.get(stored, stored), style)
             else:
-                sheet.put_text(row, column, tidy(stored).removesuffix("T00:00:00"), style)
+                sheet.put_text(row, column, tidy(unescaped(stored)).removesuffix("T00:00:00"), style)
 
     def _apply(self, sheet: Sheet, part: str, element: Element) -> None:
         """Apply one of the settings that stand before and after a sheet's rows."""

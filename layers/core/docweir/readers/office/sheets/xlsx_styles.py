@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from docweir.model.marks import tidy
+from docweir.readers.office.binary import utf16
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_hex
 from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package, is_on, is_true, local, value, without_namespaces
@@ -13,7 +14,7 @@ from docweir.readers.office.sheets.palette import Palette, tinted
 from docweir.readers.office.sheets.sheet import Effect, Style
 
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
-_ESCAPE = re.compile(r"_x(00[0-7][0-9A-F])_")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 class Styles:
@@ -45,14 +46,14 @@ class Styles:
     def string(self, item: Element) -> str | list[Run]:
         """Return a string item as plain text, or as runs if it has formatting. Phonetic guides are left out."""
         if len(item) == 1 and local(item[0].tag) == "t":
-            return tidy(_unescaped(item[0].text or ""))
+            return tidy(unescaped(item[0].text or ""))
         runs = []
         for child in without_namespaces(item):
             if child.tag == "t":
-                runs.append(Run(_unescaped(child.text or "")))
+                runs.append(Run(unescaped(child.text or "")))
             elif child.tag == "r":
                 font = child.find("rPr")
-                runs.append(Run(_unescaped(child.findtext("t", "")), PLAIN if font is None else self._font(font)))
+                runs.append(Run(unescaped(child.findtext("t", "")), PLAIN if font is None else self._font(font)))
         return runs
 
     def _font(self, font: Element) -> Look:
@@ -85,5 +86,9 @@ class Styles:
         return from_hex(colour.get("rgb"))
 
 
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+def unescaped(text: str) -> str:
+    """Return the text with each code such as "_x000D_" replaced by its character. An emoji takes two codes."""
+    if "_x" not in text:
+        return text
+    halves = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
+    return utf16(halves.encode("utf-16-le", "surrogatepass"))
