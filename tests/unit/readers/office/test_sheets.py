@@ -1,7 +1,10 @@
 """XLSX, XLS, XLSB and ODS."""
 
+import io
+import re
 import struct
 from datetime import date
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -13,7 +16,7 @@ from openpyxl.worksheet.table import Table, TableStyleInfo
 
 from docweir.readers.office.sheets.number_formats import displayed
 from docweir.readers.tables import cell_text
-from tests.unit.readers.fuzz.files import xlsx
+from tests.unit.readers.fuzz.files import xlsx, zipped
 from tests.unit.readers.office.binary_rules import xls_with
 from tests.unit.readers.office.samples import sample, texts
 
@@ -231,3 +234,18 @@ def test_an_xls_has_the_headers_of_first_and_even_pages_if_they_are_on(read, fla
     sheet.header_str = sheet.footer_str = b""
     body = struct.pack("<H26x5H", 0x89C, flags, 4, 0, 5, 0) + b"\4\0\0Even\5\0\0First"
     assert texts(read("a.xls", xls_with(book, struct.pack("<HH", 0x89C, len(body)) + body)))[2:] == shown
+
+
+def test_a_result_that_an_ods_saved_without_its_text_is_read(read):
+    with ZipFile(io.BytesIO(sample("workbook.ods"))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    content = parts["content.xml"].replace(b"<text:p>518</text:p>", b"<text:p/>")
+    assert content != parts["content.xml"]
+    assert read("a.ods", zipped(parts | {"content.xml": content})).blocks[-1].rows[-1] == ["Quarter", "518"]
+
+
+def test_an_ods_with_an_empty_text_position_is_read(read):
+    with ZipFile(io.BytesIO(sample("workbook.ods"))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    content = re.sub(rb'text-position="[^"]*"', b'text-position=""', parts["content.xml"])
+    assert "105 litres" in cell_text(read("a.ods", zipped(parts | {"content.xml": content})).blocks)

@@ -8,6 +8,7 @@ from docweir.model.blocks import Extraction
 from docweir.model.marks import tidy, without_page_numbers
 from docweir.readers import limits
 from docweir.readers.office.colours import is_known
+from docweir.readers.office.opendocument.number_styles import NumberStyles
 from docweir.readers.office.opendocument.ods_rules import Rules, value_of
 from docweir.readers.office.opendocument.styles import Styles, fill_of, points, styled
 from docweir.readers.office.opendocument.text import (
@@ -54,6 +55,7 @@ class _Workbook:
         self._shared = shared
         self._styles = Styles(shared.findall("styles"))
         self._text = Text(package, self._styles)
+        self._number_styles = NumberStyles(shared.findall("styles/*"))
         self._rules = Rules(shared, self._styles)
         self._start(Sheet("", "", package.unread), is_protected=False)
 
@@ -124,6 +126,7 @@ class _Workbook:
             case "automatic-styles":
                 self._styles = Styles([*self._shared.findall("styles"), element])
                 self._text = Text(self._package, self._styles)
+                self._number_styles = NumberStyles([*self._shared.findall("styles/*"), *element])
             case "table-column":
                 repeats = min(int(element.get("number-columns-repeated", 1)), MAX_COLUMNS - len(self._column_styles))
                 self._add_lines(sheet.columns, len(self._column_styles) + 1, repeats, element, "column-width")
@@ -169,9 +172,8 @@ class _Workbook:
             if len(cell) or _stored(cell):
                 of_column = self._column_styles[column - 1] if column <= len(self._column_styles) else None
                 name = cell.get("style-name") or element.get("default-cell-style-name") or of_column
-                style = self._style(name)
                 for each in range(column, min(column + repeats, MAX_COLUMNS + 1)):
-                    self._add_cell(row, each, cell, style)
+                    self._add_cell(row, each, cell, name)
                     if name in self._ruled:
                         _extend(self._ruled[name].setdefault(each, []), row, each)
             column += repeats
@@ -182,8 +184,9 @@ class _Workbook:
             for element in self._styles.conditions(name):
                 yield self._rules.rule(element, areas)
 
-    def _add_cell(self, row: int, column: int, cell: Element, style: Style) -> None:
+    def _add_cell(self, row: int, column: int, cell: Element, style_name: str | None) -> None:
         sheet = self._sheet
+        style = self._style(style_name)
         paragraphs = cell.findall("p")
         stored = _stored(cell)
         look = style.look._replace(fill="", is_hidden=style.look.is_hidden or cell.tag == "covered-table-cell")
@@ -196,8 +199,9 @@ class _Workbook:
             runs = [item for item in items if isinstance(item, Run)]
             sheet.put_runs(row, column, runs, style.look.fill)
             style = style.of_runs(runs)
-        elif stored and stored != "0":  # with an empty paragraph its format shows nothing; with none it is not saved
-            is_hidden = look.is_hidden or bool(paragraphs)
+        elif stored and stored != "0":  # its format shows nothing, or the program did not save what it shows
+            number_style = self._styles.properties("table-cell", style_name).get("data-style-name")
+            is_hidden = look.is_hidden or bool(self._number_styles.hiding_code(number_style))
             sheet.put_runs(row, column, [Run(stored, look._replace(is_hidden=is_hidden))], style.look.fill)
         elif stored and not paragraphs:
             sheet.show_text(row, column, stored, style)

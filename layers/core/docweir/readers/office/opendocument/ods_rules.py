@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
 from docweir.readers.office.colours import UNKNOWN, from_hex
+from docweir.readers.office.opendocument.number_styles import NumberStyles
 from docweir.readers.office.opendocument.styles import Styles, fill_of, styled
 from docweir.readers.office.runs import PLAIN
 from docweir.readers.office.sheets.conditions import THIS, between, drawing_rule
@@ -41,7 +42,7 @@ class Rules:
         self._styles = styles
         named = shared.findall("styles/*")
         self._names = {each.get("display-name"): each.get("name") for each in named if "display-name" in each.attrib}
-        self._number_styles = {each.get("name"): each for each in named if each.tag.endswith("-style")}
+        self._number_styles = NumberStyles(named)
 
     def listed(self, element: Element) -> Iterator[Rule]:
         """Yield the rules of one of LibreOffice's `conditional-format` elements."""
@@ -59,23 +60,11 @@ class Rules:
         colour = from_hex(properties.get("text:color"))
         if properties.get("text:use-window-font-color") == "true":
             colour = UNKNOWN
-        code = self._code(properties.get("data-style-name"))
+        code = self._number_styles.hiding_code(properties.get("data-style-name"))
         effect = Effect(colour, fill_of(properties, "table-cell"), code, styled(PLAIN, properties).is_struck)
         base = next(iter(_areas(element.get("base-cell-address", "")) + areas), area_of("A1"))
         condition = _condition(element.get("value") or element.get("condition", ""))
         return Rule(areas, (base.top, base.left), condition, effect, stops=True, ranks_text=False)
-
-    def _code(self, name: str | None) -> str:
-        """Return a format code that shows nothing for the same values as this number style does."""
-        style = self._number_styles.get(name)
-        if style is None:
-            return ""
-        parts = [self._number_styles.get(each.get("apply-style-name"), style) for each in style.findall("map")]
-        is_for_text = style.tag == "text-style"
-        numbers = ["" if _is_blank(part) else "0" for part in (parts if is_for_text else [*parts, style])] or ["0"]
-        numbers += numbers[:1] * 2
-        code = ";".join([*numbers[:3], "" if is_for_text and _is_blank(style) else "@"])
-        return "" if code == "0;0;0;@" else code
 
 
 def value_of(cell: Element) -> Value:
@@ -92,12 +81,6 @@ def value_of(cell: Element) -> Value:
     except ValueError:
         return None
     return None if "time-value" in cell.attrib else cell.get("string-value") or text
-
-
-def _is_blank(number_style: Element) -> bool:
-    return all(
-        each.tag in ("text", "map", "text-properties") and not (each.text or "").strip() for each in number_style
-    )
 
 
 def _condition(stored: str) -> str:
