@@ -1,4 +1,4 @@
-"""A workbook with text boxes and tick boxes. Run this module to make its copies in other formats, with LibreOffice."""
+"""Workbooks with boxes and with cramped cells. Run this module to make their other formats, with LibreOffice."""
 
 import io
 import struct
@@ -48,6 +48,23 @@ def orders():
     return zipped(parts | {name: parts[name].replace(b"</xml>", controls + b"</xml>")})
 
 
+def cramped():
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        sheet = book.add_worksheet("Stock")
+        sheet.write_row("A1", ["Item", "SECRET in a thin column", "Remark"])
+        sheet.write_row("A2", ["SECRET in a thin row", None, "SECRET in a thin row"])
+        sheet.write_row("A3", ["Hose", 4711])
+        sheet.write_row("A4", ["Tank", "runs on"])
+        sheet.merge_range("A5:C5", "", book.add_format())
+        sheet.write("C5", "SECRET under a merged cell")
+        sheet.write("A6", "Pump")
+        sheet.write_formula("C6", '=HYPERLINK("https://example.com/pump","leaflet")', None, "leaflet")
+        sheet.write_formula("C7", '=HYPERLINK("https://example.com/"&A6,"guide")', None, "guide")
+        sheet.set_column_pixels(1, 1, 2)
+        sheet.set_row(1, 0.75)
+    return saved.getvalue()
+
+
 def with_sixth_row_hidden(name, content):
     """LibreOffice moves shapes out of hidden rows when it converts a file, so the row is hidden afterwards."""
     if name.endswith(".xls"):
@@ -65,6 +82,9 @@ def with_sixth_row_hidden(name, content):
     return zipped(parts | {"content.xml": above + tag + b'table:visibility="collapse" ' + row + start + after})
 
 
+MADE = {"orders.xlsx": orders, "cramped.xlsx": cramped}
+
 if __name__ == "__main__":
-    sample = SimpleNamespace(save=lambda path: path.write_bytes(orders()))
-    make_copies({"orders.xlsx": lambda: sample}, {"orders.xlsx": ["xls", "ods"]})
+    for name, make in MADE.items():
+        sample = SimpleNamespace(save=lambda path, make=make: path.write_bytes(make()))
+        make_copies({name: lambda sample=sample: sample}, {name: ["xls", "ods"]})

@@ -1,4 +1,4 @@
-"""Text boxes, tick boxes and notes on a sheet."""
+"""Text boxes, tick boxes, notes, links and cramped cells on a sheet."""
 
 import re
 import struct
@@ -16,7 +16,7 @@ FILES = ["orders.xlsx", "orders.xls", "orders.ods"]
 
 
 def content(name):
-    return drawn.orders() if name.endswith(".xlsx") else sample(name)
+    return drawn.MADE[name]() if name in drawn.MADE else sample(name)
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -56,3 +56,17 @@ def test_an_xls_is_read_although_a_note_has_extra_bytes(read):
     ]
     stored = b"".join(struct.pack("<HH", kind, len(body)) + body for kind, body in records)
     assert texts(read("a.xls", xls_with(book, stored)))[-1] == "Comment on A1: Check"
+
+
+@pytest.mark.parametrize("name", ["cramped.xlsx", "cramped.xls", "cramped.ods"])
+def test_a_cell_with_no_room_to_show_is_left_out(read, name):
+    book = read(name, content(name))
+    words = cell_text(book.blocks)
+    assert re.findall("SECRET|4711|runs on", words) == ["runs on"]
+    assert any("cells too small to read (sheet 1, cell B1; sheet 1, cell A2" in note for note in book.notes)
+
+
+@pytest.mark.parametrize("name", ["cramped.xlsx", "cramped.xls", "cramped.ods"])
+def test_a_formula_gives_its_link_if_it_spells_out_the_whole_address(read, name):
+    words = cell_text(read(name, content(name)).blocks)
+    assert re.findall(r"\w+ \(http.*?\)", words) == ["leaflet (https://example.com/pump)"]

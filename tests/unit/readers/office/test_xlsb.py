@@ -13,6 +13,7 @@ STRINGS = record(19, b"\0" + wide("Tea")) + record(19, POWER)
 COMMENT = record(635, bytes(4) + area(0, 0, 0, 0)) + record(637, b"\0" + wide("Check it"))
 SECOND_COLUMN_HIDDEN = record(60, struct.pack("<4IH", 1, 1, 2000, 0, 1))
 LINK = record(494, area(0, 0, 0, 0) + wide("web"))
+CALL = b"\x17\x14\0" + "https://example.com/".encode("utf-16-le") + b"\x42\1\x67\1"
 FILTER = record(161, area(0, 2, 0, 0)) + record(165)
 TWO_ROWS = row(0) + text(0, "Item") + row(1, is_hidden=True) + text(0, "Jam")
 
@@ -31,6 +32,7 @@ SHEETS = {
     "truth value": (cell(4, b"\1"), "TRUE"),
     "error": (cell(3, b"\7"), "#DIV/0!"),
     "link": (row(0) + text(0, "Shop") + LINK, "Shop (https://example.com/)"),
+    "link by a formula": (cell(8, wide("Shop") + struct.pack("<2xI", len(CALL)) + CALL), "Shop (https://example.com/)"),
     "header and footer": (record(479, bytes(2) + wide("&CDraft") + wide("&LMay")), "Draft\nMay"),
     "header of the first page": (record(479, b"\2\0" + wide("") * 2 + wide("Off") * 2 + wide("Cover")), "Cover"),
     "hidden row": (TWO_ROWS, "Item"),

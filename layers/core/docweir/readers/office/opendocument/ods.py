@@ -206,6 +206,7 @@ class _Workbook:
         elif stored and not paragraphs:
             sheet.show_text(row, column, stored, style)
         sheet.stored.add(row, column, value_of(cell), style)
+        sheet.add_link_formula(row, column, cell.get("formula", ""))
         height, width = int(cell.get("number-rows-spanned", 1)), int(cell.get("number-columns-spanned", 1))
         if height > 1 or width > 1:
             sheet.merges.append(Area(row, column, row + height - 1, column + width - 1))

@@ -12,6 +12,7 @@ from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import write_runs
 from docweir.readers.office.sheets.covers import drop_covered_cells
+from docweir.readers.office.sheets.no_room import drop_cells_without_room
 from docweir.readers.office.sheets.rules import apply_rules
 from docweir.readers.office.sheets.sheet import Sheet, column_letters, stretches
 from docweir.readers.regions import sheet_blocks
@@ -37,6 +38,7 @@ def read_book(sheets: Iterable[Sheet], unread: Counter[str]) -> Extraction:
 def _blocks(sheet: Sheet) -> list[Block]:
     apply_rules(sheet)
     _write_formatted(sheet)
+    drop_cells_without_room(sheet)
     _write_tick_boxes(sheet)
     rows, columns = _drop_hidden_lines(sheet)
     drop_covered_cells(sheet)

@@ -3,8 +3,7 @@
 from bisect import bisect_left, bisect_right
 from math import ceil, floor
 
-from docweir.model import hidden
-from docweir.readers.office.sheets.sheet import Area, Cover, Sheet, column_letters
+from docweir.readers.office.sheets.sheet import Area, Cover, Sheet
 
 # How much of a cell a shape must cover. A blank box is often only as wide as the words that it hides.
 _NEARLY_ALL = 0.9
@@ -22,9 +21,7 @@ def drop_covered_cells(sheet: Sheet) -> None:
             near += [Area(row, column, row, column) for column in sheet.cells[row] if (row, column) not in merges]
         for cell in near:
             if cell.left in sheet.cells.get(cell.top, ()) and _hides(cover, cell):
-                place = f"{sheet.place}, cell {column_letters(cell.left)}{cell.top}"
-                if hidden.leave_out("text under a box", place):
-                    del sheet.cells[cell.top][cell.left]
+                sheet.leave_out(cell.top, cell.left, "text under a box")
 
 
 def _hides(cover: Cover, cell: Area) -> bool:

@@ -1,6 +1,6 @@
 """Turn a formula of an XLS or an XLSB into text. Both store it as tokens, with each operator after its operands.
 
-Only what a conditional format's condition usually has is read. Codes are those of [MS-XLS] and [MS-XLSB].
+Only links, and what conditional formats usually have, are read. Codes are those of [MS-XLS] and [MS-XLSB].
 """
 
 import io
@@ -17,6 +17,8 @@ _CALL, _CALL_WITH_COUNT, _CELL, _AREA, _NEARBY_CELL, _NEARBY_AREA = 0x21, 0x22, 
 _COLUMN_MOVES, _ROW_MOVES = 0x4000, 0x8000
 _FUNCTIONS = {2: "ISNA", 3: "ISERROR", 32: "LEN", 36: "AND", 37: "OR", 38: "NOT", 82: "SEARCH", 115: "LEFT"}
 _FUNCTIONS |= {116: "RIGHT", 118: "TRIM", 126: "ISERR", 128: "ISNUMBER", 129: "ISBLANK", 346: "COUNTIF"}
+_FUNCTIONS |= {359: "HYPERLINK"}
+LINK_CALL = struct.pack("<H", 359)  # the last bytes of a formula that makes a link
 
 
 def formula_text(tokens: bytes, origin: Place, is_xlsb: bool) -> str:

@@ -10,6 +10,7 @@ from itertools import groupby
 from math import ceil, floor
 from typing import NamedTuple
 
+from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.model.marks import TICKED, UNTICKED, tidy
 from docweir.readers import limits
@@ -31,6 +32,7 @@ _LONGEST_REACH = 2000  # lines that a shape's offset or size is followed over
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})?\$?(\d{1,7})?")
 _MARGIN_CODES = re.compile(r'(?i)&&|(page )?&P( of &N)?|&"[^"]*"|&K[\w+-]{6}|&\d+|&[A-Z]')
+_LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\(\s*"([^"]*)"\s*[,;)]')
 _WHITE_FORMAT = re.compile(r"(?i)\[(?:white|color ?2)\][^;]*")
 
 
@@ -240,6 +242,16 @@ class Sheet:
         """Add a tick box to the cell under its sign. Its edges are as `Lines.position` gives them."""
         place = floor((top + bottom) / 2), floor(left + _TO_THE_SIGN)
         self.tick_boxes.append((place, tidy(f"{TICKED if is_ticked else UNTICKED} {label}")))
+
+    def add_link_formula(self, row: int, column: int, formula: str) -> None:
+        """Give a cell the address that its formula links to, if the formula spells that address out."""
+        if link := _LINK_FORMULA.match(formula):
+            self.links[row, column] = link[1]
+
+    def leave_out(self, row: int, column: int, kind: str) -> None:
+        """Remove a cell that cannot be seen and report it as this kind, unless hidden content is to be indexed."""
+        if hidden.leave_out(kind, f"{self.place}, cell {column_letters(column)}{row}"):
+            del self.cells[row][column]
 
     def _put_shown(self, row: int, column: int, text: str, style: Style) -> None:
         if style.is_plain:

@@ -19,9 +19,18 @@ from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, from_rgb
 from docweir.readers.office.runs import Look, Run, Shift
 from docweir.readers.office.sheets import xls_records
 from docweir.readers.office.sheets.book import read_book
-from docweir.readers.office.sheets.formulas import xls_text
+from docweir.readers.office.sheets.formulas import formula_text, xls_text
 from docweir.readers.office.sheets.number_formats import BUILT_IN
-from docweir.readers.office.sheets.sheet import EVERYWHERE, Area, Filter, Sheet, Style, margin_text, used_margins
+from docweir.readers.office.sheets.sheet import (
+    EVERYWHERE,
+    POINTS_PER_CHARACTER,
+    Area,
+    Filter,
+    Sheet,
+    Style,
+    margin_text,
+    used_margins,
+)
 from docweir.readers.office.sheets.xls_drawings import Drawings, runs_of
 from docweir.readers.office.sheets.xls_records import Part, Records, split_records
 from docweir.readers.office.sheets.xls_rules import Rules
@@ -62,9 +71,11 @@ def _sheets(workbook: Any, records: Records, unread: Counter[str]) -> Iterator[S
                     _put(sheet, row + 1, column + 1, cell, styles[cell.xf_index], runs)
         for row, state in source.rowinfo_map.items():
             is_flat = not state.height and state.height_mismatch  # without that flag, Excel fits the row to its text
-            sheet.rows.add(row + 1, bool(state.hidden or is_flat), state.outline_level)
+            height = state.height / 20 if state.height_mismatch else 0
+            sheet.rows.add(row + 1, bool(state.hidden or is_flat), state.outline_level, height)
         for column, state in source.colinfo_map.items():
-            sheet.columns.add(column + 1, bool(state.hidden) or not state.width, state.outline_level)
+            width = state.width / 256 * POINTS_PER_CHARACTER
+            sheet.columns.add(column + 1, bool(state.hidden) or not width, state.outline_level, width)
         sheet.merges = [Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells]
         for link in source.hyperlink_list:
             sheet.links[link.frowx + 1, link.fcolx + 1] = link.url_or_path if link.type == "url" else ""
@@ -116,6 +127,9 @@ def _apply(sheet: Sheet, part: Part, workbook: Any, index: int) -> None:
     for note in part.bodies[xls_records.NOTE]:
         row, column, drawn_id = struct.unpack_from("<HH2xH", note)
         sheet.comments.append(((row + 1, column + 1), texts.get(drawn_id, "")))
+    for formula in part.bodies[xls_records.FORMULA]:
+        place = number(formula[:2]) + 1, number(formula[2:4]) + 1
+        sheet.add_link_formula(*place, formula_text(formula[22:], place, is_xlsb=False))
     if part.bodies[xls_records.IS_FILTERED] or part.bodies[xls_records.FILTER]:
         names = [name for name in workbook.name_map.get("_filterdatabase", []) if name.scope == index]
         for name in names:

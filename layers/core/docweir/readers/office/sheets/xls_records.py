@@ -6,12 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from docweir.readers.office.binary import number
-from docweir.readers.office.sheets.formulas import xls_text
+from docweir.readers.office.sheets.formulas import LINK_CALL, xls_text
 from docweir.readers.office.sheets.xls_rules import RULE_RECORDS
 
 HEADER, FOOTER, NOTE, IS_FILTERED, FILTER, BACKGROUND = 0x0014, 0x0015, 0x001C, 0x009B, 0x009E, 0x00E9
-PICTURES, SHAPES, MORE_MARGINS = 0x00EB, 0x00EC, 0x089C
+FORMULA, PICTURES, SHAPES, MORE_MARGINS = 0x0006, 0x00EB, 0x00EC, 0x089C
 _START, _END, _NAME, _OBJECT, _OBJECT_TEXT, _CONTINUED = 0x0809, 0x000A, 0x0018, 0x005D, 0x01B6, 0x003C
+_KEPT = (HEADER, FOOTER, MORE_MARGINS, IS_FILTERED, FILTER, BACKGROUND)
 _WORKSHEET = 0x10
 _EXCEL_97 = 0x0600  # older files store their drawings and notes in another way
 _FILTER_NAME = b"\0\x0d"  # the built-in name of a filter's range
@@ -76,7 +77,7 @@ def split_records(stream: bytes) -> Records:
                 records.of_sheets.append(open_parts[-1])
         elif kind == _END and len(open_parts) > 1:
             open_parts.pop()
-        elif kind in (HEADER, FOOTER, MORE_MARGINS, IS_FILTERED, FILTER, BACKGROUND):
+        elif kind in _KEPT or (is_new and kind == FORMULA and stream.endswith(LINK_CALL, at, at + 4 + size)):
             part.bodies[kind].append(stream[at + 4 : at + 4 + size])
         elif kind in RULE_RECORDS:
             part.rules.append(stream[at : at + 4 + size])

@@ -13,6 +13,7 @@ from docweir.readers.office.drawings import theme_colours
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.book import read_book
+from docweir.readers.office.sheets.formulas import LINK_CALL, formula_text
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.palette import Palette
 from docweir.readers.office.sheets.sheet import (
@@ -143,7 +144,11 @@ class _Workbook:
         elif kind == _RICH_STRING:
             sheet.put_text(row, column, self._rich_string(io.BytesIO(body[8:])), style)
         elif kind in _STRINGS:
-            sheet.put_text(row, column, tidy(read_string(io.BytesIO(body[8:]))), style)
+            stored = io.BytesIO(body[8:])
+            sheet.put_text(row, column, tidy(read_string(stored)), style)
+            tokens = stored.read(number(stored.read(6)[2:]))  # two bytes of flags come before the formula's size
+            if tokens.endswith(LINK_CALL):
+                sheet.add_link_formula(row, column, formula_text(tokens, (row, column), is_xlsb=True))
         elif kind in _BOOLEANS:
             sheet.put_text(row, column, "TRUE" if body[8] else "FALSE", style)
         else:

@@ -111,6 +111,7 @@ class _Workbook:
                 sheet.put_text(row, column, _BOOLEANS.get(stored, stored), style)
             else:
                 sheet.put_text(row, column, tidy(unescaped(stored)).removesuffix("T00:00:00"), style)
+                sheet.add_link_formula(row, column, cell.findtext(f"{namespace}f", ""))
 
     def _apply(self, sheet: Sheet, part: str, element: Element) -> None:
         """Apply one of the settings that stand before and after a sheet's rows."""
