@@ -9,7 +9,7 @@ import ctypes
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import accumulate, groupby, pairwise, repeat
 from typing import Any
 
 from pypdfium2 import raw
@@ -62,6 +62,12 @@ def for_each(name: str, objects: Iterable[Pointer]) -> list[Any]:
 def for_each_index(name: str, parent: Address, indexes: Iterable[int]) -> list[Any]:
     """Call the PDFium function of this name with `parent` and each index, and return the results."""
     return list(map(_unchecked(name), repeat(_POINTER.from_param(parent)), indexes))
+
+
+def equal_spans(values: Iterable[Any]) -> list[tuple[int, int]]:
+    """Return the start and the stop of each series of equal values."""
+    lengths = [len(list(series)) for _, series in groupby(values)]
+    return list(pairwise(accumulate(lengths, initial=0)))
 
 
 class _Results:

@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from pypdfium2 import raw
@@ -17,7 +17,6 @@ from docweir.readers.pdf.content.objects import (
     Matrix,
     PageObjects,
     Point,
-    box_around,
     boxes_of,
     fill_colours,
     intersection,
@@ -72,13 +71,35 @@ class _Paint(NamedTuple):
     is_stroked: int
     stroke_width: float
     fill: tuple[int, int, int, int]
+    has_transparency: int
     matrix: Matrix
+
+
+class _Outline(NamedTuple):
+    """The segments of a path: the kind of each, and the point at which it ends. Empty for a very long path."""
+
+    kinds: list[int]
+    points: list[Point]
+
+
+def _read_outlines(addresses: list[Address]) -> Iterator[_Outline]:
+    """Yield the outline of each object. They are read together, because one long batch of calls is the fastest."""
+    counts = bulk.for_each("FPDFPath_CountSegments", bulk.pointers(addresses))
+    counts = [count if 0 < count <= _MOST_SEGMENTS else 0 for count in counts]
+    segments = []
+    for address, count in zip(addresses, counts, strict=True):
+        segments += bulk.pointers(bulk.for_each_index("FPDFPath_GetPathSegment", address, range(count)))
+    kinds = bulk.for_each("FPDFPathSegment_GetType", segments)
+    points = segment_points(segments)
+    for start, stop in pairwise(accumulate(counts, initial=0)):
+        yield _Outline(kinds[start:stop], points[start:stop])
 
 
 def _read_paints(objects: list[Pointer]) -> list[_Paint]:
     fill_modes, stroke_modes = bulk.integers("FPDFPath_GetDrawMode", 2, objects)
     [widths] = bulk.floats("FPDFPageObj_GetStrokeWidth", 1, objects)
-    return list(map(_Paint, fill_modes, stroke_modes, widths, fill_colours(objects), matrices(objects)))
+    transparencies = bulk.for_each("FPDFPageObj_HasTransparency", objects)
+    return list(map(_Paint, fill_modes, stroke_modes, widths, fill_colours(objects), transparencies, matrices(objects)))
 
 
 def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
@@ -87,7 +108,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
     `to_upright` converts PDF coordinates to those of the upright page.
     """
     graphics = Graphics()
-    orders = [order for order, kind in enumerate(objects.kinds) if kind in _DRAWN_KINDS]
+    orders = [order for order, kind in objects.kinds.items() if kind in _DRAWN_KINDS]
     if not orders:
         return graphics
     addresses = [objects.addresses[order] for order in orders]
@@ -97,8 +118,8 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
     to_page = {container: container.matrix.then(to_upright) for container in set(containers)}
     layers = objects.layers(pointers, containers)
     clips = objects.clips(pointers, containers)
-    for order, container, own_box, clip, layer, paint in zip(
-        orders, containers, boxes_of(addresses), clips, layers, paints, strict=True
+    for order, container, own_box, clip, layer, paint, outline in zip(
+        orders, containers, boxes_of(addresses), clips, layers, paints, _read_outlines(addresses), strict=True
     ):
         whole_box = to_page[container].box(own_box)
         box = intersection(whole_box, clip and to_upright.box(clip))
@@ -111,7 +132,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
         shape = Shape(box, order)
         kind = objects.kinds[order]
         if kind == raw.FPDF_PAGEOBJ_PATH:
-            _read_path(objects.addresses[order], paint, container, to_page[container], shape, graphics)
+            _read_path(outline, paint, container, to_page[container], shape, graphics)
             shape.is_solid = shape.is_solid and not layer and box == whole_box
         shape.is_picture = kind == raw.FPDF_PAGEOBJ_IMAGE
         graphics.shapes.append(shape)
@@ -119,26 +140,24 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
 
 
 def _read_path(
-    address: Address, paint: _Paint, container: Container, to_page: Matrix, shape: Shape, graphics: Graphics
+    outline: _Outline, paint: _Paint, container: Container, to_page: Matrix, shape: Shape, graphics: Graphics
 ) -> None:
     """Set the fields of `shape`, such as its colour, from a path. Add the path's straight lines to `graphics`."""
-    fill_mode, is_stroked, stroke_width, fill, own_matrix = paint
+    fill_mode, is_stroked, stroke_width, fill, has_transparency, own_matrix = paint
     matrix = own_matrix.then(to_page)
     scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
     is_thick = bool(is_stroked) and stroke_width * scale > _THICKEST_RULE
     shape.is_filled = bool(fill_mode) or is_thick
-    is_transparent = container.is_transparent or fill[3] < 255 or bulk.untyped("FPDFPageObj_HasTransparency")(address)
+    is_transparent = container.is_transparent or fill[3] < 255 or has_transparency
     if fill_mode and not is_thick and not is_transparent and fill[:3] != PATTERN_GREY:
         shape.colour = fill[:3]
-    count = bulk.untyped("FPDFPath_CountSegments")(address)
-    if not 0 < count <= _MOST_SEGMENTS:
+    kinds, count = outline.kinds, len(outline.kinds)
+    if not count:
         shape.has_curves = True
         return
-    segments = bulk.pointers(bulk.for_each_index("FPDFPath_GetPathSegment", address, range(count)))
-    kinds = bulk.for_each("FPDFPathSegment_GetType", segments)
     shape.is_one_piece = kinds.count(raw.FPDF_SEGMENT_MOVETO) == 1
     shape.has_curves = raw.FPDF_SEGMENT_BEZIERTO in kinds
-    points = [matrix.point(x, y) for x, y in segment_points(segments)]
+    points = matrix.points(outline.points)
     sides = _straight_sides(points, kinds)
     shape.slopes = kinds.count(raw.FPDF_SEGMENT_LINETO) - len(sides) if is_stroked else 0
     shape.is_one_slope = not shape.has_curves and (shape.slopes == 1 if count == 2 else _is_thin_rectangle(points))
@@ -164,10 +183,11 @@ def _is_thin_rectangle(points: list[Point]) -> bool:
 def _straight_sides(points: list[Point], kinds: list[int]) -> list[Box]:
     """Return the horizontal and vertical segments of a path."""
     sides = []
-    for (start, end), kind in zip(pairwise(points), kinds[1:], strict=True):
-        is_level, is_plumb = abs(start[1] - end[1]) < _LEVEL, abs(start[0] - end[0]) < _LEVEL
-        if kind == raw.FPDF_SEGMENT_LINETO and is_level != is_plumb:
-            sides.append(box_around([start, end]))
+    for ((x0, y0), (x1, y1)), kind in zip(pairwise(points), kinds[1:], strict=True):
+        if kind == raw.FPDF_SEGMENT_LINETO and (abs(y1 - y0) < _LEVEL) != (abs(x1 - x0) < _LEVEL):
+            left, right = (x0, x1) if x0 < x1 else (x1, x0)
+            top, bottom = (y0, y1) if y0 < y1 else (y1, y0)
+            sides.append((left, top, right, bottom))
     return sides
 
 

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, groupby, pairwise
-from operator import is_not, sub
+from itertools import groupby, pairwise
+from operator import sub
 
 import pypdfium2
 from pypdfium2 import raw
@@ -209,8 +209,7 @@ def _objects_of(text_page: Address, text: str, object_count: int) -> list[Addres
 def _stretches(styles: list[Style | None]) -> list[Stretch]:
     """Return (style, start, stop) for each series of letters in one style. `styles` has the style of each letter."""
     stretches: list[Stretch] = []
-    changes = compress(range(1, len(styles)), map(is_not, styles, styles[1:]))
-    for start, stop in pairwise([0, *changes, len(styles)] if styles else []):
+    for start, stop in bulk.equal_spans(styles):
         style = styles[start]
         if style and stretches and stretches[-1][0] is style:
             stretches[-1] = style, stretches[-1][1], stop  # only a space that PDFium added lies between them

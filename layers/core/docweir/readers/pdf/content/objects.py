@@ -4,7 +4,7 @@ import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from operator import attrgetter
+from operator import attrgetter, not_
 from typing import NamedTuple
 
 import pypdfium2
@@ -36,6 +36,10 @@ class Matrix(NamedTuple):
         a, b, c, d, e, f = self
         return a * x + c * y + e, b * x + d * y + f
 
+    def points(self, points: list[Point]) -> list[Point]:
+        a, b, c, d, e, f = self
+        return [(a * x + c * y + e, b * x + d * y + f) for x, y in points]
+
     def box(self, box: Box) -> Box:
         """Return the bounds of a transformed box, with the smaller coordinates first."""
         a, b, c, d, e, f = self
@@ -62,8 +66,9 @@ class PageObjects:
     def __init__(self, page: pypdfium2.PdfPage, may_have_layers: bool) -> None:
         self.addresses: list[Address] = []
         self.pointers: list[Pointer] = []
-        self.kinds: list[int] = []
+        self.fonts: list[Address | None] = []  # only a text object has one
         self.containers: list[Container] = []
+        self.kinds: dict[int, int] = {}  # of the objects that are no text, by their index in those lists
         self._may_have_layers = may_have_layers
         self._clip_boxes: dict[tuple[Address, Container], Box | None] = {}
         self._layer_names: dict[Address, str] = {}
@@ -76,21 +81,18 @@ class PageObjects:
 
     def texts(self) -> tuple[list[Address], list[Pointer], list[Container]]:
         """Return the text objects alone."""
-        text_kind = raw.FPDF_PAGEOBJ_TEXT
-        is_text = [kind == text_kind for kind in self.kinds]
-        addresses = list(compress(self.addresses, is_text))
-        return addresses, list(compress(self.pointers, is_text)), list(compress(self.containers, is_text))
+        addresses = list(compress(self.addresses, self.fonts))
+        return addresses, list(compress(self.pointers, self.fonts)), list(compress(self.containers, self.fonts))
 
     def clips(self, objects: list[Pointer], containers: list[Container]) -> list[Box | None]:
         """Return the box that each object is clipped to, in the page's coordinates, or None if it is not clipped."""
         paths = bulk.for_each("FPDFPageObj_GetClipPath", objects)
         counts = bulk.for_each("FPDFClipPath_CountPaths", bulk.pointers(paths))
-        if max(counts, default=0) <= 0:
-            return list(map(attrgetter("clip"), containers))
-        return [
-            self._clip_box(path, count, container) if count > 0 else container.clip
-            for path, count, container in zip(paths, counts, containers, strict=True)
-        ]
+        clips = list(map(attrgetter("clip"), containers))
+        for start, stop in bulk.equal_spans(counts):
+            if counts[start] > 0:
+                clips[start:stop] = map(self._clip_box, paths[start:stop], counts[start:stop], containers[start:stop])
+        return clips
 
     def layers(self, objects: list[Pointer], containers: list[Container]) -> list[str]:
         """Return a name for the optional content that each object may belong to, or ""."""
@@ -109,19 +111,26 @@ class PageObjects:
 
     def _add(self, addresses: list[Address], container: Container) -> None:
         pointers = bulk.pointers(addresses)
-        kinds = bulk.for_each("FPDFPageObj_GetType", pointers)
-        forms = []
-        if raw.FPDF_PAGEOBJ_FORM in kinds:
-            forms = [index for index, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_FORM]
-        start = 0
-        for stop in [*forms, len(addresses)]:
+        # Most objects are text, and their fonts are needed anyway. So only the others are asked for their kind.
+        fonts = bulk.for_each("FPDFTextObj_GetFont", pointers)
+        others = list(compress(range(len(fonts)), map(not_, fonts)))
+        kinds = bulk.for_each("FPDFPageObj_GetType", [pointers[index] for index in others])
+
+        def take(start: int, stop: int) -> None:
             self.addresses += addresses[start:stop]
             self.pointers += pointers[start:stop]
-            self.kinds += kinds[start:stop]
+            self.fonts += fonts[start:stop]
             self.containers += [container] * (stop - start)
-            if stop < len(addresses):
-                self._add_form(addresses[stop], container)
-            start = stop + 1
+
+        start = 0
+        for index, kind in zip(others, kinds, strict=True):
+            if kind == raw.FPDF_PAGEOBJ_FORM:
+                take(start, index)
+                self._add_form(addresses[index], container)
+                start = index + 1
+            else:
+                self.kinds[len(self.addresses) + index - start] = kind
+        take(start, len(addresses))
 
     def _add_form(self, form: Address, outer: Container) -> None:
         [clip] = self.clips(bulk.pointers([form]), [outer])

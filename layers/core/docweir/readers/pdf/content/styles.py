@@ -6,8 +6,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
-from operator import ne
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
@@ -64,7 +63,7 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
     if any(b):
         distances = [(dx * y - dy * x) // 0.0001 for dx, dy, x, y in zip(a, b, e, f, strict=True)]
     looks: tuple[Sequence[Any], ...] = (
-        bulk.for_each("FPDFTextObj_GetFont", pointers),
+        list(filter(None, objects.fonts)),
         *bulk.floats("FPDFTextObj_GetFontSize", 1, pointers),
         *bulk.integers("FPDFPageObj_GetFillColor", 4, pointers),
         bulk.for_each("FPDFTextObj_GetTextRenderMode", pointers),
@@ -94,7 +93,7 @@ def _changes(*columns: Sequence[Any]) -> list[int]:
     for values in filter(None, columns):
         indexes.add(0)
         if not _is_uniform(values):
-            indexes.update(compress(range(1, len(values)), map(ne, values, values[1:])))
+            indexes.update(start for start, _ in bulk.equal_spans(values))
     return sorted(indexes)
 
 
