@@ -12,7 +12,7 @@ from docweir.model.policy import Collection
 from docweir.parsers import preflight
 from docweir.review import decisions as review
 from tests.unit.readers.test_containers import zipped
-from tests.unit.review.scans import KEY, READING, plant
+from tests.unit.review.scans import KEY, READING, pdf, plant
 from tests.world import collection
 
 STAFF = {"tenant": "acme", "audiences": ["staff"]}
@@ -102,6 +102,17 @@ def test_an_old_reading_goes_down_although_its_reader_found_some_of_the_hidden_c
     assert "Margin" in indexed(world)
     assert read_again(replace(NEW_READING, has_omissions=True)).held.code == "correction-outdated"
     assert indexed(world) == ""
+
+
+@pytest.mark.parametrize(("first_reader", "stays_live"), [(1, False), (2, True)])
+def test_hidden_content_in_a_held_update_takes_down_only_text_that_was_never_checked(
+    world, monkeypatch, first_reader, stays_live
+):
+    monkeypatch.setattr(readers, "READER_VERSION", first_reader)
+    correct(world)
+    monkeypatch.setattr(readers, "READER_VERSION", 3)
+    assert plant(world, reading=replace(READING, has_omissions=True), body=pdf("second copy")).held
+    assert ("thirty" in indexed(world)) == stays_live
 
 
 def test_a_rejection_outlasts_a_new_reader(world, read_again):

@@ -58,10 +58,10 @@ def _may_show_hidden_content(document: Document, earlier: Revision, held: Held) 
     content = earlier.content
     if content.reader_version >= readers.READER_VERSION:
         return False
-    if document.content:
-        return document.content.has_omissions and document.content.file_hash == content.file_hash
-    if document.processing.omissions_in == content.file_hash:
-        return True
+    omissions_in = document.processing.omissions_in
+    if omissions_in:
+        # If the file was edited since, its earlier version probably hid the same content.
+        return omissions_in == content.file_hash or not content.was_checked_for_omissions
     is_same_file = document.source is not None and document.source.version == content.source_version
     return is_same_file and held.code in (HoldCode.NATIVE_HIDDEN, HoldCode.NO_TEXT)  # all of its text may be hidden
 

@@ -9,8 +9,6 @@ from docweir.model.record.keys import SOURCE_URL
 from docweir.ports import Inbox
 
 ORIGINAL = "original"
-# Earlier readers did not look for hidden content, so nothing is known about the files that they read.
-FIRST_READER_THAT_REPORTS_OMISSIONS = 2
 
 
 def document_url(inbox: Inbox, collection: Collection, document: Document, revision: Revision) -> str | None:
@@ -62,9 +60,7 @@ def _is_web_address(text: str) -> bool:
 def _is_indexed_whole(revision: Revision) -> bool:
     """Return whether the original holds nothing that the index leaves out."""
     content = revision.content
-    if content.has_omissions or content.has_unread_parts:
-        return False
-    if content.reader_version < FIRST_READER_THAT_REPORTS_OMISSIONS:
+    if content.has_omissions or content.has_unread_parts or not content.was_checked_for_omissions:
         return False
     review = revision.verdict.review if revision.verdict else None
     return not (review and review.correction)  # a reviewer may have taken text out

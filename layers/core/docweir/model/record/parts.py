@@ -66,7 +66,7 @@ class Content(BaseModel):
     reader_version: int
     hidden: HiddenChoice = "omit"  # the collection's choice when the file was read
     member_patterns: MemberPatterns | None = None  # those that chose an archive's members when it was read
-    has_omissions: bool = False  # the file holds hidden or skipped content. Reader version 1 never looked for any
+    has_omissions: bool = False  # the file holds hidden or skipped content
     has_unread_parts: bool = False  # such as attached files and tracked deletions
     parser: str | None = None
     pages: int | None = None
@@ -80,6 +80,11 @@ class Content(BaseModel):
     def file_hash(self) -> str:
         """Return the hash of the file's bytes."""
         return file_hash_of(self.blocks)
+
+    @property
+    def was_checked_for_omissions(self) -> bool:
+        """Return whether its reader looked for hidden content. The first version did not."""
+        return self.reader_version > 1
 
 
 def file_hash_of(blocks_key: str) -> str:
