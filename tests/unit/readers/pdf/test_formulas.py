@@ -64,6 +64,26 @@ def test_a_root_covers_what_is_under_its_bar(pdf):
     assert pdf.texts() == ["Take √(x + 1) + 2"]
 
 
+@pytest.mark.parametrize("order", ["degree sign terms", "sign degree terms", "sign terms degree"])
+def test_a_cube_root_keeps_its_degree(pdf, order):
+    parts = {"degree": (76, 95, "3", "Helvetica", 5), "sign": (76, 100, "√", "Symbol"), "terms": (82, 100, "27")}
+    lead(pdf, "Take")
+    for name in order.split():
+        pdf.text(*parts[name])
+    pdf.line(81.5, 751, 94, 751)
+    pdf.text(97, 100, "parts.")
+    assert pdf.texts() == ["Take ³√27 parts."]
+
+
+def test_a_fraction_with_a_long_bar_is_read_beside_its_sentence(pdf):
+    lead(pdf, "Take")
+    pdf.text(82, 93, "12")
+    pdf.text(82, 107, "25")
+    pdf.line(75, 745, 100, 745)
+    pdf.text(103, 100, "of it.")
+    assert pdf.texts() == ["Take 12/25 of it."]
+
+
 def test_an_underlined_figure_over_its_total_is_no_fraction(pdf):
     pdf.text(200, 100, "120")
     pdf.line(200, 740.8, 217, 740.8)

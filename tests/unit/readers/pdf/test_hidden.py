@@ -107,6 +107,24 @@ def clipped_away(pdf):
     pdf.restoreState()
 
 
+def in_the_hole_of_a_clip(pdf):
+    pdf.addLiteral("q 0 0 595 842 re 48 638 82 16 re W* n")
+    secret(pdf)
+    pdf.addLiteral("Q")
+
+
+def beside_a_slanted_clip(pdf):
+    pdf.addLiteral("q 0 842 m 595 842 l 595 300 l h W n")
+    secret(pdf)
+    pdf.addLiteral("Q")
+
+
+def box_of_thin_strips(pdf):
+    secret(pdf)
+    for top in range(188, 204):
+        pdf.box(48, top, 130, top + 1)
+
+
 def turned_under_a_box(pdf):
     pdf.saveState()
     pdf.rotate(90)
@@ -141,6 +159,7 @@ WAYS_TO_HIDE = {
 COVERS = (black_box, white_box, thick_line, boxes_that_touch, rounded_box, picture_on_top, box_in_a_form)
 OTHERS = (black_on_black, dark_picture_behind, clipped_away, turned_under_a_box)
 OTHERS += (squeezed, nearly_black_on_black, picture_of_other_words_on_top)
+OTHERS += (in_the_hole_of_a_clip, beside_a_slanted_clip, box_of_thin_strips)
 ANNOTATIONS = (box_annotation, redaction_mark, hidden_typed_note)
 WAYS_TO_HIDE |= {way.__name__: way for way in COVERS + OTHERS + ANNOTATIONS}
 each_way = pytest.mark.parametrize("hide", WAYS_TO_HIDE.values(), ids=WAYS_TO_HIDE)
@@ -416,3 +435,23 @@ def test_a_shape_with_thousands_of_corners_still_hides_text(pdf):
         scribble.rect(48 + step / 14, 638, 4, 16)
     pdf.drawPath(scribble, stroke=False, fill=True, fillMode=1)
     assert pdf.texts() == [SHOWN]
+
+
+GRADIENT = b"""<< /ShadingType 2 /ColorSpace /DeviceRGB /Coords [50 0 200 0]
+    /Function << /FunctionType 2 /Domain [0 1] /C0 [0.6 0 0] /C1 [0 0 0.6] /N 1 >> >>"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"/Pattern cs /P scn BT /F 14 Tf 50 700 Td (Open on Friday) Tj ET",
+        b"q BT /F 14 Tf 7 Tr 50 700 Td (Open on Friday) Tj ET /S sh Q",
+        b"q 0 842 m 900 842 l 0 300 l h W n BT /F 14 Tf 50 700 Td (Open on Friday) Tj ET Q",
+    ],
+    ids=["filled with a gradient", "a stencil for a gradient", "inside a slanted clip"],
+)
+def test_text_that_is_painted_in_an_unusual_way_stays(tmp_path, read, content):
+    resources = b"/Shading << /S 5 0 R >> /Pattern << /P << /PatternType 2 /Shading 5 0 R >> >>"
+    content = b"BT /F 14 Tf 50 600 Td (%s) Tj ET %s" % (SHOWN.encode(), content)
+    write_page(tmp_path / "a.pdf", content, resources=resources, objects=[GRADIENT])
+    assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open on Friday", SHOWN]

@@ -207,3 +207,10 @@ def test_a_table_that_goes_on_to_a_hard_page_gets_a_copy_of_its_header(pdf):
     pdf.table(100, PARTS[3:], XS, ruled=True, bold_rows=0)
     pdf.scan(["A plan of the depot"], top=400)
     assert rows_of(pdf) == [PARTS[:3], PARTS[:1] + PARTS[3:]]
+
+
+def test_a_cell_that_is_full_does_not_join_the_next_in_a_table_without_lines(pdf):
+    rows = [["Item", "Maker", "Count"], ["Stainless hin", "Oakmere", "12"], ["Bolt", "Brightwell", "140"]]
+    rows.append(["Nail", "Oakmere", "9"])
+    pdf.table(100, rows, [50, 110, 200])
+    assert pdf.read().blocks[0].rows == rows

@@ -30,6 +30,12 @@ def write(pdf, *parts):
         (["On the 21", ("st", 7, 4), " day"], "On the 21st day"),
         ([("3", 6, 4), "25 staff"], "³25 staff"),
         (["Count 2", ("2", 7, 4), ("3", 5, 7)], "Count 2^(2³)"),
+        (["Code 11", ("2", 8, -5), " ends"], "Code 11₂ ends"),
+        (["Limit 10", ("5", 7, 1), " cells"], "Limit 10⁵ cells"),
+        (["Limit 10", ("5", 10, 1.5), " cells"], "Limit 10⁵ cells"),
+        (["Count 2", ("n", 10, 4)], "Count 2^(n)"),
+        (["Add 3", ("1/2", 7, 0), " cups"], "Add 3 1/2 cups"),
+        (["Total 1", ("05", 7, 0)], "Total 105"),
         (["N", ("OTICE", 8, 0)], "NOTICE"),
     ],
 )
@@ -53,8 +59,10 @@ def strike_annotation(pdf, left, right):
         lambda pdf, left, right: pdf.bezier(left, 745, left + 20, 746, right - 20, 744, right, 745),
         lambda pdf, left, right: [pdf.box(x, 96.5, x + 1.2, 97.6) for x in range(left, right, 3)],
         lambda pdf, left, right: pdf.addLiteral(f"q 1 0.1 -0.1 1 {left} 741 cm 0 0 {right - left} 1.5 re f Q"),
+        lambda pdf, left, right: pdf.addLiteral(f"{left} 741 m {right} 749 l {left} 749 m {right} 741 l S"),
+        lambda pdf, left, right: pdf.bezier(left, 744, left + 20, 750, right - 20, 740, right, 746),
     ],
-    ids=["line", "thin box", "annotation", "slanted line", "wavy line", "dotted line", "turned box"],
+    ids=["line", "thin box", "annotation", "slanted", "wavy", "dotted", "turned box", "cross", "curve"],
 )
 def test_crossed_out_words_are_marked(pdf, strike):
     pdf.text(50, 100, "Pay in thirty long days.", "Courier")
@@ -187,3 +195,45 @@ def test_a_strike_annotation_crosses_out_only_its_marked_words(pdf):
     entries = {"Subtype": PDFName("StrikeOut"), "Rect": PDFArray([50, 739, 170, 751]), "QuadPoints": marked}
     pdf._addAnnotation(PDFDictionary({"Type": PDFName("Annot"), **entries}))
     assert pdf.texts() == ["Pay in [struck out: thirty] days."]
+
+
+@pytest.mark.parametrize("size", [7, 10])
+def test_a_raised_digit_that_is_painted_before_its_line_joins_its_number(pdf, size):
+    pdf.text(50, 60, "See the list.")
+    pdf.text(98.3, 96, "5", "Courier", size)
+    pdf.text(50, 100, "Limit 10", "Courier")
+    assert pdf.texts() == ["See the list.", "Limit 10⁵"]
+
+
+def test_a_line_through_a_whole_row_crosses_out_its_cells(pdf):
+    pdf.table(100, [["Item", "Price"], ["Nail", "12"], ["Screw", "14"], ["Bolt", "16"]], [50, 150, 300], ruled=True)
+    pdf.line(50, 842 - 146, 300, 842 - 146)
+    assert ["[struck out: Screw]", "[struck out: 14]"] in pdf.read().blocks[0].rows
+
+
+def test_widely_spaced_words_among_ordinary_ones_read_as_words(pdf):
+    line = pdf.beginText(50, 700)
+    for text, spacing in [("Rooms are ready at two, and ", 0), ("never before", 4), (" that time.", 0)]:
+        line.setCharSpace(spacing)
+        line.textOut(text)
+    pdf.drawText(line)
+    assert pdf.texts() == ["Rooms are ready at two, and never before that time."]
+
+
+def test_a_list_field_gives_only_the_chosen_option(pdf):
+    pdf.text(50, 100, "Day:")
+    pdf.acroForm.listbox(name="day", value="Tuesday", options=["Monday", "Tuesday"], x=80, y=715, height=40)
+    assert pdf.texts() == ["Day: Tuesday"]
+
+
+def test_a_field_with_a_box_for_each_digit_gives_one_number(pdf):
+    pdf.text(50, 100, "Account:")
+    pdf.acroForm.textfield(name="account", value="4017229", maxlen=7, fieldFlags="comb", x=100, y=738, height=16)
+    assert pdf.texts() == ["Account: 4017229"]
+
+
+@pytest.mark.parametrize(("colour", "text"), [("black", "[struck out: 99] now 50"), ("yellow", "99 now 50")])
+def test_a_thick_bar_crosses_out_large_type_only_in_its_own_colour(pdf, colour, text):
+    pdf.box(50, 84, 106, 89, colour)
+    pdf.text(50, 100, "99 now 50", "Helvetica-Bold", 50)
+    assert pdf.texts() == [text]

@@ -11,7 +11,7 @@ from docweir.model.blocks import Box
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")  # Thai, Chinese and Japanese
-BULLET = "[-–—*•·∙◦▪▫■□●○◆◇►▶➢➤✓‣⁃\ue000-\uf8ff]"
+BULLET = "[-–—*•·∙◦▪▫■□●○◆◇❖♦►▶▸▹➢➤➔»›✓‣⁃\ue000-\uf8ff]"
 # What starts an item of a list: a bullet, "a)", "(iv)", "2.1" or "[3]".
 MARKER = re.compile(
     rf"{BULLET}|o|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]+|[IVX]+)[.)]|(?:\d{{1,2}}|[A-Z])(?:\.\d{{1,2}})+\.?|\[\d+\]"

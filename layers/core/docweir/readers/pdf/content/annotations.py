@@ -16,7 +16,7 @@ _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _ICONS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_FILEATTACHMENT, raw.FPDF_ANNOT_SOUND)
 _TICK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _VALUE_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX)
-_PASSWORD = 1 << 13  # a flag of a text field
+_PASSWORD, _COMB = 1 << 13, 1 << 24  # flags of a text field. A comb has a box for each letter.
 
 
 @dataclass(slots=True)
@@ -26,7 +26,7 @@ class Annotations:
     Boxes are in PDF coordinates.
     """
 
-    tick_boxes: list[tuple[Box, str]] = field(default_factory=list)
+    fields: list[tuple[Box, str]] = field(default_factory=list)  # those that would be misread as they are drawn
     typed: list[tuple[Box, str]] = field(default_factory=list)  # text for which the file stores no appearance
     hidden_text: list[tuple[Box, str]] = field(default_factory=list)
     redactions: list[Box] = field(default_factory=list)  # marked, but never applied
@@ -92,16 +92,30 @@ def _read_field(widget: Any, document: pypdfium2.PdfDocument, is_shown: bool, fo
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
     if kind in _TICK_FIELDS:
         if is_shown:
-            found.tick_boxes.append((_rectangle(widget), TICKED if raw.FPDFAnnot_IsChecked(form, widget) else UNTICKED))
+            found.fields.append((_rectangle(widget), TICKED if raw.FPDFAnnot_IsChecked(form, widget) else UNTICKED))
         return False
+    is_list = kind == raw.FPDF_FORMFIELD_LISTBOX
     value = _string(raw.FPDFAnnot_GetFormFieldValue, form, widget) if kind in _VALUE_FIELDS else ""
-    if value and (not is_shown or raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD):
+    if is_list:
+        value = _chosen_options(form, widget)
+    flags = raw.FPDFAnnot_GetFormFieldFlags(form, widget) if value else 0
+    if value and (not is_shown or flags & _PASSWORD):
         found.hidden_text.append((_rectangle(widget), value))
+        return False
+    # A list would read as if all its options were chosen, and a comb as single letters.
+    if value and (is_list or flags & _COMB):
+        found.fields.append((_rectangle(widget), value))
         return False
     if value and not raw.FPDFAnnot_HasKey(widget, b"AP"):
         found.typed.append((_rectangle(widget), value))
         return False
     return is_shown
+
+
+def _chosen_options(form: Any, widget: Any) -> str:
+    indexes = range(raw.FPDFAnnot_GetOptionCount(form, widget))
+    chosen = [index for index in indexes if raw.FPDFAnnot_IsOptionSelected(form, widget, index)]
+    return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, widget, index) for index in chosen)
 
 
 def _draws_text(annotation: Any) -> bool:

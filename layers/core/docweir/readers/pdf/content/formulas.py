@@ -9,6 +9,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from docweir.model import marks
+from docweir.readers.pdf.content.fragments import single_words
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.styles import Style
 from docweir.readers.pdf.content.words import level_runs
@@ -52,6 +54,8 @@ def inline_formulas(
     `strokes` are the page's horizontal lines. Those that are a formula's bar are not returned.
     """
     strokes = sorted(strokes)
+    if "√" in letters.text:
+        fragments = single_words(fragments, letters)  # a root may end in the middle of a phrase
     for _ in range(_DEEPEST):
         formulas = _innermost(_find_formulas(fragments, strokes, letters)) if strokes else []
         if not formulas:
@@ -116,13 +120,25 @@ def _root(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) ->
     sign = fragments[index - 1]
     if abs(bar.start - sign.right) > _OVERHANG * sign.style.size:
         return None
-    stop = index + _count_terms(fragments, range(index, len(fragments)), bar, side=1)
-    terms = fragments[index:stop]
+    first = index + 1 if _is_degree(fragments[index], sign, bar) else index
+    stop = first + _count_terms(fragments, range(first, len(fragments)), bar, side=1)
+    terms = fragments[first:stop]
     if not terms:
         return None
-    text = "√" + _bracketed(terms, letters)
-    fragment = Fragment(sign.start, terms[-1].stop, text, sign.left, bar.end, _main_style(terms), is_formula=True)
-    return _Formula(index - 1, stop, bar, fragment)
+    # The small 3 of a cube root can come before the sign, after it, or after the terms.
+    near = [at for at in (index - 2, index, stop) if 0 <= at < len(fragments)]
+    degrees = [at for at in near if _is_degree(fragments[at], sign, bar)]
+    start, stop = min([index - 1, *degrees]), max([stop - 1, *degrees]) + 1
+    text = "".join(marks.raised(fragments[at].text) for at in degrees) + "√" + _bracketed(terms, letters)
+    span = fragments[start].start, fragments[stop - 1].stop
+    return _Formula(start, stop, bar, Fragment(*span, text, sign.left, bar.end, _main_style(terms), is_formula=True))
+
+
+def _is_degree(fragment: Fragment, sign: Fragment, bar: Rule) -> bool:
+    """Check for small text in the hook of a root's sign."""
+    size = sign.style.size
+    is_in_hook = sign.left + 0.1 * size < fragment.right < sign.right and abs(fragment.style.baseline - bar.at) < size
+    return is_in_hook and fragment.style.size < 0.8 * size
 
 
 def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) -> _Formula | None:
@@ -132,10 +148,12 @@ def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters
     start = index - _count_terms(fragments, range(index - 1, -1, -1), bar, side=-1)
     stop = index + _count_terms(fragments, range(index, len(fragments)), bar, side=1)
     above, below = fragments[start:index], fragments[index:stop]
-    if not above or not below or not _is_centred_on(bar, above, below):
+    if not above or not below:
         return None
     neighbours = fragments[max(start - 1, 0) : start] + fragments[stop : stop + 1]
     beside = [fragment for fragment in neighbours if _is_beside(fragment, bar)]
+    if not _is_centred_on(bar, above, below, _WIDEST_GAP if beside else _OVERHANG):
+        return None
     if _HAS_WORD.search(above[0].text) and _HAS_WORD.search(below[0].text) and not _has_operator(beside, bar):
         return None  # such as a name over its caption
     if beside:
@@ -160,8 +178,11 @@ def _main_style(fragments: list[Fragment]) -> Style:
     return max((fragment.style for fragment in reversed(fragments)), key=lambda style: style.size)
 
 
-def _is_centred_on(bar: Rule, above: list[Fragment], below: list[Fragment]) -> bool:
-    """Check that the text above and below a bar is centred on it, has no wide gaps, and that one part fills the bar."""
+def _is_centred_on(bar: Rule, above: list[Fragment], below: list[Fragment], overhang: float) -> bool:
+    """Check that the text above and below a bar is centred on it, has no wide gaps, and that one part fills the bar.
+
+    The bar may be longer than that part by `overhang` at each end.
+    """
     size = _main_style(above + below).size
     margins = []
     for part in (above, below):
@@ -171,7 +192,7 @@ def _is_centred_on(bar: Rule, above: list[Fragment], below: list[Fragment]) -> b
         if has_cells or abs(left_margin - right_margin) > _OVERHANG * size:
             return False
         margins.append(left_margin)
-    return min(margins) < _OVERHANG * size
+    return min(margins) < overhang * size
 
 
 def _is_beside(fragment: Fragment, bar: Rule) -> bool:

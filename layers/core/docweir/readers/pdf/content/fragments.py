@@ -37,6 +37,7 @@ _WORD = re.compile(f"(?:{_LETTER}+|\r(?=[a-z]))+")
 # Latin, Greek and Cyrillic letters and common punctuation, which no later step changes.
 _ORDINARY = "[!-_a-~\xc0-\u024f\u0370-\u0482\u048a-\u052f‘’“”–—]"
 _PHRASE_OR_WORD = re.compile(f"({_ORDINARY}{{2,}}+(?: {_ORDINARY}++)+(?!{_LETTER}|\r[a-z]))|{_WORD.pattern}")
+_SPACED_LETTERS = re.compile(r" \w \w \w\b")
 _FIRST_JOINED_SCRIPT, _FIRST_SQUARE_SCRIPT = "\u0590", "\u2e80"
 
 
@@ -132,7 +133,8 @@ def _cut_at_odd_spaces(phrase: Fragment, letters: Letters) -> list[Fragment]:
     parts.append(_word_at(start, letters.text[start : phrase.stop], phrase.style, letters) if parts else phrase)
     result = []
     for part in parts:
-        result += [part] if _starts_tightly(part, letters) else words_of(part, letters)
+        is_tight = _starts_tightly(part, letters) and not _SPACED_LETTERS.search(part.text)
+        result += [part] if is_tight else words_of(part, letters)
     return result
 
 

@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from pypdfium2 import raw
@@ -17,6 +18,7 @@ from docweir.readers.pdf.content.objects import (
     Matrix,
     PageObjects,
     Point,
+    box_around,
     boxes_of,
     fill_colours,
     intersection,
@@ -29,6 +31,8 @@ from docweir.readers.pdf.geometry import Rule
 _THICKEST_RULE = 3.2  # points
 _MOST_SEGMENTS = 4000  # a longer path is a drawing, and its points are not read
 _DRAWN_KINDS = {raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING}
+_MOVE, _LINE, _CURVE = raw.FPDF_SEGMENT_MOVETO, raw.FPDF_SEGMENT_LINETO, raw.FPDF_SEGMENT_BEZIERTO
+_PEN_STROKES = ([_MOVE, _LINE], [_MOVE, _LINE] * 2, [_MOVE, _CURVE, _CURVE, _CURVE])  # a curve has three points
 _LEVEL = 0.6  # points by which the ends of a horizontal or vertical stroke may differ
 
 
@@ -44,7 +48,7 @@ class Shape:
     is_solid: bool = False  # it is certain to fill its whole box with its colour
     is_one_piece: bool = False  # a path of one outline
     has_curves: bool = False
-    is_one_slope: bool = False  # it is nothing but one slanted line
+    is_slash: bool = False  # it is nothing but one slanted or curved line, or a cross of two
     slopes: int = 0  # how many of its strokes are neither horizontal nor vertical
 
 
@@ -55,6 +59,12 @@ class Graphics:
     across: list[Rule] = field(default_factory=list)  # horizontal strokes, as they are drawn
     down: list[Rule] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)  # in the order of painting
+    hatchings: list[Shape] = field(default_factory=list)  # areas that are filled line by line
+
+    @property
+    def areas(self) -> list[Shape]:
+        """All that may hide text or lie behind it, in the order of painting."""
+        return sorted(self.shapes + self.hatchings, key=attrgetter("order"))
 
     def add_stroke(self, box: Box) -> None:
         left, top, right, bottom = box
@@ -118,6 +128,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
     to_page = {container: container.matrix.then(to_upright) for container in set(containers)}
     layers = objects.layers(pointers, containers)
     clips = objects.clips(pointers, containers)
+    thin: list[tuple[Box, int]] = []
     for order, container, own_box, clip, layer, paint, outline in zip(
         orders, containers, boxes_of(addresses), clips, layers, paints, _read_outlines(addresses), strict=True
     ):
@@ -128,6 +139,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
             continue
         if min(width, height) <= _THICKEST_RULE and max(width, height) > 1.5 * min(width, height):
             graphics.add_stroke(box)
+            thin.append((box, order))
             continue
         shape = Shape(box, order)
         kind = objects.kinds[order]
@@ -136,7 +148,34 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
             shape.is_solid = shape.is_solid and not layer and box == whole_box
         shape.is_picture = kind == raw.FPDF_PAGEOBJ_IMAGE
         graphics.shapes.append(shape)
+    graphics.hatchings = _hatchings(thin)
     return graphics
+
+
+def _hatchings(lines: list[tuple[Box, int]]) -> list[Shape]:
+    """Return the areas that thin lines fill side by side. `lines` has the box and the order of each.
+
+    A printer driver may cut a box or a picture into such strips.
+    """
+    groups: list[list[tuple[Box, int]]] = []
+    for box, order in lines:
+        if not groups or not _lies_along(box, groups[-1][-1][0]):
+            groups.append([])
+        groups[-1].append((box, order))
+    areas = []
+    for group in groups:
+        (first, _), (last, order) = group[0], group[-1]
+        if len(group) > 2:  # and not a double line
+            areas.append(Shape(box_around([first[:2], first[2:], last[:2], last[2:]]), order))
+    return areas
+
+
+def _lies_along(line: Box, other: Box) -> bool:
+    """Check whether two lines touch along their whole length."""
+    left, top, right, bottom = line
+    if right - left > bottom - top:
+        return abs(left - other[0]) + abs(right - other[2]) < 2 and other[1] < bottom + 0.3 and top < other[3] + 0.3
+    return abs(top - other[1]) + abs(bottom - other[3]) < 2 and other[0] < right + 0.3 and left < other[2] + 0.3
 
 
 def _read_path(
@@ -155,12 +194,14 @@ def _read_path(
     if not count:
         shape.has_curves = True
         return
-    shape.is_one_piece = kinds.count(raw.FPDF_SEGMENT_MOVETO) == 1
-    shape.has_curves = raw.FPDF_SEGMENT_BEZIERTO in kinds
+    shape.is_one_piece = kinds.count(_MOVE) == 1
+    shape.has_curves = _CURVE in kinds
     points = matrix.points(outline.points)
     sides = _straight_sides(points, kinds)
-    shape.slopes = kinds.count(raw.FPDF_SEGMENT_LINETO) - len(sides) if is_stroked else 0
-    shape.is_one_slope = not shape.has_curves and (shape.slopes == 1 if count == 2 else _is_thin_rectangle(points))
+    shape.slopes = kinds.count(_LINE) - len(sides) if is_stroked else 0
+    is_pen_stroke = bool(is_stroked) and not is_thick and not fill_mode and kinds in _PEN_STROKES
+    is_slanted = shape.has_curves or shape.slopes == kinds.count(_LINE)
+    shape.is_slash = (is_pen_stroke and is_slanted) or (not shape.has_curves and _is_thin_rectangle(points))
     shape.is_solid = shape.colour is not None and count <= 5 and len(sides) >= max(3, count - 1)
     if not is_stroked and (shape.is_solid or shape.has_curves):
         return
@@ -184,7 +225,7 @@ def _straight_sides(points: list[Point], kinds: list[int]) -> list[Box]:
     """Return the horizontal and vertical segments of a path."""
     sides = []
     for ((x0, y0), (x1, y1)), kind in zip(pairwise(points), kinds[1:], strict=True):
-        if kind == raw.FPDF_SEGMENT_LINETO and (abs(y1 - y0) < _LEVEL) != (abs(x1 - x0) < _LEVEL):
+        if kind == _LINE and (abs(y1 - y0) < _LEVEL) != (abs(x1 - x0) < _LEVEL):
             left, right = (x0, x1) if x0 < x1 else (x1, x0)
             top, bottom = (y0, y1) if y0 < y1 else (y1, y0)
             sides.append((left, top, right, bottom))

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 import pypdfium2
-from PIL import Image, ImageStat
+from PIL import Image, ImageChops, ImageStat
 
 from docweir.model.blocks import Box
 from docweir.readers.pdf.content.bulk import Address
@@ -31,6 +31,7 @@ _LEAST_CONTRAST = 16  # of 255. With less, nobody sees the text.
 _LEAST_WATERMARK_CONTRAST = 4
 _LEAST_DARK_CONTRAST = 40  # shades of black look alike, and print's black is 35 on a screen
 _DARK = 64
+_WHITE = (255, 255, 255)
 _MOST_MISPLACED_WORDS = 3  # in a row, in an OCR layer
 _SEAM = 0.06  # the share of a letter's pixels that can show between two boxes that touch
 _MOST_PICTURES = 24  # of one page
@@ -95,7 +96,7 @@ class Inspection:
         may_lack_font = not style.font.is_embedded and max(fragment.text) > "\u2e80"
         if may_lack_font:
             return style.colour is not None and not (cover and cover.is_solid)
-        return style.colour is not None and not cover and not style.layer
+        return style.colour is not None and not (cover or style.layer or style.has_shaped_clip)
 
     def _sort_by_colour(self, fragments: list[Fragment], background: Image.Image) -> None:
         """Add each fragment to the result: as hidden if it blends with its background, or else as visible."""
@@ -104,7 +105,16 @@ class Inspection:
             colour = fragment.style.colour
             if colour not in contrasts:
                 contrasts[colour] = difference(background, Image.new("RGB", background.size, colour))
-            self._sort_one_by_colour(fragment, contrasts[colour])
+            if colour == _WHITE and self._darkens(fragment, background):
+                self._result.visible.append(fragment)
+            else:
+                self._sort_one_by_colour(fragment, contrasts[colour])
+
+    def _darkens(self, fragment: Fragment, background: Image.Image) -> bool:
+        """Check whether text makes the page darker. PDFium reports text that is filled with a gradient as white."""
+        middle = middle_of(fragment, self._letters)
+        with_text, without = (self._camera.crop(picture, middle) for picture in (self._as_shown, background))
+        return share_above(difference(ImageChops.darker(with_text, without), without), CLEAR_CONTRAST) > _SEAM
 
     def _sort_one_by_colour(self, fragment: Fragment, contrast: Image.Image) -> None:
         def share_in_contrast(start: int, stop: int) -> float:

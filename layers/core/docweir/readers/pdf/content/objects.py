@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 from operator import attrgetter, not_
 from typing import NamedTuple
 
@@ -69,6 +69,7 @@ class PageObjects:
         self.fonts: list[Address | None] = []  # only a text object has one
         self.containers: list[Container] = []
         self.kinds: dict[int, int] = {}  # of the objects that are no text, by their index in those lists
+        self.shaped_clips: set[Box] = set()  # the boxes of the clips that are no rectangles, and so show less
         self._may_have_layers = may_have_layers
         self._clip_boxes: dict[tuple[Address, Container], Box | None] = {}
         self._layer_names: dict[Address, str] = {}
@@ -146,11 +147,15 @@ class PageObjects:
         key = get_segment(clip, path_count - 1, 0), container  # objects under one clip share its segments
         if key not in self._clip_boxes:
             box = container.clip
+            is_shaped = box in self.shaped_clips
             for path in range(path_count):
                 count = bulk.untyped("FPDFClipPath_CountPathSegments")(clip, path)
                 points = segment_points(bulk.pointers(get_segment(clip, path, index) for index in range(count)))
                 if points:
                     box = intersection(container.matrix.box(box_around(points)), box)
+                    is_shaped = is_shaped or not _is_upright_rectangle(container.matrix.points(points))
+            if box and is_shaped:
+                self.shaped_clips.add(box)
             self._clip_boxes[key] = box
         return self._clip_boxes[key]
 
@@ -162,6 +167,14 @@ class PageObjects:
                 self._layer_names[mark] = _layer_name(mark)
             names += self._layer_names[mark]
         return names
+
+
+def _is_upright_rectangle(points: list[Point]) -> bool:
+    corners = {(round(x, 1), round(y, 1)) for x, y in points}
+    has_straight_sides = all(
+        abs(x - next_x) < 0.1 or abs(y - next_y) < 0.1 for (x, y), (next_x, next_y) in pairwise(points)
+    )
+    return has_straight_sides and len(corners) == 4 and len(points) <= 5
 
 
 def _layer_name(address: Address) -> str:

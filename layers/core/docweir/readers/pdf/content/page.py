@@ -20,10 +20,10 @@ from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_gr
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
-from docweir.readers.pdf.content.scripts import respell_small_figures, with_scripts_in_place
+from docweir.readers.pdf.content.scripts import each_with_its_script, respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
-from docweir.readers.pdf.content.strikes import mark_struck, odd_strokes, without_typed_strokes
+from docweir.readers.pdf.content.strikes import mark_struck, odd_strokes, thick_strokes, without_typed_strokes
 from docweir.readers.pdf.content.symbols import read_symbols
 from docweir.readers.pdf.content.visibility import sort_by_visibility
 from docweir.readers.pdf.content.words import level_runs, turned_runs, without_repeats
@@ -95,13 +95,13 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
         letters = _read_letters(native, text_page, objects)
         graphics = read_graphics(objects, letters.to_upright)
         redactions = [letters.to_upright.box(box) for box in annotations.redactions]
-        text = sort_by_visibility(native, letters, objects, graphics.shapes, redactions)
+        text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         corrections = find_corrections(text, letters, objects)
         if corrections:
             with lifted(corrections):
                 text_page = text_pages.enter_context(closing(native.get_textpage()))
             letters = _read_letters(native, text_page, objects)
-            text = sort_by_visibility(native, letters, objects, graphics.shapes, redactions)
+            text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         yield Content(number, native, annotations, objects, letters, graphics, text)
 
 
@@ -140,7 +140,7 @@ def to_page(content: Content) -> Page:
     has_right_to_left = bool(RIGHT_TO_LEFT.search(letters.text))
     if has_right_to_left:
         # The order of the file says nothing about such text, so each word is placed by itself.
-        page.runs = [level_runs([fragment], letters)[0] for fragment in level]
+        page.runs = [run for word in each_with_its_script(level) for run in level_runs(word, letters)]
     else:
         page.runs = level_runs(level, letters)
     _add_annotations(page, content)
@@ -169,7 +169,7 @@ def _with_struck_marked(fragments: list[Fragment], content: Content) -> tuple[li
     letters, graphics = content.letters, content.graphics
     fragments, typed = without_typed_strokes(fragments, letters)
     annotated = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
-    no_rules = {*typed, *annotated, *odd_strokes(graphics.shapes)}
+    no_rules = {*typed, *annotated, *odd_strokes(graphics.shapes), *thick_strokes(graphics.shapes, letters)}
     fragments, unused = mark_struck(fragments, [*graphics.across, *no_rules], letters)
     return fragments, [stroke for stroke in unused if stroke not in no_rules]
 
@@ -187,14 +187,14 @@ def _add_annotations(page: Page, content: Content) -> None:
         typed = typed + content.annotations.hidden_text
     for box, text in typed:
         page.turned.append(Run(*to_upright.box(box), text))
-    for box, sign in content.annotations.tick_boxes:
+    for box, text in content.annotations.fields:
         place = Run(*to_upright.box(box))
-        # The sign takes the height of its label, so that it joins the label's line.
+        # The field takes the height of its label, so that it joins the label's line.
         level = [run for run in page.runs if place.top < run.y < place.bottom]
         label = min(level, key=lambda run: min(abs(run.left - place.right), abs(place.left - run.right)), default=place)
         is_before_label = 0 < label.left - place.right < 2 * label.height
         right = label.left - 0.3 * label.height if is_before_label else place.right
-        page.runs.append(Run(place.left, label.top, right, label.bottom, sign, label.size or place.height))
+        page.runs.append(Run(place.left, label.top, right, label.bottom, text, label.size or place.height))
 
 
 def _add_symbols(page: Page, content: Content) -> None:

@@ -12,10 +12,11 @@ from docweir.readers.pdf.content.styles import Style
 
 # Distances, as shares of the type size.
 TOUCHING = 0.09
+_WIDEST_GAP = 0.15  # between a word and its script
 _WIDEST_SMALL_FIGURE = 0.46
 _TALLEST_SMALL_FIGURE = 0.55
 _LEAST_RISE, _MOST_RISE = 0.14, 0.75
-_LEAST_DROP, _MOST_DROP = 0.07, 0.5
+_LEAST_DROP, _MOST_DROP = 0.07, 0.6
 _SMALLEST, _SMALLER = 0.45, 0.9
 
 _LONGEST_SCRIPT = 12  # letters
@@ -66,6 +67,22 @@ def is_raised_or_lowered(shift: float, scale: float) -> bool:
     return scale < _SMALLER and (_LEAST_RISE < shift < _MOST_RISE or _LEAST_DROP < -shift < _MOST_DROP)
 
 
+def is_shifted_from(word: str, text: str, shift: float, scale: float) -> bool:
+    """Check for a script that touches a word, but is hardly smaller or hardly shifted.
+
+    Only a number is judged so strictly, because it changes if the two are joined. `shift` and `scale` are as above.
+    """
+    follows_digit = word[-1].isdigit()
+    is_number = text[-1].isdigit() and not any(map(str.isalpha, text))
+    if follows_digit and text[0].isdigit():
+        least_shift = 0.04 if scale < _SMALLER else 0.1
+    elif is_number or (follows_digit and len(text) < 4 and text[0].isalpha()):
+        least_shift = 0.2
+    else:
+        return False
+    return scale < 1.02 and least_shift < abs(shift) < 0.6
+
+
 def with_scripts_in_place(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
     """Return the fragments with each superscript and subscript moved to follow the word that it touches.
 
@@ -79,6 +96,26 @@ def with_scripts_in_place(fragments: list[Fragment], letters: Letters) -> list[F
     for word in single_words([fragment for fragment in fragments if fragment not in moved], letters):
         ordered += word, *scripts.pop(word.stop, ())
     return ordered + list(chain.from_iterable(scripts.values()))
+
+
+def each_with_its_script(fragments: list[Fragment]) -> list[list[Fragment]]:
+    """Return each fragment by itself, but a number together with the script that follows it."""
+    groups: list[list[Fragment]] = []
+    for fragment in fragments:
+        before = groups[-1][-1] if groups else None
+        if before and before.text[-1].isdigit() and _is_script_of(before, fragment):
+            groups[-1].append(fragment)
+        else:
+            groups.append([fragment])
+    return groups
+
+
+def _is_script_of(word: Fragment, fragment: Fragment) -> bool:
+    size = word.style.size
+    shift = (word.style.baseline - fragment.style.baseline) / size
+    return abs(fragment.left - word.right) < _WIDEST_GAP * size and is_raised_or_lowered(
+        shift, fragment.style.size / size
+    )
 
 
 def _scripts_by_place(
@@ -96,7 +133,8 @@ def _scripts_by_place(
         baseline, size = first.style.baseline, first.style.size
         for style in styles[bisect(baselines, baseline - size) : bisect(baselines, baseline + 1.5 * size)]:
             scale = size / style.size
-            if scale > _SMALLEST and is_raised_or_lowered((style.baseline - baseline) / style.size, scale):
+            shift = (style.baseline - baseline) / style.size
+            if scale > _SMALLEST and (is_raised_or_lowered(shift, scale) or (scale == 1 and 0.2 < abs(shift) < 0.5)):
                 word = _word_that_touches(first, lines[style], letters)
                 if word:
                     scripts.setdefault(word.stop, stray)
@@ -105,9 +143,9 @@ def _scripts_by_place(
 
 
 def _word_that_touches(script: Fragment, line: list[Fragment], letters: Letters) -> Fragment | None:
-    reach = TOUCHING * line[0].style.size
+    reach = _WIDEST_GAP * line[0].style.size
     for phrase in line:
-        if phrase.left < script.left < phrase.right + reach and phrase.stop <= script.start:
+        if phrase.left < script.left < phrase.right + reach:
             for word in words_of(phrase, letters):
                 if abs(script.left - word.right) < reach:
                     return word
@@ -115,12 +153,13 @@ def _word_that_touches(script: Fragment, line: list[Fragment], letters: Letters)
 
 
 def _strays(fragments: list[Fragment]) -> list[list[Fragment]]:
-    """Return the short passages of small text that do not go on from the text before them in the file."""
+    """Return the short small passages and the single digits that do not go on from the text before them in the file."""
     small = _SMALLER * max([fragment.style.size for fragment in fragments], default=0)
     strays: list[list[Fragment]] = []
     for before, fragment in pairwise(fragments):
         size = fragment.style.size
-        if size > small or len(fragment.text) > _LONGEST_SCRIPT:
+        is_digit = len(fragment.text) == 1 and fragment.text.isdigit()
+        if (size > small and not is_digit) or len(fragment.text) > _LONGEST_SCRIPT:
             continue
         if not _goes_on_from(before, fragment):
             strays.append([fragment])

@@ -23,7 +23,7 @@ _CLUSTERED = re.compile(f"{SYLLABIC.pattern}|[\u05b0-\u05c7\u064b-\u065f]")  # a
 # Ligatures, Arabic letter forms, mathematical italics, and radicals that stand in for Chinese characters.
 _GLYPH_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\U0001d400-\U0001d7ff\u2f00-\u2fdf]+")
 _LAM, _ALEFS = "\u0644", "\u0622\u0623\u0625\u0627"
-_WORD_OR_MARK = re.compile(r"[.,:;!?()\[\]]|.*[^.,:;!?()\[\]]")
+_WORD_OR_MARK = re.compile(r"[.,:;!?()\[\]%]|.*[^.,:;!?()\[\]-]|-")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEX_FONT = re.compile(r"(?:[A-Z]{6}\+)?(?:CM(?:R|BX|TI|SS|SL)|SF(?:RM|BX|TI|SS)|LM(?:Roman|Sans)|$)")
 # TeX's fonts often have no map to Unicode. These are the codes of its two text encodings.

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Callable
 from itertools import pairwise
+from operator import attrgetter
 
 from docweir.readers.pdf.content.fragments import single_words
 from docweir.readers.pdf.content.graphics import Shape, joined_rules
@@ -11,9 +12,11 @@ from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.geometry import Rule
 
 _LOWEST, _HIGHEST = 0.13, 0.52  # where such a line lies above the baseline, as shares of the type size
-_LARGEST_TYPE = 80  # points
+_THICKEST = 0.35  # as a share of the type size
+_LARGEST_TYPE = 100  # points
 _LARGEST_DOT, _TALLEST_WAVE, _TALLEST_SLASH = 2, 6, 40  # points
-_TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{3,}")
+_WORD = re.compile(r"[^\W\d]{3}")
+_TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{3,}|[–—]{2,}")
 
 
 def odd_strokes(shapes: list[Shape]) -> list[Rule]:
@@ -24,7 +27,7 @@ def odd_strokes(shapes: list[Shape]) -> list[Rule]:
         width, height = right - left, bottom - top
         middle = Rule((top + bottom) / 2, left, right)
         is_wave = height < _TALLEST_WAVE and width > 3 * height and not shape.is_solid
-        is_slash = shape.is_one_slope and height < min(width, _TALLEST_SLASH)
+        is_slash = shape.is_slash and height < min(width, _TALLEST_SLASH)
         if max(width, height) < _LARGEST_DOT:
             dots.append(middle)
         elif is_wave or is_slash:
@@ -32,9 +35,23 @@ def odd_strokes(shapes: list[Shape]) -> list[Rule]:
     return lines + joined_rules(dots)
 
 
+def thick_strokes(shapes: list[Shape], letters: Letters) -> list[Rule]:
+    """Return a line in place of each bar that is thin beside the text that it crosses, and has its colour."""
+    lines = []
+    bars = [shape for shape in shapes if shape.is_solid and shape.box[3] - shape.box[1] < _THICKEST * _LARGEST_TYPE]
+    styles = sorted({style for style, _, _ in letters.stretches} if bars else (), key=attrgetter("baseline"))
+    for bar in bars:
+        left, top, right, bottom = bar.box
+        nearest = bisect(styles, bottom, key=attrgetter("baseline"))
+        for style in styles[nearest : nearest + 3]:
+            if style.colour == bar.colour and bottom - top < min(_THICKEST * style.size, (right - left) / 2):
+                lines.append(Rule((top + bottom) / 2, left, right))
+    return lines
+
+
 def without_typed_strokes(fragments: list[Fragment], letters: Letters) -> tuple[list[Fragment], list[Rule]]:
     """Return the fragments without each row of X or / that is typed over a word, and a line in place of each row."""
-    if not any(signs in letters.text for signs in ("XX", "xxx", "//", "---")):
+    if not any(signs in letters.text for signs in ("XX", "xxx", "//", "---", "––", "——")):
         return fragments, []
     kept, strokes = fragments[:1], []
     for before, fragment in pairwise(fragments):
@@ -68,7 +85,8 @@ def mark_struck(fragments: list[Fragment], strokes: list[Rule], letters: Letters
                 crossed += [each for each in lines[baseline, size] if _overlap(each, stroke) > 0.2 * size]
         if any(" " in fragment.text for fragment in crossed):
             return mark_struck(single_words(fragments, letters), strokes, letters)
-        if crossed and _ends_with_text(stroke, crossed) and _crosses_a_letter(stroke, crossed, letters):
+        is_for_text = crossed and (_ends_with_text(stroke, crossed) or _crosses_a_row(stroke, crossed))
+        if is_for_text and _crosses_a_letter(stroke, crossed, letters):
             for fragment in crossed:
                 strokes_through.setdefault(fragment, []).append(stroke)
         else:
@@ -93,6 +111,17 @@ def _ends_with_text(stroke: Rule, crossed: list[Fragment]) -> bool:
     slack = 1.5 * crossed[0].style.size
     left, right = min(fragment.left for fragment in crossed), max(fragment.right for fragment in crossed)
     return stroke.start > left - slack and stroke.end < right + slack
+
+
+def _crosses_a_row(stroke: Rule, crossed: list[Fragment]) -> bool:
+    """Return whether a line runs through a table's row, from its label on."""
+    label, *others = sorted(crossed, key=attrgetter("left"))
+    size = label.style.size
+    if not others or abs(label.left - stroke.start) > 2 * size or not _WORD.match(label.text):
+        return False
+    is_level = all(abs(other.style.baseline - label.style.baseline) < 0.05 * size for other in others)
+    has_cells = any(after.left - before.right > size for before, after in pairwise([label, *others]))
+    return is_level and has_cells
 
 
 def _crosses_a_letter(stroke: Rule, crossed: list[Fragment], letters: Letters) -> bool:

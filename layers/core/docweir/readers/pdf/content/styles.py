@@ -19,7 +19,6 @@ from docweir.readers.pdf.content.objects import Container, Matrix, PageObjects, 
 _BOLD_NAME = re.compile(r"(?i:bold|black|heavy|demi|-medi(?!um)|-bd|cm(?:ss)?bx|sfbx|cmb10|simhei)|Lin\w+T[BZ]")
 _MONO_NAME = re.compile(r"(?i)courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|typewriter")
 _FORCE_BOLD = 1 << 18  # a flag of the font descriptor
-_INVISIBLE_MODES = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _FILLED_MODES = (raw.FPDF_TEXTRENDERMODE_FILL, raw.FPDF_TEXTRENDERMODE_FILL_CLIP)
 _NARROWEST = 0.1  # the width of letters, as a share of their usual width
 _UNCHANGED = Matrix()
@@ -51,6 +50,8 @@ class Style:
     clip: Box | None
     layer: str
     is_squeezed: bool  # so narrow that nobody can read it
+    is_stencil: bool  # it is not drawn, but what is drawn next shows only inside its letters
+    has_shaped_clip: bool = False  # such as a circle, so that only a picture can tell what it shows
     baseline: float = 0  # from the top of the upright page
 
 
@@ -83,6 +84,7 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
                 fonts[font] = _read_font(font)
             matrix = Matrix(a[start], b[start], c[start], d[start], e[start], f[start])
             known[key] = _new_style(fonts[font], matrix, *look)
+            known[key].has_shaped_clip = known[key].clip in objects.shaped_clips
         styles += [known[key]] * (stop - start)
     return dict(zip(addresses, styles, strict=True))
 
@@ -131,7 +133,9 @@ def _new_style(
     colour = (red, green, blue) if is_plain else None
     is_bold = font.bold or is_faux_bold
     is_squeezed = math.hypot(a, b) < _NARROWEST * math.hypot(c, d)
-    return Style(font, size, angle, (e, f), colour, mode in _INVISIBLE_MODES, is_bold, clip, layer, is_squeezed)
+    is_stencil = mode == raw.FPDF_TEXTRENDERMODE_CLIP
+    is_invisible = is_stencil or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    return Style(font, size, angle, (e, f), colour, is_invisible, is_bold, clip, layer, is_squeezed, is_stencil)
 
 
 def _read_font(address: Address) -> Font:

@@ -31,7 +31,7 @@ def find_doubts(
     for shape in filled:
         for fragment in finder.overlapping(shape.box):
             if shape.order > _first_painted(fragment, letters, objects):
-                _note_shape_over(doubts.setdefault(fragment, Doubt()), shape)
+                _note_shape_over(doubts.setdefault(fragment, Doubt()), shape, fragment)
             elif _may_blend(fragment.style.colour, shape.colour):
                 _note_shape_under(doubts.setdefault(fragment, Doubt()), shape, fragment)
             elif fragment in doubts and shape.is_solid and contains(shape.box, middle_of(fragment, letters)):
@@ -39,7 +39,7 @@ def find_doubts(
             elif fragment in doubts:
                 doubts[fragment].is_on_shape = True
     for fragment in fragments:
-        if fragment.style.layer:
+        if fragment.style.layer or fragment.style.has_shaped_clip:
             doubts.setdefault(fragment, Doubt())
     return doubts
 
@@ -60,9 +60,9 @@ def _first_painted(fragment: Fragment, letters: Letters, objects: PageObjects) -
     return min(map(objects.paint_order.__getitem__, addresses))
 
 
-def _note_shape_over(doubt: Doubt, shape: Shape) -> None:
+def _note_shape_over(doubt: Doubt, shape: Shape, fragment: Fragment) -> None:
     doubt.cover = shape
-    if shape.is_picture:
+    if shape.is_picture or fragment.style.is_stencil:
         doubt.picture = shape
 
 
@@ -107,7 +107,7 @@ def settle_shadows(
     for fragment in unclear:
         doubt = doubts[fragment]
         doubt.twins = twins_of(letters.objects[fragment.start])
-        if doubt.cover:
+        if doubt.cover or fragment.style.has_shaped_clip:
             continue
         behind = fragment.style.colour or _PAPER
         if any(map(fragment.is_copy_of, visible_by_text[fragment.text])):

@@ -1,8 +1,9 @@
 """Join fragments into words, and words into runs: the phrases from which layout starts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from docweir.model import marks
@@ -14,13 +15,16 @@ from docweir.readers.pdf.content.fragments import (
     words_of,
 )
 from docweir.readers.pdf.content.letters import ASCENT, DESCENT, Fragment, Letters
-from docweir.readers.pdf.content.scripts import TOUCHING, is_raised_or_lowered
+from docweir.readers.pdf.content.scripts import TOUCHING, is_raised_or_lowered, is_shifted_from
 from docweir.readers.pdf.content.spelling import SYLLABIC
 from docweir.readers.pdf.content.styles import Style
 from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, UNSPACED, Run, Word
 
 # Gaps, as shares of the type size.
 _WIDEST_LETTER_SPACING = 0.8
+
+_FEWEST_SPACED_LETTERS = 4
+_FRACTION = re.compile(r"\d+[/⁄]\d")
 
 
 @dataclass(slots=True)
@@ -73,6 +77,8 @@ def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
     for line in _lines(_words(with_touching_words_apart(fragments, letters), letters)):
         if len(line) > 1 and _may_be_letter_spaced(line, letters):
             line = _close_letter_spacing(line, letters)
+        if len(line) > _FEWEST_SPACED_LETTERS:
+            line = _close_spaced_words(line, letters)
         start = 0
         for stop, (before, word) in enumerate(pairwise(line), 1):
             style = word.style
@@ -91,8 +97,22 @@ def _keep_space(before: _Word, word: _Word) -> None:
     size = word.style.size
     is_level = abs(word.style.baseline - before.style.baseline) < 0.3 * size
     is_apart = word.first.start > before.last.stop or _ends_its_cell(before, word)
-    if is_level and is_apart and -0.6 * size < word.left - before.right < 0.16 * size:
+    if (
+        is_level
+        and is_apart
+        and not _is_one_word(before, word)
+        and -0.6 * size < word.left - before.right < 0.16 * size
+    ):
         before.right = max(word.left - 0.16 * size, before.left + 0.1)
+
+
+def _is_one_word(before: _Word, word: _Word) -> bool:
+    """Check for the two touching halves of a word, between which the file has other text."""
+    is_touching = abs(word.left - before.right) < 0.02 * word.style.size
+    if not is_touching or not (before.text[-1].islower() and word.text[0].islower()):
+        return False
+    has_text_between = bool(word.letters.text[before.last.stop : word.first.start].strip())
+    return has_text_between and not word.letters.has_typed_space(before.last, word.first)
 
 
 def _ends_its_cell(word: _Word, following: _Word) -> bool:
@@ -155,7 +175,7 @@ def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
                 _extend(word, fragment, text)
                 continue
             if _continues(word, fragment, letters):
-                _extend(word, fragment, text)
+                _extend(word, fragment, f" {text}" if _is_small_fraction(fragment, word) else text)
                 continue
         words.append(_Word(fragment.left, fragment.right, text, fragment.style, fragment, fragment, letters))
     return words
@@ -167,6 +187,12 @@ def _extend(word: _Word, fragment: Fragment, text: str) -> None:
     word.text += text
     word.right = max(word.right, fragment.right)
     word.last = fragment
+
+
+def _is_small_fraction(fragment: Fragment, word: _Word) -> bool:
+    """Check for a fraction in smaller type right after a whole number, so that 3 1/2 does not become 31/2."""
+    is_smaller = fragment.style.size < 0.9 * word.style.size
+    return is_smaller and word.text[-1].isdigit() and bool(_FRACTION.match(fragment.text))
 
 
 def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
@@ -210,10 +236,11 @@ def _script_shift(fragment: Fragment, word: _Word) -> float:
         return 0
     if _may_be_drop_capital(word, fragment) and len(fragment.text) > 2 and fragment.text.isalpha():
         return 0
-    if scale < 0.9:
-        return shift if is_raised_or_lowered(shift, scale) else 0
-    is_shifted_number = is_number and scale < 1.02 and gap < TOUCHING and fragment.text[-1].isdigit()
-    return shift if is_shifted_number and 0.2 < abs(shift) < 0.6 else 0
+    if is_raised_or_lowered(shift, scale) or (
+        gap < TOUCHING and is_shifted_from(word.text, fragment.text, shift, scale)
+    ):
+        return shift
+    return 0
 
 
 def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: bool) -> int:
@@ -280,6 +307,18 @@ def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
         ):
             return False
     return True
+
+
+def _close_spaced_words(line: list[_Word], letters: Letters) -> list[_Word]:
+    """Join the letters of widely spaced words that stand among ordinary ones, as they do for emphasis."""
+    words = []
+    for is_single, group in groupby(
+        line, key=lambda word: len(word.text.rstrip(".,;:")) == 1 and word.text[0].isalpha()
+    ):
+        passage = list(group)
+        is_spaced = is_single and len(passage) >= _FEWEST_SPACED_LETTERS
+        words += _close_letter_spacing(passage, letters) if is_spaced else passage
+    return words
 
 
 def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:

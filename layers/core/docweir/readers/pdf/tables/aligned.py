@@ -19,7 +19,7 @@ from docweir.readers.pdf.tables.cells import (
     walls_beside,
 )
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
-from docweir.readers.pdf.tables.gutters import Column, edges_between, place
+from docweir.readers.pdf.tables.gutters import Column, edges_between, place, split_at_shared_starts
 
 _LEAST_TIGHT_ROWS = 4
 
@@ -189,7 +189,7 @@ def aligned_table(lines: list[Run], across: list[Rule], down: list[Rule]) -> Tab
     across = [rule for rule in across if box.top < rule.at < box.bottom]
     across = [rule for rule in across if rule.start < box.right and rule.end > box.left]
     cut = [phrases(line.words(), walls_beside(line, down)) for line in lines]
-    cut = [parts for parts in cut if parts]
+    cut = split_at_shared_starts([parts for parts in cut if parts])
     columns = _columns(cut)
     if len(columns) < 2:
         return None

@@ -17,7 +17,7 @@ from docweir.readers.pdf.tables.cells import (
     walls_beside,
 )
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
-from docweir.readers.pdf.tables.gutters import Column, edges_between, find_columns, place
+from docweir.readers.pdf.tables.gutters import Column, edges_between, find_columns, place, split_at_shared_starts
 from docweir.readers.pdf.tables.rows import is_title, lines_by_baseline, make_rows
 
 _NARROWEST_GUTTER = 0.42  # of a line's height
@@ -30,7 +30,7 @@ def read_frame(frame: Run, runs: list[Run], page: Page) -> Table | None:
     down = [wall for wall in page.down if frame.left < wall.at < frame.right]
     down = [wall for wall in down if wall.start < frame.bottom - 2 and frame.top + 2 < wall.end]
     lines = [_phrases_of(line, down) for line in lines_by_baseline(runs)]
-    lines = [line for line in lines if line]
+    lines = split_at_shared_starts([line for line in lines if line])
     columns = find_columns(lines, [wall.at for wall in down])
     if len(columns) < 2:
         return None

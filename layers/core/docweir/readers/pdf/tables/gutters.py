@@ -5,10 +5,12 @@ from bisect import bisect
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from docweir.readers.pdf.geometry import Run, join
+from docweir.readers.pdf.geometry import Run, by_left, join
 from docweir.readers.pdf.tables.cells import Cell, Row, is_figure
 
 Column = list[float]  # left and right
+
+_EXACT = 0.05  # points
 
 
 class _Strip(NamedTuple):
@@ -98,6 +100,28 @@ def _strips(lines: list[list[Run]]) -> list[_Strip]:
         covered += changes[left]
         strips.append(_Strip(left, right, covered))
     return strips
+
+
+def split_at_shared_starts(lines: list[list[Run]]) -> list[list[Run]]:
+    """Cut each phrase at a word that starts exactly where the cells of other rows start.
+
+    The cell before it is full, or its text was cut off.
+    """
+    cells = sorted((phrase for line in lines for phrase in line[1:] if not phrase.mono), key=by_left)
+    aligned = {round(cell.left): cell for cell, other in pairwise(cells) if other.left - cell.left < _EXACT}
+    return [[cell for phrase in line for cell in _split_under(phrase, aligned)] for line in lines]
+
+
+def _split_under(phrase: Run, aligned: dict[int, Run]) -> list[Run]:
+    """Cut a phrase at each word that lines up with a cell of its own kind. `aligned` has them by left edge."""
+    groups = [list(phrase.parts[:1])]
+    for before, word in pairwise(phrase.parts):
+        cell = aligned.get(round(word.left))
+        is_in_line = cell and abs(cell.left - word.left) < _EXACT and is_figure(cell.text) == is_figure(word.text)
+        if is_in_line and before.text[-1].isalnum():  # a sign such as "$" stays with its number
+            groups.append([])
+        groups[-1].append(word)
+    return [join(group) for group in groups] if len(groups) > 1 else [phrase]
 
 
 def edges_between(columns: list[Column]) -> list[float]:
