@@ -29,13 +29,29 @@ MATHML = {
     "<mi>a</mi><mspace></mspace><mi>b</mi>": "a b",
 }
 FIRST_LABELS = {"decimalZero": "01", "ordinal": "1st", "cardinalText": "One", "chineseCounting": "一"}
-FIRST_LABELS |= {"decimalEnclosedCircle": "①", "upperRoman": "I"}
+FIRST_LABELS |= {"decimalEnclosedCircle": "①", "upperRoman": "I", "russianLower": "а", "ganada": "가"}
 RTF = {
     "endnote": (r"Fee{\footnote\ftnalt Net}", "Fee[i]\n[i] Net"),
     "text in two encodings": (r"{\upr{?}{\*\ud{\u8364?}}}5", "€5"),
     "first-page header that is on": (r"\titlepg{\headerf Draft}Fee", "Draft\nFee"),
     "second section": (r"{\header One}A\sect{\header Two}B", "One\nTwo\nA\nB"),
     "lifted digit": (r"10{\up6 5}", "10⁵"),
+    "colours that start with black": (r"{\colortbl\red0\green0\blue0;}\cf0\highlight0 Fee", "Fee"),
+    "code page of DOS": (r"\pca \'9c5", "£5"),
+    "stored value": (r"{\field{\*\fldinst SET cost 70}{\fldrslt 70}}Fee", "Fee"),
+    "Japanese reading aid": (
+        r"{\field{\*\fldinst EQ \\* jc2 \\* hps10 \\o\\ad(\\s\\up 9(\u12405?),\u23500?)}}",
+        "富",
+    ),
+    "power in a field": (r"10{\field{\*\fldinst EQ \\s\\up8(5)}}", "10⁵"),
+    "root in a field": (r"{\field{\*\fldinst EQ \\r(3,8)}}", "³√(8)"),
+    "list without stored numbers": (
+        r"{\*\listtable{\list{\listlevel\levelnfc0\levelstartat4{\leveltext\'02\'00.;}}"
+        r"{\listlevel\levelnfc4{\leveltext\'04\'00(\'01);}}\listid7}}"
+        r"{\*\listoverridetable{\listoverride\listid7\ls1}}\ls1 A\par\ilvl1 B\par\ilvl0 C",
+        "4. A\n4(a) B\n5. C",
+    ),
+    "WordArt": (r"{\shp{\*\shpinst{\sp{\sn gtextUNICODE}{\sv Draft}}}}Fee", "Fee\nDraft"),
     "embedded object": (r"{\object{\*\objdata 0105}{\result Total}}", "Total"),
 }
 
@@ -47,6 +63,10 @@ def cells(*contents):
 CHART = f"<chart><title><p>Sales</p></title>{cells('', 'May')}{cells('Tea', '4')}</chart>"
 ODT = {
     "footnote": ("<p>Fee<note><note-citation>1</note-citation><p>Net</p></note></p>", "Fee[1]\n[1] Net"),
+    "hiding bookmark": (
+        '<p>Fee<bookmark-start name="a" hidden="true"/> and <span>cost</span><bookmark-end name="a"/>: 5</p>',
+        "Fee: 5",
+    ),
     "line break": ("<p>10<line-break/>20</p>", "10\n20"),
     "picture": ("<p><frame><image/><desc>A barn</desc></frame></p>", "A barn"),
     "hidden frame": ('<p>Fee<frame display="none"><text-box><p>Cost</p></text-box></frame></p>', "Fee"),

@@ -6,6 +6,7 @@ Offsets and codes are those of Microsoft's [MS-ODRAW].
 import importlib
 import io
 import struct
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,11 @@ IS_BACKGROUND = 0x400  # among a shape's flags
 RECTANGLES = (1, 2, 202)  # among the kinds of shape: a rectangle, a rounded one, and a text box
 PICTURE_LIST, _PICTURE_ENTRY = 0xF001, 0xF007
 PICTURE, _TRANSPARENT_COLOUR = 0x104, 0x107  # among a shape's properties
+WORD_ART, _CROPPING = 0xC0, range(0x100, 0x104)  # and so are these
+_HAS_LONG_VALUE = 0x8000  # in the id of a property whose value follows the table
+_METAFILES, _METAFILE_HEADER = (0xF01A, 0xF01B), 34  # among the kinds of picture, and the bytes before their data
 _HEADER = struct.Struct("<HHI")  # of a record: its version and instance, its kind and its size
+_MAX_METAFILE_BYTES = 20_000_000
 _OPTIONS = (0xF00B, 0xF122)
 _VISIBILITY, _IS_HIDDEN = 0x3BF, 0x20002  # the hidden bit, and the bit that says that it is set
 _FILL_SWITCHES, _IS_FILLED, _IS_FILL_SET = 0x1BF, 0x10, 0x100000
@@ -99,19 +104,49 @@ def shape_options(shape: Record) -> dict[int, int]:
     return options
 
 
+def word_art(shape: Record) -> str:
+    """Return the words of a WordArt shape, such as a watermark, or "" for any other shape."""
+    table = shape.child(_OPTIONS[0])
+    at = 6 * table.instance
+    for code, size in struct.iter_unpack("<HI", table.body[:at]):
+        if code & _HAS_LONG_VALUE:
+            if code & 0x3FFF == WORD_ART:
+                return utf16(table.body[at : at + size]).partition("\0")[0]
+            at += size
+    return ""
+
+
 def stored_picture(store: Record, options: dict[int, int], delayed: bytes = b"") -> bytes:
     """Return the bytes of a shape's picture, or b"" if it has none or has a transparent colour.
 
     `store` is the file's list of pictures, and `delayed` is the stream that its entries may point to.
     """
-    entries = store.children(_PICTURE_ENTRY)
-    if not 0 < options.get(PICTURE, 0) <= len(entries) or _TRANSPARENT_COLOUR in options:
+    if _TRANSPARENT_COLOUR in options:
         return b""
-    entry = entries[options[PICTURE] - 1].body
+    _, data = _picture(store, options.get(PICTURE, 0), delayed)
+    return bytes(data[1:])  # after a tag
+
+
+def stored_metafile(store: Record, options: dict[int, int], delayed: bytes = b"") -> bytes:
+    """Return a shape's picture if it is a metafile, or else b"". A cropped one gives b"", as it has unseen words."""
+    kind, data = _picture(store, options.get(PICTURE, 0), delayed)
+    if kind not in _METAFILES or any(map(options.get, _CROPPING)):
+        return b""
+    try:
+        return zlib.decompressobj().decompress(data[_METAFILE_HEADER:], _MAX_METAFILE_BYTES)
+    except zlib.error:
+        return b""
+
+
+def _picture(store: Record, index: int, delayed: bytes) -> tuple[int, memoryview]:
+    """Return the kind and the data of a picture. `index` counts from 1."""
+    entries = store.children(_PICTURE_ENTRY)
+    if not 0 < index <= len(entries):
+        return _MISSING.kind, _MISSING.body
+    entry = entries[index - 1].body
     inside = entry[36 + number(entry[33:34]) :]  # after its name
     picture = next(records(inside or memoryview(delayed)[number(entry[28:32]) :]), _MISSING)
-    start = 33 if picture.instance & 1 else 17  # after one or two ids, and a tag
-    return bytes(picture.body[start:])
+    return picture.kind, picture.body[32 if picture.instance & 1 else 16 :]  # after one or two ids
 
 
 def is_hidden(options: dict[int, int]) -> bool:

@@ -167,12 +167,10 @@ class Drawings:
 
         `picture` is the picture's part, and `program` is the object's ProgID, such as "Excel.Sheet.12".
         """
-        from docweir.readers.office.metafiles import metafile_text  # few files need it
+        from docweir.readers.office.metafiles import object_text  # few files need it
 
         hidden.mark_unread()  # the object can be a whole workbook, of which its picture shows a few cells
-        # The picture of an equation scatters its signs, which would give wrong numbers.
-        is_readable = picture in self.package and not program.startswith("Equation")
-        text = metafile_text(self.package.read(picture)) if is_readable else ""
+        text = object_text(self.package.read(picture), program) if picture in self.package else ""
         if not text:
             self.package.unread["embedded object"] += 1
         return [Block("figure", text)] if text else []

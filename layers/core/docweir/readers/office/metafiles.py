@@ -34,6 +34,13 @@ def code_page_of(character_set: int) -> str | None:
     return _CODE_PAGES.get(character_set)
 
 
+def object_text(picture: bytes, program: str) -> str:
+    """Return the words that an embedded object shows. `program` is its ProgID, such as "Excel.Sheet.12"."""
+    # The picture of an equation scatters its signs, which would give wrong numbers.
+    is_equation = program.startswith("Equation") or ".Math" in program
+    return "" if is_equation else metafile_text(picture)
+
+
 def metafile_text(data: bytes) -> str:
     """Return the text in the picture, from top to bottom, or "" if the data is not a valid metafile."""
     try:

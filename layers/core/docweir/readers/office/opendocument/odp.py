@@ -26,6 +26,7 @@ from docweir.readers.office.word.reader import read_nodes
 
 _ROLES: dict[str, Role] = {"": "", "title": "title", "page-number": "number"}
 _ROLES |= {"footer": "footer", "header": "footer", "date-time": "footer"}
+_FIELDS = ("page-number", "page-count", "page-name", "date", "time")
 _TRANSLATION = re.compile(r"translate ?\((\S+?)[ ,]+(\S+?)\)")
 
 
@@ -40,7 +41,10 @@ def read_odp(package: Package, shared: Element) -> Extraction:
     pages = content.findall("body/*/page")
     templates = {}
     for name, master in masters.items():
-        shapes = _Shapes(package, master_styles, "", hidden_layers, set()).inside(master, has_text=False)
+        for element in master.iter():
+            if element.tag in _FIELDS:  # it holds a sample, such as <number>
+                element.text = ""
+        shapes = _Shapes(package, master_styles, "", hidden_layers, set()).inside(master, is_template=True)
         templates[name] = [shape for shape in shapes if not shape.role]
 
     def slide(number: int, page: Element) -> Slide:
@@ -83,20 +87,20 @@ class _Shapes:
         self._hidden_layers = hidden_layers
         self._animated = animated  # the ids of shapes and paragraphs
 
-    def inside(self, group: Iterable[Element], has_text: bool = True) -> Iterator[Shape]:
+    def inside(self, group: Iterable[Element], is_template: bool = False) -> Iterator[Shape]:
         for element in group:
             if element.tag == "a":
-                yield from self.inside(element, has_text)
+                yield from self.inside(element, is_template)
             elif element.tag in SHAPES:
-                yield self._shape(element, has_text)
+                yield self._shape(element, is_template)
 
-    def _shape(self, element: Element, has_text: bool) -> Shape:
+    def _shape(self, element: Element, is_template: bool) -> Shape:
         shape = Shape(_frame(element), _ROLES.get(element.get("class", ""), "body"))
         shape.is_hidden = is_hidden_shape(element) or element.get("layer", "") in self._hidden_layers
         # A turned shape is treated like a moving one: its frame does not say exactly where it is.
         shape.is_animated = element.get("id") in self._animated or "transform" in element.attrib
         if element.tag == "g":
-            shape.members = list(self.inside(element, has_text))
+            shape.members = list(self.inside(element, is_template))
             shape.frame = _around([member.frame for member in shape.members if member.frame])
             return shape
         name = element.get("style-name")
@@ -106,7 +110,7 @@ class _Shapes:
         shape.is_rectangle = is_rectangle(element)
         shape.is_solid = is_solid(properties)
         shape.picture_fill = partial(picture_fill, element, properties, self._package)
-        if not has_text:
+        if is_template and (shape.role or element.find("image") is not None):
             return shape
         for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
             if isinstance(node, Paragraph) and any(isinstance(item, Run) for item in node.items):

@@ -16,6 +16,8 @@ Properties = dict[str, str]  # by names such as "text:color", after the element 
 _LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
 _POINTS_IN = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 _FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman", "": "none"}
+_FORMS |= {"а": "russianLower", "А": "russianUpper", "①": "decimalEnclosedCircle", "01": "decimalZero"}
+_FORMS |= {"一": "chineseCounting", "甲": "ideographTraditional", "ア": "aiueo", "イ": "iroha", "가": "ganada"}
 _SHIFTS = {"super": "33", "sub": "-33"}
 OUTLINE = "outline of headings"  # our name for the list style that numbers headings
 
@@ -136,7 +138,7 @@ def _level(level: Element, depth: int) -> Level:
     indent = points(next(filter(None, indents), None))
     if level.tag in ("list-level-style-bullet", "list-level-style-image"):
         return Level(form="bullet", pattern=level.get("bullet-char", ""), indent=indent)
-    form = level.get("num-format", "")
+    form = level.get("num-format", "").partition(",")[0]  # other scripts give a few signs, as in "一, 二, 三, ..."
     first = max(depth + 1 - int(level.get("display-levels", 1)), 0)
     numbers = ".".join(f"%{each + 1}" for each in range(first, min(depth, 8) + 1))
     pattern = level.get("num-prefix", "") + numbers + level.get("num-suffix", "")

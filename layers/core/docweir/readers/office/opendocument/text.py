@@ -48,6 +48,7 @@ class Text:
         self._controls = {control.get("id"): control for control in controls}
         self._numbering = Numbering({OUTLINE: ListRule(OUTLINE, styles.list_levels(OUTLINE))})
         self._lists: dict[str, str] = {}  # the id of the latest list, by its style and by its own id
+        self._hiding_bookmarks: set[str | None] = set()  # the names of those that have started and not yet ended
 
     def nodes(self, container: Iterable[Element], look: Look = PLAIN) -> Iterator[Node]:
         for element in container:
@@ -140,12 +141,15 @@ class Text:
         """Return the content of a paragraph or a span."""
         items: list[Item] = []
         if parent.text:
-            items.append(Run(_single_spaced(parent.text), look))
+            items.append(self._run(parent.text, look))
         for child in parent:
             items += self._inline(child, look)
             if child.tail:
-                items.append(Run(_single_spaced(child.tail), look))
+                items.append(self._run(child.tail, look))
         return items
+
+    def _run(self, text: str, look: Look) -> Run:
+        return Run(_single_spaced(text), look._replace(is_hidden=True) if self._hiding_bookmarks else look)
 
     def _inline(self, element: Element, look: Look) -> list[Item]:
         match element.tag:
@@ -160,11 +164,16 @@ class Text:
             case "note":
                 content = list(self.nodes(element))
                 is_endnote = element.get("note-class") == "endnote"
-                return [Aside("endnote" if is_endnote else "footnote", content, look.is_hidden)]
+                number = element.findtext("note-citation", "").strip() or None
+                return [Aside("endnote" if is_endnote else "footnote", content, look.is_hidden, number=number)]
             case "annotation":
                 return [Aside("comment", list(self.nodes(element)), look.is_hidden)]
             case "hidden-text" if is_true(element.get("is-hidden")):
                 return [Run(element.text or element.get("string-value", ""), look._replace(is_hidden=True))]
+            case "bookmark-start" if is_true(element.get("hidden")) or element.get("condition"):  # it may be true
+                self._hiding_bookmarks.add(element.get("name"))
+            case "bookmark-end":
+                self._hiding_bookmarks.discard(element.get("name"))
             case "fieldmark" | "control":
                 return [Run(self._answer(element), look._replace(font=""))]
             case "frame" if element.get("anchor-type") == "as-char" and element.find("object") is not None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
-from docweir.model.marks import numeral, tidy, unread_notes
+from docweir.model.marks import numeral, tidy, unread_notes, without_page_numbers
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, blends, is_known
 from docweir.readers.office.runs import Run, is_redaction_label, write_runs
 from docweir.readers.office.slides.geometry import Frame, in_reading_order
@@ -36,6 +36,7 @@ class ListCounter:
 
     def __init__(self) -> None:
         self._counts: dict[int, int] = {}  # by level
+        self._rules: dict[int, tuple[str, int]] = {}  # the scheme and the first number, by level
 
     def next_label(self, level: int, scheme: str, first: int) -> str:
         """Count a paragraph. `scheme` is how a first item is labelled, such as "(a)", or "" for no number."""
@@ -43,6 +44,9 @@ class ListCounter:
         self._counts = {depth: count for depth, count in self._counts.items() if depth <= deepest_open}
         if not scheme:
             return ""
+        if self._rules.get(level) != (scheme, first):  # another list starts here
+            self._counts.pop(level, None)
+        self._rules[level] = scheme, first
         self._counts[level] = self._counts.get(level, first - 1) + 1
         style = scheme.strip("().")
         return scheme.replace(style, numeral(self._counts[level], style))
@@ -142,10 +146,19 @@ class _SlideReader:
             elif shape.role == "footer":
                 footers.add(text)
             yield from blocks + shape.blocks
+        yield from self._template_text(footers)
         notes = [block.text for block in self._text(list(self._spoken(self._slide.notes)), UNKNOWN)]
         if notes:
             yield Block("paragraph", "Speaker notes: " + "\n".join(notes))
         yield from (Block("paragraph", f"Comment: {tidy(text)}") for text in self._slide.comments if text.strip())
+
+    def _template_text(self, footers: set[str]) -> Iterator[Block]:
+        """Yield what the master and the layout write on this slide, such as "Confidential". It counts as a footer."""
+        for shape in _painted(self._slide.template):
+            if shape.raw_text and shape.raw_text not in footers and not self._why_unseen(shape):
+                footers.add(shape.raw_text)
+                blocks = self._text(shape.lines, self._background(shape))
+                yield from (Block("paragraph", line) for line in without_page_numbers([each.text for each in blocks]))
 
     def _spoken(self, shapes: list[Shape]) -> Iterator[Line]:
         for shape in shapes:

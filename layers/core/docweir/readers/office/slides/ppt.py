@@ -17,6 +17,7 @@ from docweir.readers import limits
 from docweir.readers.office import binary
 from docweir.readers.office.binary import Record, Streams, number, record_at, records, utf16
 from docweir.readers.office.colours import NO_COLOUR, OPAQUE, UNKNOWN, from_rgb
+from docweir.readers.office.metafiles import object_text
 from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Run, write_runs
 from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
@@ -32,6 +33,7 @@ _TAGS, _TAG, _TAG_DATA, _COMMENT, _ANIMATIONS = 0x1388, 0x138A, 0x138B, 0x2EE0, 
 _SHAPES, _GROUP_AREA, _TEXT_BOX, _INNER_ANCHOR, _ANCHOR, _CLIENT_DATA = 0xF002, 0xF009, 0xF00D, 0xF00F, 0xF010, 0xF011
 _MAIN_MASTER, _MARGINS, _MARGIN_SWITCHES, _OLD_ANIMATION = 0x03F8, 0x0FD9, 0x0FDA, 0x1014
 _NEWER_FORMATTING, _OBJECT_REFERENCE = 0x0FAC, 0x0BC1
+_EMBEDDED_OR_LINKED, _OBJECT_DETAILS = (0x0FCC, 0x0FCE), 0x0FC3
 _OF_NOTES = 4
 _SLIDES, _MASTERS, _NOTES = range(3)  # the three lists of the document
 _ROTATION, _PICTURE, _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY = 0x004, 0x104, 0x180, 0x181, 0x182
@@ -61,12 +63,22 @@ def read_ppt(streams: Streams) -> Extraction:
     return read_deck(slides, Frame(0, 0, width, height), file.unread)
 
 
+def _folder(streams: Streams) -> str:
+    """Return the folder of the streams. A file that is saved for PowerPoint 95 too has the newer ones in a folder."""
+    if "PP97_DUALSTORAGE" in streams:
+        return "PP97_DUALSTORAGE/"
+    if "PersistentStorage Directory" in streams:
+        raise limits.unsupported("in the format of PowerPoint 95 or earlier")
+    return ""
+
+
 class _File:
     def __init__(self, streams: Streams) -> None:
         self.unread = Counter[str]()
         self._templates: dict[object, list[Shape]] = {}  # by master and colours
-        self._stream = memoryview(streams.read("PowerPoint Document"))
-        token, last_save = struct.unpack_from("<12xII", streams.read("Current User"))
+        folder = _folder(streams)
+        self._stream = memoryview(streams.read(f"{folder}PowerPoint Document"))
+        token, last_save = struct.unpack_from("<12xII", streams.read(f"{folder}Current User"))
         if token == _IS_ENCRYPTED:
             raise limits.encrypted()
         self._offsets = self._directory(last_save)
@@ -75,8 +87,12 @@ class _File:
         for listing in self.document.children(_LIST):
             self.lists[listing.instance] = self._entries(listing)
         store = self.document.child(_DRAWING_GROUP, _DRAWING_DEFAULTS, binary.PICTURE_LIST)
-        pictures = streams.read("Pictures") if "Pictures" in streams else b""
+        pictures = streams.read(f"{folder}Pictures") if f"{folder}Pictures" in streams else b""
         self._picture_of = partial(binary.stored_picture, store, delayed=pictures)
+        self._metafile_of = partial(binary.stored_metafile, store, delayed=pictures)
+        self._programs = {}  # of the embedded objects, by their ids
+        for embedded in self.document.child(_OBJECTS).children(*_EMBEDDED_OR_LINKED):
+            self._programs[number(embedded.child(_OBJECT_DETAILS).body[8:12])] = _string(embedded, 2)
         fonts = self.document.child(_ENVIRONMENT, _FONTS).children(_FONT)
         links = {}
         for link in self.document.child(_OBJECTS).children(_LINK):
@@ -109,8 +125,9 @@ class _File:
         for record in records(listing.body):
             if record.kind == _SLIDE_ENTRY:
                 object_id, slide_id = struct.unpack_from("<I8xI", record.body)
-                entries[slide_id] = _Entry(self._object(object_id))
-                texts = entries[slide_id].texts
+                texts = []
+                if object_id in self._offsets or listing.instance == _SLIDES:  # some programs list notes that are gone
+                    entries[slide_id] = _Entry(self._object(object_id), texts)
             elif record.kind == TEXT_HEADER:
                 texts.append([record])
             elif texts:
@@ -125,7 +142,7 @@ class _File:
         tags = [tag.child(_TAG_DATA) for tag in entry.record.child(_TAGS).children(_TAG)]
         # It is hard to tell which shapes move, so one animation counts for all of them.
         is_animated = any(len(tag.child(_ANIMATIONS).body) > _NO_ANIMATIONS for tag in tags)
-        page = _Page(entry, text, self.unread, place, is_animated, self._picture_of)
+        page = _Page(entry, text, self.unread, place, is_animated, self._picture_of, self._object_text)
         slide = Slide(page.shapes(), page.background())
         if master:
             template = _Page(master, text, Counter(), place)
@@ -142,6 +159,10 @@ class _File:
         for tag in tags:
             slide.comments += [_string(comment, 1) for comment in tag.children(_COMMENT)]
         return slide
+
+    def _object_text(self, object_id: int, options: dict[int, int]) -> str:
+        is_embedded = object_id in self._programs
+        return object_text(self._metafile_of(options), self._programs[object_id]) if is_embedded else ""
 
     def _footer(self, entry: _Entry) -> list[Shape]:
         """Return the slide's own footer, or else that of all slides."""
@@ -163,6 +184,7 @@ class _Page:
     place: str
     is_animated: bool = False
     picture_of: Callable[[dict[int, int]], bytes] | None = None  # given a shape's properties
+    object_text: Callable[[int, dict[int, int]], str] | None = None  # given an object's id too
 
     def shapes(self) -> list[Shape]:
         outermost = self.entry.record.child(_DRAWING, _SHAPES, binary.GROUP)
@@ -192,9 +214,12 @@ class _Page:
             if options.get(_TABLE):
                 shape.blocks, shape.members, shape.fill = self._table(shape.members), [], UNKNOWN
             return shape
-        self.unread["picture"] += _PICTURE in options
-        if own.child(_CLIENT_DATA, _OBJECT_REFERENCE).body:  # an embedded object or a recording
+        reference = own.child(_CLIENT_DATA, _OBJECT_REFERENCE).body
+        if reference:  # to an embedded object or a recording
             hidden.mark_unread()
+            words = self.object_text(number(reference), options) if self.object_text else ""
+            shape.blocks = [Block("figure", words)] if words else []
+        self.unread["picture"] += _PICTURE in options and not shape.blocks
         shape.fill = UNKNOWN if _PICTURE in options else self._fill(options)
         picture_of = self.picture_of
         if picture_of and _PICTURE in options:
@@ -208,6 +233,7 @@ class _Page:
         if text and text[0].kind == TEXT_HEADER and number(text[0].body) in _TITLE_TEXTS:
             shape.role = "title"
         shape.lines = self.text.lines(text, own.child(_CLIENT_DATA, _TAGS, _TAG, _TAG_DATA, _NEWER_FORMATTING).body)
+        shape.lines += [Line([Run(words)]) for words in binary.word_art(own).splitlines()]
         return shape
 
     def _fill(self, options: dict[int, int]) -> str:

@@ -18,6 +18,7 @@ _ROLES: dict[str, Role] = {"title": "title", "ctrTitle": "title", "sldNum": "num
 _ROLES |= {"ftr": "footer", "dt": "footer", "hdr": "footer"}
 _SHAPES = ("sp", "grpSp", "pic", "graphicFrame", "cxnSp", "contentPart")
 _RECTANGLES = ("rect", "roundRect")
+_BULLETS = ("buAutoNum", "buChar", "buBlip", "buNone")
 _OFF = ("0", "false")
 
 
@@ -30,6 +31,8 @@ class _Template:
     shapes: list[Shape] = field(default_factory=list)
     placeholders: dict[str, Shape] = field(default_factory=dict)  # by index, and by type
     colours: dict[str, str] = field(default_factory=dict)  # of their text, by the same keys
+    levels: dict[str, Element | None] = field(default_factory=dict)  # the formatting of their paragraphs, by index
+    body_levels: Element | None = None  # the master's formatting for the body's paragraphs
 
 
 def read_pptx(package: Package, main: str) -> Extraction:
@@ -90,7 +93,11 @@ def _add_to_template(template: _Template, package: Package, part: str, root: Ele
     for kind, style in (("title", "titleStyle"), ("body", "bodyStyle")):
         template.colours[kind] = _colour_of_levels(root.find(f"txStyles/{style}"), drawings, template.colours.get(kind))
     of_master = dict(template.colours)
-    reader = _Shapes(drawings, template, set(), has_text=False)
+    reader = _Shapes(drawings, template, set(), is_template=True)
+    if root.find("txStyles") is not None:  # only a master has them
+        template.body_levels = root.find("txStyles/bodyStyle")
+    for number_or_date in root.iterfind("cSld//fld/t"):  # it holds only a sample
+        number_or_date.text = ""
     for element in root.iterfind("cSld/spTree/*"):
         placeholder = element.find("*/nvPr/ph")
         for shape in reader.inside([element]):
@@ -102,6 +109,7 @@ def _add_to_template(template: _Template, package: Package, part: str, root: Ele
                 inherited = drawings.colour(element.find("style/fontRef")) or of_master.get(keys[-1])
                 colour = _colour_of_levels(element.find("txBody/lstStyle"), drawings, inherited)
                 template.colours |= dict.fromkeys(keys, colour)
+                template.levels[keys[0]] = element.find("txBody/lstStyle")
 
 
 def _colour_of_levels(levels: Element | None, drawings: Drawings, inherited: str | None) -> str:
@@ -132,7 +140,7 @@ class _Shapes:
     drawings: Drawings
     template: _Template
     animated: set[str | None]  # shape ids
-    has_text: bool = True
+    is_template: bool = False
 
     def inside(self, group: Element | list[Element] | None) -> Iterator[Shape]:
         for element in [] if group is None else group:
@@ -162,10 +170,11 @@ class _Shapes:
             shape.is_solid = shows_background or (has_own_fill and element.find("spPr//alpha") is None)
             has_bullets = placeholder is not None and placeholder.get("type", "obj") in ("body", "obj")
             colour = self._text_colour(element) if shape.fill or element.find(".//highlight") is not None else NO_COLOUR
-            shape.lines = list(self._lines(element, has_bullets, colour)) if self.has_text else []
+            is_prompt = self.is_template and placeholder is not None
+            shape.lines = [] if is_prompt else list(self._lines(element, has_bullets, colour))
         elif element.tag != "cxnSp":
             shape.fill = UNKNOWN
-            shape.blocks = list(self.drawings.content(element)) if self.has_text else []
+            shape.blocks = [] if self.is_template else list(self.drawings.content(element))
         if element.tag == "pic":
             shape.picture_fill = partial(self.drawings.picture_fill, element)
         shape.is_rectangle = any(each.get("prst") in _RECTANGLES for each in element.iterfind("spPr/prstGeom"))
@@ -193,14 +202,26 @@ class _Shapes:
             runs = self.drawings.runs(paragraph, shape.find(f"txBody/lstStyle/lvl{level + 1}pPr/defRPr"), colour)
             if not any(run.text.strip() for run in runs):
                 continue
-            numbering = style.find("buAutoNum")
-            if numbering is None:
+            bullet = self._bullet(shape, style, level, has_bullets)
+            if bullet is None or bullet.tag != "buAutoNum":
                 counter.next_label(level, "", 1)
-                has_bullet = style.find("buChar") is not None or (has_bullets and style.find("buNone") is None)
+                has_bullet = has_bullets if bullet is None else bullet.tag != "buNone"
                 yield Line(runs, "-", level) if has_bullet else Line(runs)
             else:
-                scheme = _scheme(numbering.get("type", ""))
-                yield Line(runs, counter.next_label(level, scheme, int(numbering.get("startAt", 1))), level)
+                scheme = _scheme(bullet.get("type", ""))
+                yield Line(runs, counter.next_label(level, scheme, int(bullet.get("startAt", 1))), level)
+
+    def _bullet(self, shape: Element, own: Element, level: int, is_body: bool) -> Element | None:
+        """Return the element that gives a paragraph a bullet, a number or neither. It may be inherited."""
+        lists = [shape.find("txBody/lstStyle")]
+        lists += [self.template.levels.get(_keys(placeholder)[0]) for placeholder in shape.iterfind("*/nvPr/ph")]
+        lists += [self.template.body_levels] if is_body else []
+        inherited = [each.find(f"lvl{level + 1}pPr") for each in lists if each is not None]
+        for style in [own, *inherited]:
+            for setting in [] if style is None else style:
+                if setting.tag in _BULLETS:
+                    return setting
+        return None
 
 
 def _scheme(name: str) -> str:

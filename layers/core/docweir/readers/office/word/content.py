@@ -10,6 +10,7 @@ from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import Look, Run
+from docweir.readers.office.word.numbering import Level
 
 TITLE = -1  # the heading level of the document's title
 ALIGNMENTS = {"center": 0.5, "right": 1.0, "end": 1.0}
@@ -24,6 +25,7 @@ class Aside:
     content: "list[Node]"
     is_hidden: bool = False
     fill: str = UNKNOWN  # of a text box
+    number: str | None = None  # a note's number if the file stores it, or "" if its author typed a mark instead
 
 
 @dataclass(slots=True)
@@ -103,6 +105,7 @@ class Document:
     has_margin_shapes: bool = True  # whether a shape or a picture may lie behind a header or a footer
     has_floating_shapes: bool = True  # if the body has none, it is read without being held in memory
     notes: list[str] = field(default_factory=list)
+    note_rules: dict[str, Level] = field(default_factory=dict)  # how "footnote" and "endnote" are numbered
 
 
 @dataclass

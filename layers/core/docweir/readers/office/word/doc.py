@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from docweir.model import hidden
-from docweir.model.blocks import Extraction
+from docweir.model.blocks import Block, Extraction
 from docweir.readers.office import binary
 from docweir.readers.office.binary import Record, Streams, number
 from docweir.readers.office.colours import UNKNOWN, WHITE, shape_fill
+from docweir.readers.office.metafiles import object_text
 from docweir.readers.office.picture_fills import picture_fill
-from docweir.readers.office.runs import Look
+from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word import doc_styles as formatting
 from docweir.readers.office.word.content import (
     Aside,
@@ -43,6 +44,7 @@ _BREAK = "\x0c"  # of a page or a section
 _PARAGRAPH_ENDS = ("\r", _CELL_END, _BREAK)
 _PARAGRAPH = re.compile("[^\r\x07\x0c]*[\r\x07\x0c]|[^\r\x07\x0c]+")
 _TEXT_OR_MARK = re.compile("[\0-\x1f]|[^\0-\x1f]+")
+_EMBEDDED = re.compile(r"(?i)\s*(?:EMBED|LINK)\s+(\S+)")
 _CHARACTERS = {"\t": " ", "\x0b": "\n", "\x0e": "\n", "\x1e": "-"}
 _NOTES: dict[NoteKind, tuple[Part, int, Part]] = {  # the marks, the size of a mark's entry, and the texts
     "footnote": (Part.FOOTNOTE_MARKS, 2, Part.FOOTNOTES),
@@ -55,7 +57,6 @@ _MARGINS += [("header", "first"), ("footer", "first")]
 _IS_BEHIND_TEXT, _NO_WRAPPING, _FROM_PARAGRAPH = 0x4000, 3, 2
 _FROM_PAGE = 1
 _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY, _FILL_PICTURE = 0x180, 0x181, 0x182, 0x186
-_WORD_ART = 0xC0
 _ALIGNMENTS = {1: 0.5, 2: 1.0}  # centred, and at the right
 
 
@@ -72,7 +73,9 @@ def read_doc(streams: Streams) -> Extraction:
     margins = translator.margins()
     body += translator.unanchored_boxes()
     has_shapes = bool(translator.file.part(Part.MARGIN_SHAPES))
-    return read_document(Document(body, translator.unread, margins, translator.page_colour, has_shapes))
+    document = Document(body, translator.unread, margins, translator.page_colour, has_shapes)
+    document.note_rules = formatting.note_rules(translator.file)
+    return read_document(document)
 
 
 class _Translator:
@@ -87,6 +90,7 @@ class _Translator:
         self._anchors: dict[int, int] = {}  # shape ids, by their position in the text
         self._boxes: dict[int, list[tuple[range, bool]]] = {}  # each one's text and whether it is hidden, by anchor
         self._graphics: dict[int, Graphic] = {}  # by their position in the text
+        self._word_art: dict[int, list[Node]] = {}  # by anchor
         self._section_ends = {characters.stop - 1 for characters, _ in file.entries(Part.SECTIONS, 12)}
         self._find_shapes()
         self._find_boxes()
@@ -181,17 +185,22 @@ class _Translator:
             found: list[Item] = []
             if position in self._notes:
                 kind, characters = self._notes.pop(position)
-                found.append(Aside(kind, self.story(characters), look.is_hidden))
+                typed_mark = text if text >= " " and kind != "comment" else ""
+                found += self._characters(typed_mark, look, properties, fields)
+                found.append(Aside(kind, self.story(characters), look.is_hidden, number="" if typed_mark else None))
             elif text < " ":
                 found += self._mark(text, position, look, properties, fields)
-            elif Code.SYMBOL in properties:
-                font, sign = struct.unpack("<HH", properties[Code.SYMBOL])
-                found += fields.text(chr(sign) * len(text), look._replace(font=self._styles.font(font)))
             else:
-                found += fields.text(text, look)
+                found += self._characters(text, look, properties, fields)
             items += [] if is_deleted else found
             position += _length(text)
         return items
+
+    def _characters(self, text: str, look: Look, properties: Properties, fields: Fields) -> list[Run]:
+        if Code.SYMBOL not in properties:
+            return fields.text(text, look)
+        font, sign = struct.unpack("<HH", properties[Code.SYMBOL])
+        return fields.text(chr(sign) * len(text), look._replace(font=self._styles.font(font)))
 
     def _mark(self, mark: str, position: int, look: Look, properties: Properties, fields: Fields) -> Iterator[Item]:
         """Yield what a control character stands for, such as a picture or a page break.
@@ -211,15 +220,29 @@ class _Translator:
         elif mark == _SHAPE:
             yield from self._floating_shape(position, look)
         elif mark == _PICTURE and "SHAPE" not in fields.code:  # that field has both marks
-            self.unread["picture"] += 1
+            words = self._object_text(fields.code, number(properties.get(Code.DATA_OFFSET, b"")))
+            self.unread["picture"] += not words
+            yield Aside("drawing", [Block("figure", words)] if words else [], look.is_hidden)
             yield Graphic()
         elif mark == _BREAK and position not in self._section_ends:
             yield PageBreak()
         elif mark in _CHARACTERS:
             yield from fields.text(_CHARACTERS[mark], look)
 
+    def _object_text(self, code: str, offset: int) -> str:
+        """Return the words in the picture of an embedded object. `code` is that of the field around the picture."""
+        embedded = _EMBEDDED.match(code)
+        if not embedded:
+            return ""
+        stored = memoryview(self.file.data)[offset : offset + number(self.file.data[offset : offset + 4])]
+        drawing = Record(0, 0, stored[number(stored[4:6]) :])  # a shape and its one picture, after a header
+        options = binary.shape_options(drawing.child(binary.SHAPE)) | {binary.PICTURE: 1}
+        return object_text(binary.stored_metafile(drawing, options), embedded[1])
+
     def _floating_shape(self, position: int, look: Look) -> Iterator[Item]:
         graphic = self._graphics.get(position, Graphic())
+        if self._anchors.get(position) in self._word_art:
+            yield Aside("drawing", self._word_art.pop(self._anchors[position]), look.is_hidden)
         if self._anchors.get(position) in self._boxes:
             content = self._take_boxes(self._anchors[position])
             graphic.text = raw_text(content)
@@ -263,7 +286,7 @@ class _Translator:
         graphic = Graphic("beside", _fill_of(shape), shape.kind in binary.RECTANGLES, right - left, bottom - top)
         graphic.top = top if top_origin == _FROM_PARAGRAPH else None
         graphic.left = None if left_origin == _FROM_PAGE else left
-        is_watermark = _WORD_ART in shape.options
+        is_watermark = binary.WORD_ART in shape.options
         if flags & _IS_BEHIND_TEXT and not is_watermark:
             graphic.layer = "behind"
         elif wrapping == _NO_WRAPPING and not is_watermark and not shape.is_hidden:
@@ -284,6 +307,12 @@ class _Translator:
         shape = self._shapes[shape_id] = _Shape(
             group.anchor if group else shape_id, is_hidden, options, header.instance
         )
+        words = binary.word_art(members[0])
+        if words:
+            content: list[Node] = [Paragraph([Run(words)])]
+            self._word_art.setdefault(shape.anchor, []).extend(
+                [Hidden("hidden shapes", content)] if is_hidden else content
+            )
         is_coloured = options.get(_FILL_COLOUR, 0xFFFFFF) != 0xFFFFFF or _FILL_PICTURE in options
         if flags & binary.IS_BACKGROUND and is_coloured:
             self.page_colour = UNKNOWN

@@ -13,7 +13,7 @@ from docweir.readers.office.runs import Look, Shift
 from docweir.readers.office.word.content import Cell, text_colour
 from docweir.readers.office.word.doc_file import DocFile, Part, Properties, each_property
 from docweir.readers.office.word.flow import RowFormat
-from docweir.readers.office.word.numbering import Level, ListRule
+from docweir.readers.office.word.numbering import Level, ListRule, form_named
 
 
 class Code(IntEnum):
@@ -70,10 +70,8 @@ _AS_STYLE, _AGAINST_STYLE = b"\x80", b"\x81"
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
 _OLD_COLOURS = dict(enumerate([NO_COLOUR, *HIGHLIGHTS.values()]))
 _BUILT_IN_NAMES = {0x3E: "title"} | {level: f"heading {level}" for level in range(1, 10)}
-_FORMS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal", 6: "cardinalText"}
-_FORMS |= {7: "ordinalText", 18: "decimalEnclosedCircle", 22: "decimalZero", 23: "bullet", 255: "none"}
-_FORMS |= dict.fromkeys((10, 11, 33, 37), "chineseCounting")
 _MERGES: dict[int, Literal["", "first", "later"]] = {0: "", 1: "later", 2: "first", 3: "first"}
+_NOTE_SETTINGS = {"footnote": (2, 492), "endnote": (52, 494)}  # where the first number and the form are
 _SHADED_CELLS = 22  # the most that one property describes
 _MAX_BASES = 12  # how far styles can be based on each other
 
@@ -299,6 +297,17 @@ def list_rules(file: DocFile) -> dict[str, ListRule]:
     return rules
 
 
+def note_rules(file: DocFile) -> dict[str, Level]:
+    """Return how footnotes and endnotes are numbered."""
+    settings = file.part(Part.SETTINGS)
+    rules = {}
+    for kind, (start_at, form_at) in _NOTE_SETTINGS.items():
+        if len(settings) >= form_at + 2:
+            start = number(settings[start_at : start_at + 2]) >> 2
+            rules[kind] = Level(start or 1, form_named(settings[form_at]))
+    return rules
+
+
 def _level(file: io.BytesIO) -> Level:
     start, form, flags, run_size, paragraph_size, restarts_under = _next(file, "iBB18xBBBx")
     paragraph = dict(each_property(file.read(paragraph_size)))
@@ -306,7 +315,7 @@ def _level(file: io.BytesIO) -> Level:
     pattern = re.sub("[\0-\x08]", lambda level: f"%{ord(level[0]) + 1}", _string(file))
     return Level(
         start=start,
-        form=_FORMS.get(form, "decimal"),
+        form=form_named(form),
         pattern=pattern,
         is_legal=bool(flags & 4),
         restarts_under=restarts_under if flags & 8 else 9,

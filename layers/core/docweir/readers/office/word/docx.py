@@ -38,9 +38,10 @@ from docweir.readers.office.word.content import (
     is_wholly_hidden,
     margins_of,
 )
+from docweir.readers.office.word.docx_bindings import Bindings
 from docweir.readers.office.word.docx_tables import TableFills
 from docweir.readers.office.word.fields import Fields, link_of, tick_box
-from docweir.readers.office.word.numbering import Numbering
+from docweir.readers.office.word.numbering import Level, Numbering
 from docweir.readers.office.word.reader import read_document
 
 _NOT_CONTENT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "tcPr", "trPr", "tblPr", "sectPr"}
@@ -56,15 +57,26 @@ _HIDDEN_STYLE = re.compile(r"visibility:\s*hidden")
 def read_docx(package: Package, main: str) -> Extraction:
     root = package.xml(main)
     file = _File(package, main)
+    file.bindings.fill(root)
     body = _Story(file, main)
     document = Document(body.nodes(root), package.unread, notes=file.messages)
     document.margins = file.margins(root)
     document.page_colour = _page_colour(root)
+    document.note_rules = _note_rules(root)
     document.has_margin_shapes = file.has_margin_shapes
     document.has_floating_shapes = _has_floating_shapes(root)
     extraction = read_document(document)
     body.fields.check_closed()
     return extraction
+
+
+def _note_rules(root: Element) -> dict[str, Level]:
+    """Return how footnotes and endnotes are numbered, from the first section that says so."""
+    rules = {}
+    for kind, usual_form in (("footnote", "decimal"), ("endnote", "lowerRoman")):
+        settings = next(root.iter(f"{kind}Pr"), None)
+        rules[kind] = Level(int(value(settings, "numStart", "1")), value(settings, "numFmt", usual_form))
+    return rules
 
 
 def _page_colour(root: Element) -> str:
@@ -86,6 +98,7 @@ class _File:
         self.main = main
         self.styles = formatting.Styles(package.related_xml(main, "styles"))
         self.numbering = Numbering(formatting.list_rules(package.related_xml(main, "numbering")))
+        self.bindings = Bindings(package, main)
         self.messages: list[str] = []  # the notes of inserted files
         self.has_margin_shapes = False
         self.notes: dict[tuple[str, str | None], tuple[str, Element]] = {}
@@ -112,6 +125,7 @@ class _File:
                 part = self.package.target(self.main, reference.get("r:id"))
                 if part:
                     root = self.package.xml(part)
+                    self.bindings.fill(root)
                     self.has_margin_shapes |= _has_floating_shapes(root)
                     yield (edge, reference.get("type", "default")), list(_Story(self, part).nodes(root))
 
@@ -210,7 +224,7 @@ class _Story:
             elif tag == "fldChar":
                 items += self._field_mark(child, look)
             elif tag in _NOTES:
-                items += self._note(_NOTES[tag], child.get("id"), look)
+                items += self._note(_NOTES[tag], child, look)
             elif tag in ("drawing", "pict", "object"):
                 items += self._graphic(child, look)
             else:
@@ -235,11 +249,13 @@ class _Story:
             return self.fields.end(look)
         return []
 
-    def _note(self, kind: Literal["footnote", "endnote", "comment"], note_id: str | None, look: Look) -> list[Aside]:
+    def _note(self, kind: Literal["footnote", "endnote", "comment"], reference: Element, look: Look) -> list[Aside]:
+        note_id = reference.get("id")
         if (kind, note_id) not in self.file.notes:
             return []
         part, note = self.file.notes.pop((kind, note_id))  # so that a note that refers to itself ends
-        return [Aside(kind, list(_Story(self.file, part).nodes(note)), look.is_hidden)]
+        number = "" if is_true(reference.get("customMarkFollows")) else None
+        return [Aside(kind, list(_Story(self.file, part).nodes(note)), look.is_hidden, number=number)]
 
     def _drawing(self, drawing: Element) -> Iterator[Node]:
         """Yield the content of a drawing's text boxes, then its other text, such as a chart or a description."""

@@ -20,7 +20,8 @@ _POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "pi": 12}
 class Styles:
     def __init__(self, roots: Iterable[Element]) -> None:
         root = next(iter(roots), Element("styles"))
-        self._styles = {style.get("styleId", ""): style for style in root.findall("style")}
+        self._styles = {style.get("styleId") or value(style, "name"): style for style in root.findall("style")}
+        self._styles.pop("", None)  # or it would be the base of every style that names none
         defaults = [style for style in root.findall("style[@type='paragraph']") if is_true(style.get("default"))]
         self.default = defaults[0].get("styleId", "") if defaults else ""
         self._run_defaults = properties_of(root.find("docDefaults/rPrDefault/rPr"))

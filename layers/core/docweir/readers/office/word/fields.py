@@ -4,13 +4,20 @@ import re
 from dataclasses import dataclass
 
 from docweir.model import hidden
-from docweir.model.marks import TICKED, UNTICKED
+from docweir.model.marks import TICKED, UNTICKED, lowered, raised
 from docweir.readers import limits
 from docweir.readers.office.runs import Look, Run
 
 _HYPERLINK = re.compile(r'(?i)\s*HYPERLINK\s+(?:"([^"]*)"|([^\s\\]\S*))(?:.*\\l\s+"([^"]*)")?')
 _SYMBOL = re.compile(r'(?i)\s*SYMBOL\s+(\d{1,3}|0x[0-9a-f]{1,3})\b(?:.*\\f\s+"([^"]*)")?')
 _FRACTION = re.compile(r"(?i)\\f\s*\(([^(),;]*)[,;]([^(),;]*)\)")
+_READING_AID = re.compile(
+    r"(?i)\\o\s*(?:\\a[dclr]\s*)?\(\\s\\up ?\d+\([^()]*\)[,;]([^()\\]*)\)"
+)  # over a Japanese word
+_SHIFTED = re.compile(r"(?i)\\s\s*\\(up|do) ?\d*\s*\(([^()]*)\)")
+_ROOT = re.compile(r"(?i)\\r\s*\((?:(\w*)[,;])?")
+_SWITCH = re.compile(r'(?i)\\\* (?:"[^"]*"|\S+) ?|\\[a-z]{1,2}(?: ?\d+(?=\s*[(\\]))?')
+_STORES_A_VALUE = re.compile(r"(?i)\s*(?:SET|ASK)\s")
 _BUTTON = re.compile(r"(?is)\s*(?:MACROBUTTON|GOTOBUTTON)\s+\S+\s+(.*)")
 
 
@@ -19,6 +26,7 @@ class _Field:
     code: str = ""
     has_result: bool = False
     link: str = ""
+    is_hidden: bool = False  # its result is a value for other fields, which Word never shows
     answer: str = ""  # of a tick box or a drop-down list
     is_shown: bool = False  # whether any of its result has been read
 
@@ -52,6 +60,7 @@ class Fields:
             field = self._open[-1]
             field.has_result = True
             field.link = link_of(field.code)
+            field.is_hidden = bool(_STORES_A_VALUE.match(field.code))
             if field.code.lstrip().upper().startswith("EMBED "):  # its result is only a picture of the object
                 hidden.mark_unread()
 
@@ -76,6 +85,8 @@ class Fields:
             field.is_shown = field.is_shown or bool(text.strip())
             if field.link:
                 look = look._replace(link=field.link)
+            if field.is_hidden:
+                look = look._replace(is_hidden=True)
         return [Run(text, look)]
 
     def check_closed(self) -> None:
@@ -105,5 +116,14 @@ def _drawn_from_code(code: str, look: Look) -> list[Run]:
     if button:
         return [Run(button[1].strip(), look)]
     if code.lstrip().upper().startswith("EQ "):
-        return [Run(_FRACTION.sub(r"(\1)/(\2)", code.strip()[3:]), look)]
+        return [Run(_equation(code.strip()[3:]), look)]
     return []
+
+
+def _equation(code: str) -> str:
+    """Return what the code of an EQ field draws."""
+    text = _READING_AID.sub(r"\1", code)
+    text = _SHIFTED.sub(lambda found: raised(found[2]) if found[1].lower() == "up" else lowered(found[2]), text)
+    text = _FRACTION.sub(r"(\1)/(\2)", text)
+    text = _ROOT.sub(lambda found: f"{raised(found[1] or '')}√(", text)
+    return _SWITCH.sub("", text)

@@ -10,8 +10,35 @@ _WORDS = {
     "cardinalText": "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve",
     "ordinalText": "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth Eleventh Twelfth",
 }
+_RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
+_KANA = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
+_IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセス"
+_SERIES = {  # the signs for 1, 2, 3 and so on
+    "russianLower": _RUSSIAN,
+    "russianUpper": _RUSSIAN.upper(),
+    "aiueo": _KANA,
+    "aiueoFullWidth": _KANA,
+    "iroha": _IROHA,
+    "irohaFullWidth": _IROHA,
+    "ganada": "가나다라마바사아자차카타파하",
+    "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
+    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
+    "ideographZodiac": "子丑寅卯辰巳午未申酉戌亥",
+    "ideographLegalTraditional": "壹貳參肆伍陸柒捌玖拾",
+    "chineseLegalSimplified": "壹贰叁肆伍陆柒捌玖拾",
+    "hebrew1": "אבגדהוזחטי",
+    "hebrew2": "אבגדהוזחטיכלמנסעפצקרשת",
+    "chicago": "*†‡§",
+}
 _IDEOGRAPHIC = ("chineseCounting", "japaneseCounting", "taiwaneseCounting", "ideographDigital")
 _IDEOGRAPHIC_DIGITS = ["", *"一二三四五六七八九"]
+# DOC and RTF give each form a number.
+_FORMS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal", 6: "cardinalText"}
+_FORMS |= {7: "ordinalText", 18: "decimalEnclosedCircle", 22: "decimalZero", 23: "bullet", 255: "none"}
+_FORMS |= dict.fromkeys((10, 11, 33, 37), "chineseCounting")
+_FORMS |= {9: "chicago", 12: "aiueo", 13: "iroha", 20: "aiueo", 21: "iroha", 24: "ganada", 25: "chosung"}
+_FORMS |= {30: "ideographTraditional", 31: "ideographZodiac", 34: "ideographLegalTraditional", 39: "chineseCounting"}
+_FORMS |= {38: "chineseLegalSimplified", 45: "hebrew1", 47: "hebrew2", 58: "russianLower", 59: "russianUpper"}
 _TICK_BOXES = {"☐": UNTICKED} | dict.fromkeys("☑☒\uf0fd\uf0fe", TICKED)  # the last two are in Wingdings
 _PLACEHOLDER = re.compile(r"%([1-9])")
 
@@ -59,7 +86,7 @@ class Numbering:
             form = rule.levels.get(its_depth, Level()).form
             if level.is_legal and form != "decimalZero":
                 form = "decimal"
-            return _spell(counts.get(its_depth, 1), form)
+            return spell(counts.get(its_depth, 1), form)
 
         return _PLACEHOLDER.sub(number, level.pattern).strip()
 
@@ -78,12 +105,20 @@ class Numbering:
         return counts
 
 
+def form_named(code: int) -> str:
+    """Return the name of the form that DOC and RTF know by this number."""
+    return _FORMS.get(code, "decimal")
+
+
 def bullet(sign: str) -> str:
     """Return the label of an item with this bullet. A list of tasks has tick boxes for bullets."""
     return f"- {_TICK_BOXES[sign]}" if sign in _TICK_BOXES else "-"
 
 
-def _spell(number: int, form: str) -> str:
+def spell(number: int, form: str) -> str:
+    """Write a number in a form that has its name from DOCX, such as "lowerRoman"."""
+    if 0 < number <= len(_SERIES.get(form, "")):
+        return _SERIES[form][number - 1]
     if form == "none":
         return ""
     if form == "decimalZero":

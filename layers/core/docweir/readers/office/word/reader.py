@@ -7,7 +7,7 @@ from itertools import chain
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
-from docweir.model.marks import numeral, unread_notes, without_page_numbers
+from docweir.model.marks import unread_notes, without_page_numbers
 from docweir.readers.headings import Looks
 from docweir.readers.limits import check_cells
 from docweir.readers.office.colours import UNKNOWN, WHITE
@@ -26,17 +26,19 @@ from docweir.readers.office.word.content import (
     TableRow,
 )
 from docweir.readers.office.word.covers import Covers
+from docweir.readers.office.word.numbering import Level, spell
 from docweir.readers.tables import Merged, Row, cell_text, table_blocks
 
 _HEADING_LENGTH = 150  # characters: a longer "heading" is a clause in a heading's style
 _INDENT_STEP = 6  # points: a list that is indented by less is not inside the one before it
 _MAX_SKIPPED_COLUMNS = 64
-_NOTE_NUMERALS = {"footnote": "1", "endnote": "i"}
+_USUAL_NOTE_RULES = {"footnote": Level(1), "endnote": Level(1, "lowerRoman")}
 
 
 def read_document(document: Document) -> Extraction:
     mark_backdrops(document)
     reader = _Reader(document.unread)
+    reader.note_rules |= document.note_rules
     blocks = reader.blocks(document.body, document.page_colour, is_body=True)
     reader.looks.promote(blocks)
     title = _number_headings(blocks)
@@ -73,6 +75,7 @@ class _Reader:
     def __init__(self, unread: Counter[str]) -> None:
         self.looks = Looks()
         self.place = ""
+        self.note_rules = dict(_USUAL_NOTE_RULES)
         self._unread = unread
         self._counts = Counter[str]()  # of paragraphs, tables, footnotes and endnotes
         self._has_headings = False
@@ -155,17 +158,23 @@ class _Reader:
         if aside.is_hidden:
             kind = "hidden shapes" if aside.kind == "drawing" else "hidden text"
             return "", self._unless_hidden(kind, aside.content, UNKNOWN)
-        is_on_page = aside.kind in _NOTE_NUMERALS and background == WHITE
+        is_on_page = aside.kind in self.note_rules and background == WHITE
         covers, self._covers = self._covers, Covers()  # a shape over the paragraph does not lie over this text
         blocks = self.blocks(aside.content, WHITE if is_on_page else aside.fill or background)
         self._covers = covers
         if aside.kind == "drawing":
             return "", blocks
-        mark = ""
-        if aside.kind in _NOTE_NUMERALS:
-            self._counts[aside.kind] += 1
-            mark = f"[{numeral(self._counts[aside.kind], _NOTE_NUMERALS[aside.kind])}]"
-        return mark, [Block("paragraph", f"{mark or 'Comment:'} {cell_text(blocks)}")] if blocks else []
+        mark = "" if aside.kind == "comment" else self._note_mark(aside)
+        label = "Comment:" if aside.kind == "comment" else mark
+        return mark, [Block("paragraph", f"{label} {cell_text(blocks)}".lstrip())] if blocks else []
+
+    def _note_mark(self, note: Aside) -> str:
+        number = note.number
+        if number is None:
+            rule = self.note_rules[note.kind]
+            number = spell(rule.start + self._counts[note.kind], rule.form)
+            self._counts[note.kind] += 1
+        return f"[{number}]" if number else ""
 
     def _table(self, table: Table, background: str) -> list[Block]:
         rows = [(row, self._cells(row, background)) for row in table.rows]

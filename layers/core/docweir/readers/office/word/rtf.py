@@ -29,9 +29,10 @@ from docweir.readers.office.word.content import (
 )
 from docweir.readers.office.word.fields import Fields, tick_box
 from docweir.readers.office.word.flow import Flow
-from docweir.readers.office.word.numbering import bullet
+from docweir.readers.office.word.numbering import Numbering, bullet
 from docweir.readers.office.word.reader import read_document
-from docweir.readers.office.word.rtf_shapes import graphic_of, shape_options
+from docweir.readers.office.word.rtf_lists import list_rules, note_rules
+from docweir.readers.office.word.rtf_shapes import graphic_of, shape_options, word_art
 from docweir.readers.office.word.rtf_styles import ROW_WORDS, RUN_WORDS, RowBuilder, Tables
 from docweir.readers.office.word.rtf_syntax import Group, groups_in, name_of, parse, words_of
 from docweir.readers.symbols import SYMBOL_FONTS
@@ -52,10 +53,12 @@ _UNTOUCHED = 25  # a form field's result while it has its default
 
 def read_rtf(data: bytes) -> Extraction:
     root = parse(data)
-    file = _File(Tables(root))
+    file = _File(Tables(root), Numbering(list_rules(root)))
     body = _Story(file).read(root, _State(file.tables.plain))
     margins = margins_of(file.sections, has_even_pages=("facingp", None) in root)
-    return read_document(Document(body, file.unread, margins, file.page_colour, file.has_shapes, file.has_shapes))
+    document = Document(body, file.unread, margins, file.page_colour, file.has_shapes, file.has_shapes)
+    document.note_rules = note_rules(root)
+    return read_document(document)
 
 
 @dataclass
@@ -63,6 +66,7 @@ class _File:
     """What is shared by all the file's flows of text: the body, headers, notes and text boxes."""
 
     tables: Tables
+    numbering: Numbering
     unread: Counter[str] = field(default_factory=Counter)
     sections: list[Section] = field(default_factory=lambda: [Section({})])
     page_colour: str = WHITE
@@ -189,18 +193,27 @@ class _Story:
         outline_level = words.get("outlinelevel", style_words.get("outlinelevel"))
         paragraph = Paragraph(self._items, heading_level(name, 9 if outline_level is None else outline_level))
         paragraph.runs_on = state.is_deleted or bool(words.get("dropcapt"))
-        paragraph.fill = UNKNOWN if words.get("shading") else self._tables.colour(words.get("cbpat", 0))
+        paragraph.fill = UNKNOWN if words.get("shading") else self._tables.fill(words.get("cbpat", 0))
         paragraph.alignment = 0.5 if "qc" in words else float("qr" in words)
         paragraph.margin = words.get("li", 0) / 20
         if (self._label is not None or words.get("ls")) and not is_wholly_hidden(paragraph, state.look):
-            # Word stores each item's number as text too. Without that, only its place in a list is known.
-            self._file.unread["list number"] += self._label is None and not paragraph.heading
-            paragraph.label = "-" if self._label is None else self._label
             paragraph.list_id = str(words.get("ls", ""))
             paragraph.list_level = min(max(words.get("ilvl", 0), 0), 8)
             paragraph.indent = words.get("li", 0) / 20
+            paragraph.label = self._label_of(paragraph)
         self._flow.add(paragraph, max(words.get("itap", 0), words.get("intbl", 0)) if depth is None else depth)
         self._items, self._label = [], None
+
+    def _label_of(self, item: Paragraph) -> str:
+        """Return a list item's label. Word stores it as text, but other programs leave it to be counted."""
+        numbering = self._file.numbering
+        counted = numbering.next_label(item.list_id, item.list_level)
+        if self._label is not None:
+            return self._label
+        if numbering.level(item.list_id, item.list_level):
+            return counted
+        self._file.unread["list number"] += not item.heading
+        return "-"
 
     def _group(self, group: Group, state: _State) -> None:
         name = name_of(group)
@@ -253,8 +266,17 @@ class _Story:
             aside.kind = "comment"
         elif name == "footnote":
             aside.kind = "endnote" if "ftnalt" in words_of(group) else "footnote"
+            if self._follows_typed_mark(group):
+                aside.number = ""
         if not state.is_deleted:
             self._items.append(aside)
+
+    def _follows_typed_mark(self, note: Group) -> bool:
+        """Return whether a note has a raised mark that its author typed, in place of an automatic number."""
+        if ("chftn", None) in note or any(("chftn", None) in inner for inner in groups_in(note)):
+            return False
+        last = self._items[-1] if self._items else None
+        return isinstance(last, Run) and last.look.shift == "raised"
 
     def _field(self, group: Group, state: _State) -> None:
         self._fields.begin()
@@ -288,6 +310,8 @@ class _Story:
             if isinstance(box, Aside) and groups_in(group, "shptxt"):
                 box.fill = graphic.fill
                 graphic.text += raw_text(box.content)
+        for setting in word_art(group):
+            self._aside("shptxt", setting, inside)
         if not inside.look.is_hidden and not state.is_deleted:
             self._items.append(graphic)
 

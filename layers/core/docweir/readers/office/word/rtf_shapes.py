@@ -1,6 +1,7 @@
 """Read the place and the fill of a shape in RTF."""
 
 import re
+from collections.abc import Iterator
 
 from docweir.readers.office import binary
 from docweir.readers.office.colours import UNKNOWN, shape_fill
@@ -43,6 +44,13 @@ def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
         if "pib" in options and "pictureTransparent" not in options:
             graphic.picture_fill = picture_fill(_picture_in(shape))
     return graphic
+
+
+def word_art(shape: Group) -> Iterator[Group]:
+    """Yield the group with the words of a WordArt shape, such as a watermark."""
+    for option in groups_in(shape, "sp"):
+        if any(bytes_of(name).strip() == b"gtextUNICODE" for name in groups_in(option, "sn")):
+            yield from groups_in(option, "sv")
 
 
 def _picture_in(shape: Group) -> bytes:

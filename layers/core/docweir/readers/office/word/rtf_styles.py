@@ -15,6 +15,7 @@ from docweir.readers.office.word.rtf_syntax import Group, bytes_of, groups_in, w
 PLAIN = Look(size=12)
 
 _SWITCHES = {"v": "is_hidden", "strike": "is_struck", "striked": "is_struck", "b": "is_bold"}
+_CHARACTER_SETS = {"mac": "mac-roman", "pc": "cp437", "pca": "cp850"}
 _SHIFTS = {"super": "raised", "sub": "lowered", "nosupersub": ""}
 _MERGES = {
     "clvmgf": ("merged_down", "first"),
@@ -32,7 +33,8 @@ class Tables:
     def __init__(self, root: Group) -> None:
         tables: Group = [*groups_in(root, "fonttbl", "colortbl", "stylesheet")]
         words = words_of(root)
-        self.codec = _codec(words.get("ansicpg")) or ("mac-roman" if "mac" in words else "cp1252")
+        usual_codec = next((codec for word, codec in _CHARACTER_SETS.items() if word in words), "cp1252")
+        self.codec = _codec(words.get("ansicpg")) or usual_codec
         self._default_font = words.get("deff")
         self._font_names: dict[int | None, str] = {}
         self._codecs: dict[str, str] = {}
@@ -55,6 +57,10 @@ class Tables:
 
     def colour(self, index: int) -> str:
         return self._colours[index] if 0 <= index < len(self._colours) else NO_COLOUR
+
+    def fill(self, index: int) -> str:
+        """Return a background colour. Index 0 means none, even if the table starts with black."""
+        return self.colour(index) if index else NO_COLOUR
 
     def decode(self, text: bytes, look: Look) -> str:
         return text.decode(self._codecs.get(look.font, self.codec), "ignore")
@@ -85,7 +91,7 @@ class Tables:
         elif word == "chshdng":
             change["fill"] = UNKNOWN if number else look.fill
         elif look.fill != UNKNOWN:
-            change["fill"] = self.colour(number or 0)
+            change["fill"] = self.fill(number or 0)
             if word == "highlight" and change["fill"] and not look.colour:
                 change["colour"] = "000000"  # the automatic colour stays black under a highlighter
         return look._replace(**change)
@@ -143,7 +149,7 @@ class RowBuilder:
             self.row.cells.append(self.cell)
             self.cell = Cell([])
         elif word == "clcbpat":
-            self.cell.fill = self.cell.fill or tables.colour(number)
+            self.cell.fill = self.cell.fill or tables.fill(number)
         elif word == "clshdng":
             self.cell.fill = UNKNOWN if number else self.cell.fill
         else:
