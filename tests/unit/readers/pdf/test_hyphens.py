@@ -2,13 +2,16 @@
 
 import pytest
 
+from docweir.readers.pdf.geometry import LINE_END
+from docweir.readers.pdf.hyphens import Vocabulary
+
 
 def wrapped(pdf, word):
     """Return how a word is read that wraps at its "|"."""
     head, tail = word.split("|")
     pdf.text(50, 100, f"All the details are given at {head}")
     pdf.text(50, 113, f"{tail} for now.")
-    return pdf.texts()[0].removeprefix("All the details are given at ").partition(" for now.")[0]
+    return " ".join(pdf.texts()).partition("All the details are given at ")[2].partition(" for now.")[0]
 
 
 @pytest.mark.parametrize(
@@ -18,7 +21,9 @@ def test_an_address_or_a_number_keeps_its_hyphen(pdf, word):
     assert wrapped(pdf, word) == word.replace("|", "")
 
 
-@pytest.mark.parametrize("word", ["goods-|returned", "risk-|free", "non-|cash", "case-|by-case", "Equity-|based"])
+@pytest.mark.parametrize(
+    "word", ["goods-|returned", "risk-|free", "non-|cash", "case-|by-case", "Equity-|based", "e-|mail", "Smith-|Jones"]
+)
 def test_a_compound_that_occurs_once_keeps_its_hyphen(pdf, word):
     assert wrapped(pdf, word) == word.replace("|", "")
 
@@ -38,7 +43,9 @@ def test_a_hyphen_before_and_stays_with_a_space(pdf):
     assert wrapped(pdf, "short-|and long-term") == "short- and long-term"
 
 
-@pytest.mark.parametrize(("word", "elsewhere"), [("re-|sign", "re-sign"), ("line-|type", "linetype")])
+@pytest.mark.parametrize(
+    ("word", "elsewhere"), [("re-|sign", "re-sign"), ("line-|type", "linetype"), ("Post-|Script", "PostScript")]
+)
 def test_the_spelling_on_another_page_decides(pdf, word, elsewhere):
     pdf.text(50, 100, f"See {elsewhere} too.")
     pdf.showPage()
@@ -93,3 +100,18 @@ def test_a_document_that_breaks_only_between_words_keeps_every_hyphen(pdf):
     for row, line in enumerate(["The goods-", "returned note is re-", "signed by the clerk."]):
         pdf.text(50, 100 + 13 * row, line)
     assert pdf.texts() == ["The goods-returned note is re-signed by the clerk."]
+
+
+def test_the_more_common_spelling_decides(pdf):
+    pdf.text(50, 60, "Both real-time data and real-time maps are realtime.")
+    assert wrapped(pdf, "real-|time") == "real-time"
+
+
+def test_a_long_text_without_hyphenation_keeps_its_one_hyphen(pdf):
+    pdf.prose(50, 200, "The clerk files each note in the office. " * 110)
+    assert wrapped(pdf, "re-|sign") == "re-sign"
+
+
+def test_a_hyphen_that_a_browser_added_is_told_from_a_typed_one():
+    text = f"The well-known clerk will re-{LINE_END}sign the data\u2010{LINE_END}columns."
+    assert Vocabulary([text]).settle(text, False) == "The well-known clerk will re-sign the datacolumns."

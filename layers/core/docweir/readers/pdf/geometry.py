@@ -287,7 +287,7 @@ def wrap(before: str, after: str) -> str:
     if not before or not after:
         return before or after
     last = before[-2:-1]
-    if before[-1] in HYPHENS and ((last.islower() and after[0].islower()) or (last.isupper() and after[:2].isupper())):
+    if before[-1] in HYPHENS and ((last.islower() and after[0].isalpha()) or (last.isupper() and after[:2].isupper())):
         return before + LINE_END + after
     is_unspaced = UNSPACED.match(before[-1]) and UNSPACED.match(after)
     ends_in_dash = before[-1] in "-‐–" and last.isalnum()
