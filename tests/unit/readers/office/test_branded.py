@@ -12,6 +12,7 @@ from docweir.readers.tables import cell_text
 from tests.unit.readers.fuzz.files import docx
 from tests.unit.readers.office.branded import SAMPLES
 from tests.unit.readers.office.samples import sample, text_box, texts
+from tests.unit.readers.office.test_metafiles import WMF_HEADER, wmf_text
 from tests.unit.readers.outlook import compound_file
 
 PAPERS = ["paper.docx", "paper.doc", "paper.rtf", "paper.odt"]
@@ -97,8 +98,55 @@ def test_a_deck_that_is_saved_for_powerpoint_95_too_is_read_from_its_newer_copy(
     assert "PowerPoint 95" in held("a.ppt", compound_file(older)).reason
 
 
-@pytest.mark.parametrize(("cropped", "picture"), [(0, b"metafile"), (9000, b"")])
-def test_the_picture_of_an_embedded_object_is_unpacked_unless_it_is_cropped(cropped, picture):
-    stored = record(0xF01B, bytes(16 + 34) + zlib.compress(b"metafile"), instance=0x216)
-    store = binary.Record(binary.PICTURE_LIST, 0, memoryview(record(0xF007, bytes(36) + stored)))
-    assert binary.stored_metafile(store, {binary.PICTURE: 1, 0x101: cropped}) == picture
+def old_deck(shape, outline=b"", extras=b"", pictures=b""):
+    """A PPT with one slide and one shape. `outline` has the slide's texts, and `extras` more of the document."""
+    shapes = record(binary.SHAPE, b"") + record(binary.SHAPE, shape)
+    slide = record(0x03EE, record(0x03EF, bytes(24)) + record(0x040C, record(0xF002, record(binary.GROUP, shapes))))
+    slides = record(0x0FF0, record(0x03F3, struct.pack("<I8xI", 2, 256)) + outline)
+    store = record(0x040B, record(0xF000, record(binary.PICTURE_LIST, pictures)))
+    document = record(0x03E8, record(0x03E9, struct.pack("<ii", 5760, 4320)) + slides + store + extras)
+    directory = record(0x1772, struct.pack("<III", 2 << 20 | 1, 0, len(document)))
+    objects = document + slide
+    save = record(0x0FF5, struct.pack("<8xIII", 0, len(objects), 1))
+    user = struct.pack("<16xI", len(objects + directory))
+    return compound_file({"PowerPoint Document": objects + directory + save, "Current User": user})
+
+
+def test_a_list_in_the_outline_of_a_ppt_has_its_numbers(read):
+    outline = record(0x0F9F, struct.pack("<I", 1)) + record(0x0FA8, b"Plan\rBuild")
+    numbered = record(0x0FAF, struct.pack("<II", 256, 1)) + record(0x0FAC, struct.pack("<IH8x", 1 << 25, 1))
+    extras = record(0x07D0, record(0x1388, record(0x138A, record(0x138B, record(0x0FAE, numbered)))))
+    deck = old_deck(record(0xF00D, record(0x0F9E, bytes(4))), outline, extras)
+    assert texts(read("a.ppt", deck))[1:] == ["1. Plan", "2. Build"]
+
+
+def test_word_art_on_a_ppt_slide_is_read(read):
+    words = "Thanks\0".encode("utf-16-le")
+    options = record(0xF00B, struct.pack("<HI", 0x8000 | binary.WORD_ART, len(words)) + words, instance=1)
+    assert texts(read("a.ppt", old_deck(options)))[1:] == ["Thanks"]
+
+
+@pytest.mark.parametrize(("cropped", "shown"), [(0, ["Tea 4"]), (9000, [])])
+def test_the_words_of_an_object_on_a_ppt_slide_are_read_unless_it_is_cropped(read, cropped, shown):
+    metafile = zlib.compress(WMF_HEADER + wmf_text(0, 0, b"Tea 4"))
+    pictures = record(0xF007, bytes(36) + record(0xF01B, bytes(16 + 34) + metafile, instance=0x216))
+    objects = record(0x0409, record(0x0FCC, record(0x0FC3, struct.pack("<8xI", 5))))
+    shape = record(0xF00B, struct.pack("<HIHI", binary.PICTURE, 1, 0x101, cropped), instance=2)
+    shape += record(0xF011, record(0x0BC1, struct.pack("<I", 5))) + record(0xF00D, record(0x0FA8, b"Sales"))
+    assert texts(read("a.ppt", old_deck(shape, extras=objects, pictures=pictures)))[1:] == ["Sales", *shown]
+
+
+def test_a_heading_style_keeps_its_own_level_in_the_list_of_its_base(read):
+    styles = (
+        '<styles><style styleId="One"><pPr><numPr><numId val="1"/></numPr></pPr></style>'
+        '<style styleId="Two"><basedOn val="One"/><pPr><numPr><ilvl val="1"/></numPr></pPr></style></styles>'
+    )
+    numbering = (
+        '<numbering><abstractNum abstractNumId="0"><lvl ilvl="0"><start val="1"/><pStyle val="One"/>'
+        '<lvlText val="%1"/></lvl><lvl ilvl="1"><start val="1"/><lvlText val="%1.%2"/></lvl></abstractNum>'
+        '<num numId="1"><abstractNumId val="0"/></num></numbering>'
+    )
+    parts = {"word/styles.xml": styles, "word/numbering.xml": numbering}
+    parts["word/_rels/document.xml.rels"] = links(styles="styles.xml", numbering="numbering.xml")
+    body = "".join(f'<p><pPr><pStyle val="{style}"/></pPr><r><t>Fees</t></r></p>' for style in ("One", "Two"))
+    assert texts(read("a.docx", docx(body, parts))) == ["1 Fees", "1.1 Fees"]

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 
 from docweir.model import hidden
 from docweir.model.blocks import Block, Extraction
@@ -34,6 +35,7 @@ _SHAPES, _GROUP_AREA, _TEXT_BOX, _INNER_ANCHOR, _ANCHOR, _CLIENT_DATA = 0xF002, 
 _MAIN_MASTER, _MARGINS, _MARGIN_SWITCHES, _OLD_ANIMATION = 0x03F8, 0x0FD9, 0x0FDA, 0x1014
 _NEWER_FORMATTING, _OBJECT_REFERENCE = 0x0FAC, 0x0BC1
 _EMBEDDED_OR_LINKED, _OBJECT_DETAILS = (0x0FCC, 0x0FCE), 0x0FC3
+_DOCUMENT_EXTRAS, _NEWER_OUTLINE, _NEWER_OUTLINE_ENTRY = 0x07D0, 0x0FAE, 0x0FAF
 _OF_NOTES = 4
 _SLIDES, _MASTERS, _NOTES = range(3)  # the three lists of the document
 _ROTATION, _PICTURE, _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY = 0x004, 0x104, 0x180, 0x181, 0x182
@@ -54,6 +56,7 @@ class _Entry:
 
     record: Record
     texts: list[list[Record]] = field(default_factory=list)  # the outline's texts, which its placeholders refer to
+    newer_formatting: dict[int, memoryview] = field(default_factory=dict)  # of those texts, by their index
 
 
 def read_ppt(streams: Streams) -> Extraction:
@@ -86,6 +89,7 @@ class _File:
         self.lists: dict[int, dict[int, _Entry]] = {_SLIDES: {}, _MASTERS: {}, _NOTES: {}}
         for listing in self.document.children(_LIST):
             self.lists[listing.instance] = self._entries(listing)
+        self._add_newer_outline()
         store = self.document.child(_DRAWING_GROUP, _DRAWING_DEFAULTS, binary.PICTURE_LIST)
         pictures = streams.read(f"{folder}Pictures") if f"{folder}Pictures" in streams else b""
         self._picture_of = partial(binary.stored_picture, store, delayed=pictures)
@@ -133,6 +137,14 @@ class _File:
             elif texts:
                 texts[-1].append(record)
         return entries
+
+    def _add_newer_outline(self) -> None:
+        """Give each slide the formatting that PowerPoint 2000 added to its outline. It has the lists' numbers."""
+        for tag in self.document.child(_DOCUMENT_EXTRAS, _TAGS).children(_TAG):
+            for entry, formatting in pairwise(records(tag.child(_TAG_DATA, _NEWER_OUTLINE).body)):
+                slide = self.lists[_SLIDES].get(number(entry.body[:4]))
+                if entry.kind == _NEWER_OUTLINE_ENTRY and slide:
+                    slide.newer_formatting[entry.instance] = formatting.body
 
     def slide(self, entry: _Entry, place: str) -> Slide:
         master_id, notes_id, flags = struct.unpack_from("<12xIIH", entry.record.child(_SLIDE_DETAILS).body)
@@ -228,11 +240,14 @@ class _Page:
         shape.is_rectangle = outline in (*binary.RECTANGLES, _PICTURE_FRAME) and not options.get(_ROTATION)
         shape.role = _ROLES.get(number(own.child(_CLIENT_DATA, _PLACEHOLDER).body[4:5]), "body")
         text = list(records(own.child(_TEXT_BOX).body))
+        newer_formatting = own.child(_CLIENT_DATA, _TAGS, _TAG, _TAG_DATA, _NEWER_FORMATTING).body
         if text and text[0].kind == _OUTLINE_REFERENCE:
-            text = self.entry.texts[number(text[0].body)]
+            index = number(text[0].body)
+            text = self.entry.texts[index]
+            newer_formatting = self.entry.newer_formatting.get(index, newer_formatting)
         if text and text[0].kind == TEXT_HEADER and number(text[0].body) in _TITLE_TEXTS:
             shape.role = "title"
-        shape.lines = self.text.lines(text, own.child(_CLIENT_DATA, _TAGS, _TAG, _TAG_DATA, _NEWER_FORMATTING).body)
+        shape.lines = self.text.lines(text, newer_formatting)
         shape.lines += [Line([Run(words)]) for words in binary.word_art(own).splitlines()]
         return shape
 

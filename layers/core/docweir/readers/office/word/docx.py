@@ -176,8 +176,9 @@ class _Story:
         depth = value(own.get("numPr"), "ilvl")
         if not depth:
             by_style = {level.style: str(each) for each, level in numbering.rules[list_id].levels.items()}
-            linked = (by_style.get(each.get("styleId", "")) for each in styles.chain(style))
-            depth = next(filter(None, linked), formatting.setting(inherited, "ilvl", "0"))
+            chain = styles.chain(style)
+            depths = (by_style.get(each.get("styleId", "")) or value(each, "pPr/numPr/ilvl") for each in chain)
+            depth = next(filter(None, depths), "0")
         level = numbering.level(list_id, int(depth))
         if level:
             indent = formatting.indent_of(own.get("ind"))

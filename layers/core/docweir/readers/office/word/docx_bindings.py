@@ -5,7 +5,7 @@ the controls.
 """
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from xml.etree.ElementTree import Element
 
 from docweir.readers.office.package import Package
@@ -22,6 +22,7 @@ class Bindings:
         self._package = package
         self._main = main
         self._stores: dict[str, Element] = {}  # by id
+        self._children = cache(Element.findall)  # each row of a long list has a binding of its own
 
     def fill(self, root: Element) -> None:
         """Change the text of the plain-text controls in this part, in place."""
@@ -63,8 +64,8 @@ class Bindings:
             is_attribute, name, position = step.groups()
             if is_attribute:
                 return element.get(name, "")
-            children = element.findall(name)[int(position or 1) - 1 :]
-            if not children:
+            children, index = self._children(element, name), int(position or 1) - 1
+            if index >= len(children):
                 return ""
-            element = children[0]
+            element = children[index]
         return "" if len(element) else element.text or ""
