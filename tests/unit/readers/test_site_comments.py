@@ -9,12 +9,17 @@ HIDDEN = {
     "mdx of several paragraphs": "Fees apply.\n\n{/*\n# SECRET\n\n- SECRET\n*/}\n\nPay today.",
     "mdx in a line": "Fees apply. {/* SECRET */}\n\nPay today.",
     "jekyll": "Fees apply.\n\n{% comment %}\nSECRET\n{% endcomment %}\n\nPay today.",
+    "kramdown": "Fees apply.\n\n{::comment}\nSECRET\n{:/comment}\n\nPay today.",
+    "before words": "Fees apply.\n\n{/* SECRET */}Pay **today**.",
     "jekyll without spaces": "Fees apply.\n\n{%- comment -%}SECRET{%- endcomment -%}\n\nPay today.",
 }
 SHOWN = {
     "fenced": "```jsx\n<a>{/* SHOWN */}</a>\n```",
     "indented": "Write:\n\n    {/* SHOWN */}",
     "inline code": "Write `{/* SHOWN */}` there.",
+    "two backticks": "Write ``a ` {/* SHOWN */}`` there.",
+    "patterns for files": "Use {/*.js}.\n\nSHOWN\n\nOr {a,**/}.",
+    "raw": "{% raw %}{% comment %}SHOWN{% endcomment %}{% endraw %}",
     "never closed": "{/* SHOWN\n\nMore. {/* gone */}",
 }
 

@@ -10,6 +10,7 @@ from typing import Any
 import pyromark
 
 from docweir.markdown.raw_html import RawHtml
+from docweir.markdown.site_comments import without_site_comments
 from docweir.model.blocks import Block
 from docweir.model.marks import TICKED, UNTICKED, leads_outside, linked, struck
 
@@ -29,13 +30,6 @@ _ENDLESS_TAG = re.compile(r"<(?i:(!--|\?|!\[CDATA\[|(?:script|style|pre|textarea
 _ENDLESS_START = re.compile(rf"^([ >]*+){_ENDLESS_TAG.pattern}", re.M)
 _END_MARKS = {"!--": "-->", "?": "?>", "![cdata[": "]]>"}
 _FENCE = re.compile(r"^[ >]*+(`{3,}+|~{3,}+).*+\n(?s:.*?)(?:^[ >]*+\1|\Z)", re.M)
-# A comment of MDX or of Jekyll, or else code, in which such signs are only text.
-_CODE_OR_SITE_COMMENT = re.compile(
-    _FENCE.pattern
-    + r"|^(?: {4}|\t).*+|`[^`\n]++`"
-    + r"|(?P<comment>\{/\*(?s:(?!\{/\*).)*?\*/\}|\{%-? *comment *-?%\}(?s:(?!\{%-? *comment).)*?endcomment *-?%\})",
-    re.M,
-)
 _MOST_PADDING = 16  # cells of a table for each cell that was written
 
 
@@ -47,20 +41,13 @@ def parse(text: str) -> list[Block]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\xa0" in text:
         text = text.replace("#\xa0", "# ")  # a heading that was pasted from a web page
-    if "{" in text and ("*/}" in text or "endcomment" in text):
-        text = _CODE_OR_SITE_COMMENT.sub(_as_html_comment, text)
+    if "{" in text:
+        text = without_site_comments(text)
     front_matter = _FRONT_MATTER.match(text)
     if not front_matter:
         return _Reader(_escape_unclosed(text)).read()
     rest = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]  # notes give the file's own line numbers
     return [Block("code", front_matter[2], language="front-matter"), *_Reader(_escape_unclosed(rest)).read()]
-
-
-def _as_html_comment(found: re.Match[str]) -> str:
-    """Return a site generator's comment as a short one of HTML, so that it is left out too. Code stays as it is."""
-    if not found["comment"]:
-        return found[0]
-    return "<!-- a comment -->" + "\n" * found[0].count("\n")  # notes give the file's own line numbers
 
 
 def _escape_unclosed(text: str) -> str:
