@@ -14,7 +14,8 @@ from tests.unit.readers.outlook import compound_file
 COMPARISON, FORMULA, SCALE, BAR, ICONS = 1, 2, 3, 4, 6
 BETWEEN, EQUAL, GREATER, LESS = 1, 3, 5, 6
 DUPLICATES = 27
-_OPERATORS = {"=": b"\x0b", ">": b"\x0d", "<>": b"\x0e", "+": b"\3", "minus": b"\x13"}
+_OPERATORS = {"=": b"\x0b", ">": b"\x0d", "<>": b"\x0e", "+": b"\3", "*": b"\5", "minus": b"\x13"}
+_OPERATORS |= {"brackets": b"\x15", "SUM": b"\x42\1\4\0", "ROW": b"\x42\0\x08\0", "MOD": b"\x41\x27\0"}
 _OPERATORS |= {"NOT": b"\x41\x26\0", "ISERROR": b"\x41\3\0", "SEARCH": b"\x42\2\x52\0", "AND": b"\x42\2\x24\0"}
 _INDEXES = {"FFFFFF": 9, "000080": 18, "FF0000": 10}  # in the usual palette
 

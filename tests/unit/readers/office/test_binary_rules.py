@@ -33,6 +33,8 @@ CASES = {
     "row above": (TEXTS, white_if(Cell(-1, column=0), '"no"', "="), ["Tea", ""]),
     "joined": (NUMBERS, white_if(Cell(), 1, ">", Cell(column=0), '"no"', "<>", "AND"), ["17", ""]),
     "contains": (TEXTS, white_if('"secr"', Cell(), "SEARCH", "ISERROR", "NOT"), ["Tea", ""]),
+    "calculated": (NUMBERS, white_if(Cell(), 3, "+", "brackets", 2, "*", 40, ">"), ["17", ""]),
+    "odd rows": (NUMBERS, white_if("ROW", 2, "MOD", 1, "="), ["17", ""]),
     "duplicates": ([5, 6], [Rule(FORMULA, template=stored.DUPLICATES, colour=WHITE)], ["5", "6"]),
     "same fill": (NUMBERS, [OVER_100._replace(colour=NAVY, fill=NAVY)], ["17", ""]),
     "white on navy": (NUMBERS, [OVER_100._replace(colour=WHITE, fill=NAVY)], ["17", "9041"]),
@@ -71,7 +73,7 @@ def test_a_number_stays_unless_a_drawing_replaces_it(read, form, rule, shown):
 
 @pytest.mark.parametrize(("name", "make"), FORMS.values(), ids=FORMS)
 def test_a_hiding_rule_that_cannot_be_worked_out_leaves_its_cells_out(read, name, make):
-    book = read(name, make([0, 9041], white_if(Cell(), 1, "+", 5, ">")))
+    book = read(name, make([0, 9041], white_if(Cell(), "SUM", 5, ">")))
     assert second_column(book) == ["0", ""]
     assert "Left out: cells that a conditional format may hide (sheet 1, cell B3)." in book.notes
 

@@ -1,12 +1,13 @@
 """Read a chart of Word, Excel or PowerPoint as a table of the numbers that it draws."""
 
 from collections import Counter
+from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.readers.limits import check_cells
-from docweir.readers.office.package import value
+from docweir.readers.office.package import is_on, value
 from docweir.readers.office.sheets.number_formats import displayed
 
 
@@ -21,6 +22,8 @@ def chart_blocks(chart: Element, titles: list[str], unread: Counter[str], place:
         if series.find("bubbleSize") is not None:
             columns[f"{name} (size)"] = _points(series.find("bubbleSize"))
         for column_name, figures in columns.items():
+            if not figures:
+                continue
             for index, figure in figures.items():
                 label = labels.get(index, str(index + 1))
                 rows.setdefault((index, label), {})[len(names)] = figure
@@ -33,6 +36,18 @@ def chart_blocks(chart: Element, titles: list[str], unread: Counter[str], place:
     for (_, label), row in sorted(rows.items()):
         cells.append([label] + [row.get(column, "") for column in range(1, len(names))])
     return [Block("table", caption, rows=cells, header_rows=1)]
+
+
+def drop_hidden_points(chart: Element, hidden_points: Callable[[str], set[int]], place: str) -> None:
+    """Remove the saved values of hidden cells, unless the chart draws them too."""
+    if not is_on(chart.find(".//plotVisOnly")):
+        return
+    for reference in chart.iterfind(".//ser/*/numRef"):
+        unseen = hidden_points(reference.findtext("f", ""))
+        for saved in reference.findall("numCache"):
+            shown = [each for each in saved if each.tag != "pt" or int(each.get("idx", 0)) not in unseen]
+            if len(shown) < len(saved) and hidden.leave_out("hidden chart series", place):
+                saved[:] = shown
 
 
 def chart_caption(titles: list[str]) -> str:

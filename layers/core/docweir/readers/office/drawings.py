@@ -1,6 +1,6 @@
 """Read what Word, Excel and PowerPoint all draw in the same way: text in shapes, tables, charts and pictures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
@@ -28,6 +28,7 @@ class Drawings:
     place: str = ""
     theme: Mapping[str, str] = field(default_factory=dict)  # colours, by their names in the theme
     text_defaults: Element | None = None  # a presentation's formatting for text that has no other
+    hidden_points: Callable[[str], set[int]] | None = None  # in a workbook: which cells of a reference are hidden
 
     def blocks(self, element: Element) -> Iterator[Block]:
         """Yield the blocks of the element and of all that is inside it. A hidden shape is handled as hidden content."""
@@ -215,13 +216,16 @@ class Drawings:
         return NO_COLOUR
 
     def _chart(self, part: str) -> list[Block]:
-        from docweir.readers.office.charts import chart_blocks  # it loads Excel's number formats, which few files need
+        # It loads Excel's number formats, which few files need.
+        from docweir.readers.office.charts import chart_blocks, drop_hidden_points
 
         if not part:
             return []
         chart = self.package.xml(part)
         inside = replace(self, part=part)
         titles = ["\n".join(inside.lines(title)) or title.findtext(".//v", "") for title in chart.iter("title")]
+        if self.hidden_points:
+            drop_hidden_points(chart, self.hidden_points, self.place)
         return chart_blocks(chart, titles, self.package.unread, self.place)
 
     def _diagram(self, part: str) -> list[Block]:

@@ -35,6 +35,9 @@ class Package:
     def __contains__(self, part: str) -> bool:
         return part in self._members
 
+    def has_folder(self, folder: str) -> bool:
+        return any(part.startswith(folder) for part in self._members)
+
     def open(self, part: str) -> IO[bytes]:
         return self._archive.open(self._member(part))
 

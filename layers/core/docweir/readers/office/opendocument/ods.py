@@ -5,7 +5,7 @@ from itertools import chain
 from xml.etree.ElementTree import Element, iterparse
 
 from docweir.model.blocks import Extraction
-from docweir.model.marks import tidy, without_page_numbers
+from docweir.model.marks import tidy
 from docweir.readers import limits
 from docweir.readers.office.colours import is_known
 from docweir.readers.office.opendocument.number_styles import NumberStyles
@@ -21,7 +21,7 @@ from docweir.readers.office.opendocument.text import (
     shape_fill,
 )
 from docweir.readers.office.package import Package, is_true, local, without_namespaces
-from docweir.readers.office.runs import PLAIN, Run, is_redaction_label
+from docweir.readers.office.runs import PLAIN, Look, Run, is_redaction_label
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.sheet import (
     MAX_COLUMNS,
@@ -117,7 +117,7 @@ class _Workbook:
         sheet = Sheet(attributes.get("name", ""), f"sheet {position}", self._package.unread, is_hidden)
         for page in self._shared.iter("master-page"):
             if page.get("name") == properties.get("master-page-name"):
-                sheet.margins = _margins(page)
+                sheet.margins = _margins(page, Styles(self._shared.findall("automatic-styles")))
         return sheet
 
     def _read(self, element: Element) -> None:
@@ -186,7 +186,9 @@ class _Workbook:
 
     def _add_cell(self, row: int, column: int, cell: Element, style_name: str | None) -> None:
         sheet = self._sheet
-        style = self._style(style_name)
+        value = value_of(cell)
+        number_style = self._styles.properties("table-cell", style_name).get("data-style-name")
+        style = self._style(style_name).in_colour(self._number_styles.colour(number_style, value))
         paragraphs = cell.findall("p")
         stored = _stored(cell)
         look = style.look._replace(fill="", is_hidden=style.look.is_hidden or cell.tag == "covered-table-cell")
@@ -199,13 +201,13 @@ class _Workbook:
             runs = [item for item in items if isinstance(item, Run)]
             sheet.put_runs(row, column, runs, style.look.fill)
             style = style.of_runs(runs)
-        elif stored and stored != "0":  # its format shows nothing, or the program did not save what it shows
-            number_style = self._styles.properties("table-cell", style_name).get("data-style-name")
+        elif stored and stored != "0":
+            # The cell has a value but no text. Either its format hides the value, or the program did not save the text.
             is_hidden = look.is_hidden or bool(self._number_styles.hiding_code(number_style))
             sheet.put_runs(row, column, [Run(stored, look._replace(is_hidden=is_hidden))], style.look.fill)
         elif stored and not paragraphs:
             sheet.show_text(row, column, stored, style)
-        sheet.stored.add(row, column, value_of(cell), style)
+        sheet.stored.add(row, column, value, style)
         sheet.add_link_formula(row, column, cell.get("formula", ""))
         height, width = int(cell.get("number-rows-spanned", 1)), int(cell.get("number-columns-spanned", 1))
         if height > 1 or width > 1:
@@ -279,19 +281,20 @@ def _stored(cell: Element) -> str:
     return next(filter(None, map(cell.get, _STORED_VALUES)), "") if cell.attrib else ""
 
 
-def _margins(page: Element) -> list[str]:
+def _margins(page: Element, styles: Styles) -> list[list[Run]]:
     """Return the lines of the headers and the footers that a page template shows."""
-    lines = []
-    for margin in page:
-        if margin.get("display") != "false":
-            lines += [_typed(paragraph) for paragraph in margin.iter("p")]
-    return without_page_numbers(lines)
+    shown = (margin for margin in page if margin.get("display") != "false")
+    return [list(_typed(paragraph, PLAIN, styles)) for margin in shown for paragraph in margin.iter("p")]
 
 
-def _typed(element: Element) -> str:
-    """Return the words of a header or a footer without its fields, such as the sheet's name or the date."""
+def _typed(element: Element, look: Look, styles: Styles) -> Iterator[Run]:
+    """Yield the words of a header or a footer without its fields, such as the sheet's name or the date."""
     if element.find(".//page-number") is not None and len("".join(element.itertext()).split()) <= _PAGE_WORDS:
-        return ""  # such as "Seite 1 / 9", which every new file has
-    inside = (_typed(child) if child.tag == "span" else " " for child in element)
-    tails = (child.tail or "" for child in element)
-    return (element.text or "") + "".join(text + tail for text, tail in zip(inside, tails, strict=True))
+        return  # such as "Seite 1 / 9", which every new file has
+    yield Run(element.text or "", look)
+    for child in element:
+        if child.tag == "span":
+            yield from _typed(child, styles.applied(look, "text", child.get("style-name")), styles)
+        else:
+            yield Run(" ")
+        yield Run(child.tail or "", look)

@@ -11,6 +11,7 @@ from docweir.model.marks import linked, tidy, unread_notes
 from docweir.readers import limits
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import write_runs
+from docweir.readers.office.sheets.area_index import AreaIndex
 from docweir.readers.office.sheets.covers import drop_covered_cells
 from docweir.readers.office.sheets.no_room import drop_cells_without_room
 from docweir.readers.office.sheets.rules import apply_rules
@@ -47,7 +48,8 @@ def _blocks(sheet: Sheet) -> list[Block]:
             text = sheet.cells[row][column]
             sheet.cells[row][column] = type(text)(linked(text, address))
     blocks = sheet_blocks(_grid(sheet, rows, columns))
-    blocks += [Block("paragraph", text) for text in dict.fromkeys(sheet.margins) if text]
+    margins = (write_runs(runs, sheet.unread, f"{sheet.place}, header or footer", WHITE) for runs in sheet.margins)
+    blocks += [Block("paragraph", text) for text in dict.fromkeys(margins) if text]
     for drawn, area in sheet.drawings:
         is_shrunk = area and (_has_all(rows, area.top, area.bottom) or _has_all(columns, area.left, area.right))
         if not (drawn and is_shrunk and hidden.leave_out("shapes in hidden rows or columns", sheet.place)):
@@ -63,11 +65,11 @@ def _has_all(lines: set[int], first: int, last: int) -> bool:
 
 
 def _write_formatted(sheet: Sheet) -> None:
-    painted = {*sheet.painted, *(area for rule in sheet.rules for area in rule.areas)}
+    painted = AreaIndex([*sheet.painted, *(area for rule in sheet.rules for area in rule.areas)])
     for (row, column), (runs, fill) in sheet.formatted.items():
         background = fill or WHITE
         could_blend = any(blends(run.look.colour, background) for run in runs)
-        if could_blend and any(area.holds(row, column) for area in painted):
+        if could_blend and painted.at(row, column):
             background = UNKNOWN
         text = write_runs(runs, sheet.unread, f"{sheet.place}, cell {column_letters(column)}{row}", background)
         if text:
@@ -78,13 +80,14 @@ def _write_formatted(sheet: Sheet) -> None:
 
 def _write_tick_boxes(sheet: Sheet) -> None:
     """Put each tick box into the cell under it, so that it is read with its row."""
-    for (row, column), text in sheet.tick_boxes:
-        merged = next((area for area in sheet.merges if area.holds(row, column)), None)
-        row, column = (merged.top, merged.left) if merged else (row, column)
+    merges = AreaIndex(sheet.merges if sheet.tick_boxes else ())
+    for (row, column), sign, label in sheet.tick_boxes:
+        if merged := merges.at(row, column):
+            row, column = merged[0].top, merged[0].left
         cells = sheet.cells.setdefault(row, {})
         own = cells.get(column, "")
         # A box with no label stands before the words of its cell. A box with a label answers them.
-        cells[column] = tidy(f"{text} {own}" if len(text) == 1 else f"{own} {text}")
+        cells[column] = tidy(f"{own} {sign} {label}" if label else f"{sign} {own}")
 
 
 def _drop_hidden_lines(sheet: Sheet) -> tuple[set[int], set[int]]:

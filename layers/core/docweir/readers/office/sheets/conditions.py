@@ -8,6 +8,7 @@ from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN
+from docweir.readers.office.sheets.calculations import as_text, calculate
 from docweir.readers.office.sheets.sheet import Area, Effect, Place, Rule, Value, column_number, wrapped
 
 _Operand = Callable[[int, int], Value]  # by the row and the column of the cell that is being formatted
@@ -25,13 +26,13 @@ _KINDS: dict[str, Callable[[Value], bool]] = {
     "ISNA": lambda value: value == "#N/A",
     "ISBLANK": lambda value: value == "",
     "ISNUMBER": lambda value: isinstance(value, float),
+    "ISTEXT": lambda value: isinstance(value, str) and value != "" and not ERROR.fullmatch(value),
 }
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:E[-+]?\d+)?", re.IGNORECASE)
 _TEXT = re.compile(r'"((?:[^"]|"")*+)"')
 _CELL = re.compile(r"(\$?)([A-Z]{1,3})(\$?)(\d{1,7})")
 _CALL = re.compile(r"([A-Z]*)\((.*)\)", re.DOTALL)
-_END_OF_TEXT = re.compile(r"(LEFT|RIGHT)\(([$\w]+),([1-9]\d*)\)")
-_TOKEN = re.compile(r'"[^"]*"|<>|<=|>=|[(),<>=]')
+_TOKEN = re.compile(r'"[^"]*"|<>|<=|>=|[(),<>=+*/-]')
 # The formulas that Excel writes for the rules of its menu, each with a simpler form that says the same.
 _WHOLE, _PART = r"(?P<whole>[$\w]+)", r'(?P<part>"(?:[^"]|"")*+"|[$\w]+)'
 _SIMPLER = {
@@ -65,7 +66,7 @@ class Condition:
     def __init__(self, rule: Rule, values: Mapping[Place, Value]) -> None:
         self._rule = rule
         self._values = values
-        self.holds: Test = self._test(rule.condition) if len(rule.condition) <= _LONGEST else _unknown
+        self.holds: Test = self._test(_in_capitals(rule.condition)) if len(rule.condition) <= _LONGEST else _unknown
 
     def _test(self, formula: str) -> Test:
         formula = formula.strip()
@@ -77,7 +78,7 @@ class Condition:
         match _split(formula, *_COMPARISONS):
             case [left, sign, right]:
                 is_ranked = self._rule.ranks_text or left != THIS
-                return _on(lambda a, b: _compare(a, sign, b, is_ranked), self._operand(left), self._operand(right))
+                return _on(lambda a, b: compare(a, sign, b, is_ranked), self._operand(left), self._operand(right))
             case [_] if (call := _CALL.fullmatch(formula)) and (arguments := _split(call[2], ",")):
                 return self._call(call[1], arguments[::2])
         return _on(lambda value: value not in (0, "", "FALSE"), self._operand(formula))
@@ -96,7 +97,11 @@ class Condition:
                 return _on(_KINDS[name], self._operand(only))
             case _, [whole, part] if name in _TEXT_TESTS and not {"*", "?"} & set(part):  # these are wildcards
                 passes = _TEXT_TESTS[name]
-                return _on(lambda a, b: passes(_as_text(a), _as_text(b)), self._operand(whole), self._operand(part))
+                return _on(
+                    lambda a, b: passes(as_text(a).lower(), as_text(b).lower()),
+                    self._operand(whole),
+                    self._operand(part),
+                )
         return _unknown
 
     def _seen_before(self, top: int, reference: str) -> Test:
@@ -123,9 +128,12 @@ class Condition:
             return lambda row, column: self._values.get((row, column), "")
         if _CELL.fullmatch(formula):
             return lambda row, column: self._values.get(self._place(formula, row, column), "")
-        if end := _END_OF_TEXT.fullmatch(formula):
-            whole, count = self._operand(end[2]), int(end[3])
-            return lambda row, column: _end_of(whole(row, column), count, is_left=end[1] == "LEFT")
+        if formula in ("ROW()", "COLUMN()"):
+            return lambda row, column: float(row if formula == "ROW()" else column)
+        if not _NUMBER.fullmatch(formula) and (step := _last_step(formula)):
+            name, arguments = step
+            operands = [self._operand(each) for each in arguments]
+            return lambda row, column: calculate(name, [operand(row, column) for operand in operands])
         constant: Value = None
         if _NUMBER.fullmatch(formula):
             constant = float(formula)
@@ -163,7 +171,7 @@ def _joined(answers: set[bool | None], decisive: bool) -> bool | None:
     return None if None in answers else not decisive
 
 
-def _compare(left: Value, sign: str, right: Value, is_ranked: bool) -> bool:
+def compare(left: Value, sign: str, right: Value, is_ranked: bool) -> bool:
     """Compare as a spreadsheet does. `is_ranked` says that any text is greater than any number."""
     if isinstance(left, float) and isinstance(right, float):
         return _COMPARISONS[sign](left, right)
@@ -180,14 +188,20 @@ def _folded(value: Value) -> Value:
     return value.lower() if isinstance(value, str) else value
 
 
-def _as_text(value: Value) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value).lower()
+def _in_capitals(formula: str) -> str:
+    """Return the formula in capitals, except for its texts. Some programs save it as it was typed."""
+    return '"'.join(part if index % 2 else part.upper() for index, part in enumerate(formula.split('"')))
 
 
-def _end_of(value: Value, count: int, is_left: bool) -> Value:
-    if value is None:
-        return None
-    return _as_text(value)[:count] if is_left else _as_text(value)[-count:]
+def _last_step(formula: str) -> tuple[str, list[str]] | None:
+    """Return the operator or the function that is worked out last, with its arguments."""
+    for signs in ("+-", "*/"):
+        parts = _split(formula, *signs)
+        if len(parts) > 1:
+            return parts[-2], ["".join(parts[:-2]), parts[-1]]
+    call = _CALL.fullmatch(formula)
+    arguments = _split(call[2], ",") if call else []
+    return (call[1], arguments[::2]) if call and arguments else None
 
 
 def _split(formula: str, *signs: str) -> list[str]:

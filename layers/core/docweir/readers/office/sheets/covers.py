@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from math import ceil, floor
 
+from docweir.readers.office.sheets.area_index import AreaIndex
 from docweir.readers.office.sheets.sheet import Area, Cover, Sheet
 
 # How much of a cell a shape must cover. A blank box is often only as wide as the words that it hides.
@@ -15,10 +16,11 @@ def drop_covered_cells(sheet: Sheet) -> None:
         return
     rows = sorted(sheet.cells)
     merges = {(area.top, area.left): area for area in sheet.merges}
+    by_row = AreaIndex(sheet.merges)
     for cover in sheet.covers:
-        near = [area for area in merges.values() if area.top < cover.bottom and cover.top < area.bottom + 1]
+        near = by_row.in_row(floor(cover.top))  # these may start above the cover
         for row in rows[bisect_left(rows, floor(cover.top)) : bisect_right(rows, ceil(cover.bottom))]:
-            near += [Area(row, column, row, column) for column in sheet.cells[row] if (row, column) not in merges]
+            near += [merges.get((row, column)) or Area(row, column, row, column) for column in sheet.cells[row]]
         for cell in near:
             if cell.left in sheet.cells.get(cell.top, ()) and _hides(cover, cell):
                 sheet.leave_out(cell.top, cell.left, "text under a box")

@@ -9,42 +9,50 @@ import struct
 from docweir.readers.office.binary import number, utf16
 from docweir.readers.office.sheets.sheet import Place, column_letters, wrapped
 
-_SIGNS = {0x09: "<", 0x0A: "<=", 0x0B: "=", 0x0C: ">=", 0x0D: ">", 0x0E: "<>"}
-_MINUS, _BRACKETS, _TEXT, _HINT, _BOOLEAN, _INTEGER, _FLOAT = 0x13, 0x15, 0x17, 0x19, 0x1D, 0x1E, 0x1F
+_SIGNS = {3: "+", 4: "-", 5: "*", 6: "/", 0x09: "<", 0x0A: "<=", 0x0B: "=", 0x0C: ">=", 0x0D: ">", 0x0E: "<>"}
+_AROUND_ONE = {0x13: "-{}", 0x15: "({})"}
+_TEXT, _HINT, _BOOLEAN, _INTEGER, _FLOAT = 0x17, 0x19, 0x1D, 0x1E, 0x1F
 _HARMLESS_HINTS = (0x01, 0x40, 0x41)  # that the result can change by itself, and where the author typed spaces
-# Each of these has three codes, which are 0x20 apart. The difference does not change the formula's text.
+_CODES_APART = 0x20
+# Each of these has three codes. The difference does not change the formula's text.
 _CALL, _CALL_WITH_COUNT, _CELL, _AREA, _NEARBY_CELL, _NEARBY_AREA = 0x21, 0x22, 0x24, 0x25, 0x2C, 0x2D
 _COLUMN_MOVES, _ROW_MOVES = 0x4000, 0x8000
-_FUNCTIONS = {2: "ISNA", 3: "ISERROR", 32: "LEN", 36: "AND", 37: "OR", 38: "NOT", 82: "SEARCH", 115: "LEFT"}
-_FUNCTIONS |= {116: "RIGHT", 118: "TRIM", 126: "ISERR", 128: "ISNUMBER", 129: "ISBLANK", 346: "COUNTIF"}
-_FUNCTIONS |= {359: "HYPERLINK"}
+_FUNCTIONS = {2: "ISNA", 3: "ISERROR", 8: "ROW", 9: "COLUMN", 24: "ABS", 32: "LEN", 36: "AND", 37: "OR", 38: "NOT"}
+_FUNCTIONS |= {39: "MOD", 82: "SEARCH", 115: "LEFT", 116: "RIGHT", 118: "TRIM", 126: "ISERR", 127: "ISTEXT"}
+_FUNCTIONS |= {128: "ISNUMBER", 129: "ISBLANK", 346: "COUNTIF", 359: "HYPERLINK"}
+_TAKE_TWO = ("COUNTIF", "MOD")  # any other call without a count takes one argument
 LINK_CALL = struct.pack("<H", 359)  # the last bytes of a formula that makes a link
 
 
 def formula_text(tokens: bytes, origin: Place, is_xlsb: bool) -> str:
     """Return the formula as it is written for the cell at `origin`, or "" if it has a token that is not read."""
     stored = io.BytesIO(tokens)
-    stack: list[str] = []
+    operands: list[str] = []  # an operator takes the last of these, and leaves its own text in their place
     while code := number(stored.read(1)):
-        token = code if code < 0x20 else 0x20 + code % 0x20
+        token = code if code < _CODES_APART else _CODES_APART + code % _CODES_APART  # the lowest of its three codes
         if token in _SIGNS:
-            stack[-2:] = [_SIGNS[token].join(stack[-2:])]
-        elif token == _MINUS:
-            stack[-1:] = ["-" + "".join(stack[-1:])]
+            operands.append(_SIGNS[token].join(_take(operands, 2)))
+        elif token in _AROUND_ONE:
+            operands.append(_AROUND_ONE[token].format("".join(_take(operands, 1))))
         elif token in (_CALL, _CALL_WITH_COUNT):
-            given = number(stored.read(1)) if token == _CALL_WITH_COUNT else None
+            count = number(stored.read(1)) if token == _CALL_WITH_COUNT else None
             name = _FUNCTIONS.get(number(stored.read(2)))
             if not name:
                 return ""
-            count = given or (2 if name == "COUNTIF" else 1)
-            stack[-count:] = [f"{name}({','.join(stack[-count:])})"]
+            usual_count = 2 if name in _TAKE_TWO else 1
+            operands.append(f"{name}({','.join(_take(operands, usual_count if count is None else count))})")
         elif token == _HINT and number(stored.read(3)[:1]) in _HARMLESS_HINTS:
             continue
         elif operand := _constant(token, stored, is_xlsb) or _reference(token, stored, origin, is_xlsb):
-            stack.append(operand)
-        elif token != _BRACKETS:
+            operands.append(operand)
+        else:
             return ""
-    return stack[0] if len(stack) == 1 else ""
+    return operands[0] if len(operands) == 1 else ""
+
+
+def _take(operands: list[str], count: int) -> list[str]:
+    """Remove the last operands, and return them in their order."""
+    return [operands.pop() for _ in range(min(count, len(operands)))][::-1]
 
 
 def xls_text(stored: io.BytesIO, length: int) -> str:

@@ -6,7 +6,10 @@ from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from fractions import Fraction
 from functools import lru_cache
+from math import isfinite
 from operator import eq, ge, gt, le, lt, ne
+
+from docweir.readers.office.colours import BLACK, UNKNOWN, WHITE
 
 Tokens = tuple[str, ...]  # one section of a format code
 
@@ -55,8 +58,10 @@ _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _EXCEL, _EXACT = Context(prec=15, rounding=ROUND_HALF_UP), Context(prec=400, rounding=ROUND_HALF_UP)
 _GENERAL = (None, "General", "@", "")
 _NOTHING = '""'  # a token that shows nothing
-_LAST_DAY = 2_957_000  # Excel has no dates outside the years 1900 to 9999
+_FIRST_DAY, _LAST_DAY = -693_000, 2_957_000  # about the years 1 and 9999
 _FRACTION = re.compile(r"([0#?] +)?[0#?]+/([0#?]+|\d+)(?!\d)")
+_COLOUR = re.compile(r"(?i)\[(black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]")
+_COLOURS = {"black": BLACK, "color1": BLACK, "white": WHITE, "color2": WHITE}  # those that are used to hide a value
 _THOUSANDS = re.compile(r"(?<=\d)(?=(\d{3})+$)")
 
 
@@ -78,7 +83,7 @@ def displayed(stored: str, code: str | None, from_1904: bool = False) -> str:
         return _general(number)
     tokens, sign = _section_for(number, code or "")
     if _is_moment(tokens):
-        return _moment(number, tokens, from_1904) if 0 <= number < _LAST_DAY else _general(number)
+        return _any_moment(number, tokens, from_1904)
     text = " ".join(_number(abs(number), tokens).split())
     return sign + text if re.search("[1-9]", text) else text
 
@@ -91,6 +96,17 @@ def displayed_text(text: str, code: str | None) -> str:
     if len(sections) < 4 and "@" not in sections[-1]:
         return text
     return "".join(text if token in ("@", "General") else _literal(token) for token in sections[-1]).strip()
+
+
+def colour_of(value: float | str | None, code: str) -> str:
+    """Return the colour that a format gives to a value in place of the font's, or "" if it gives none."""
+    if isinstance(value, float) and isfinite(value):
+        tokens, _ = _section_for(Decimal(value), code)
+    else:
+        sections = _sections(code) or [()]
+        tokens = sections[-1] if len(sections) in (1, 4) or "@" in sections[-1] else ()
+    named = next(filter(None, map(_COLOUR.fullmatch, tokens)), None)
+    return _COLOURS.get(named[1].lower().replace(" ", ""), UNKNOWN) if named else ""
 
 
 def _general(number: Decimal) -> str:
@@ -123,7 +139,7 @@ def _section_for(number: Decimal, code: str) -> tuple[Tokens, str]:
     if any(condition for _, condition in sections):
         for tokens, condition in sections:
             if not condition or _TESTS[condition[1]](number, Decimal(condition[2])):
-                has_own_sign = {"-", "(", "\\-", "\\("} & set(tokens[:3])
+                has_own_sign = any(_literal(token)[:1] in ("-", "(") for token in tokens[:3])
                 return tokens, "" if has_own_sign else minus
         return ("General",), minus
     if number < 0 and len(sections) > 1:
@@ -225,12 +241,22 @@ def _fraction(number: Decimal, denominator: str, is_mixed: bool) -> str:
     return f"{whole or ''} {top}/{bottom}".strip() if top else str(whole)
 
 
+def _any_moment(days: Decimal, tokens: Tokens, from_1904: bool) -> str:
+    """Return a date or a time. Excel has none below zero, but other programs show them."""
+    has_date = any(token[0] in "yYdD" for token in tokens)
+    if not _FIRST_DAY < days < _LAST_DAY:
+        return _general(days)
+    if days < 0 and not has_date:
+        return "-" + _moment(-days, tokens, from_1904)
+    return _moment(days, tokens, from_1904)
+
+
 def _moment(days: Decimal, tokens: Tokens, from_1904: bool) -> str:
     """Return a number of days as a date, a time or a duration, in the format that the tokens give."""
     places = tokens.count("0") if "." in tokens else 0
     seconds = _EXACT.quantize(days * 86400, Decimal(1).scaleb(-places))
     # Excel believes in 29 February 1900, so its earlier days are one off.
-    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if days < 61 else 30)
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if 0 <= days < 61 else 30)
     moment = epoch + timedelta(seconds=int(seconds))
     codes = [token.lower() for token in tokens]
     hour = (moment.hour - 1) % 12 + 1 if "am/pm" in codes or "a/p" in codes else moment.hour

@@ -12,25 +12,28 @@ from functools import cache, lru_cache
 from docweir.model import hidden
 from docweir.readers.office.colours import UNKNOWN, WHITE, blends
 from docweir.readers.office.runs import Run
+from docweir.readers.office.sheets.area_index import AreaIndex
 from docweir.readers.office.sheets.conditions import ERROR, Condition, is_about_repeats
-from docweir.readers.office.sheets.number_formats import displayed, displayed_text
-from docweir.readers.office.sheets.sheet import Effect, Place, Sheet, Value, column_letters, is_white_format
+from docweir.readers.office.sheets.number_formats import colour_of, displayed, displayed_text
+from docweir.readers.office.sheets.sheet import Area, Effect, Place, Sheet, Value, column_letters
 
 _Step = tuple[Effect, bool | None, bool]  # a rule's effect, whether it applies, and whether it stops later rules
 
 
 def apply_rules(sheet: Sheet) -> None:
+    """Work out the look of each cell that a rule could change. Then remove the cell, cross it out, or leave it."""
     if not sheet.rules or not any(_suspects(sheet)):
         return
     sheet.rules.sort(key=lambda rule: rule.priority)
     keeps_hidden = hidden.current_choice() == "index"
     values = {place: value for place, value, _ in sheet.stored}
     condition = cache(lambda index: Condition(sheet.rules[index], values))
-    spans = cache(lambda column: _spans(sheet, column))
+    indexes_by_area = _indexes_by_area(sheet)
+    areas = AreaIndex(indexes_by_area)
     shown: dict[int, set[Value]] = defaultdict(set)  # by column
     for (row, column), own in _suspects(sheet):
         value = values[row, column]
-        indexes = dict.fromkeys(index for top, bottom, index in spans(column) if top <= row <= bottom)
+        indexes = sorted({index for area in areas.at(row, column) for index in indexes_by_area[area]})
         rules = [sheet.rules[index] for index in indexes]
         answers = [condition(index).holds(row, column) for index in indexes]
         steps = tuple((rule.effect, answer, rule.stops) for rule, answer in zip(rules, answers, strict=True))
@@ -38,14 +41,15 @@ def apply_rules(sheet: Sheet) -> None:
         looks = _looks(own, steps)
         if all(look.is_struck for look in looks):
             _cross_out(sheet, row, column)
-        outcomes = {_hides(look, value) for look in looks}
-        # A rule may be all that shows white text. That is text on a background that cannot be known.
-        is_shown = not rules or True not in outcomes or (False in outcomes and _hides(own, value))
+        hiding = [look for look in looks if _hides(look, value)]
+        is_certain = len(hiding) == len(looks)
+        # White text may be meant for the dark fill of a rule. It stays if that rule may apply.
+        may_need_a_rule = not is_certain and _hides(own, value)
         is_repeat = value in shown[column] and any(map(is_about_repeats, rules))
-        if is_shown or is_repeat or keeps_hidden:
+        if not rules or not hiding or may_need_a_rule or is_repeat or keeps_hidden:
             shown[column].add(value)
         else:
-            _drop(sheet, (row, column), value, is_certain=False not in outcomes)
+            _drop(sheet, (row, column), value, is_certain)
 
 
 def _suspects(sheet: Sheet) -> Iterator[tuple[Place, Effect]]:
@@ -63,10 +67,13 @@ def _suspects(sheet: Sheet) -> Iterator[tuple[Place, Effect]]:
             yield place, Effect(style.look.colour, style.look.fill)
 
 
-def _spans(sheet: Sheet, column: int) -> list[tuple[int, int, int]]:
-    """Return the first and the last row of each rule's areas in a column, with the rule's index."""
-    areas = ((area, index) for index, rule in enumerate(sheet.rules) for area in rule.areas)
-    return [(area.top, area.bottom, index) for area, index in areas if area.left <= column <= area.right]
+def _indexes_by_area(sheet: Sheet) -> dict[Area, list[int]]:
+    """Return the indexes of the rules that each area has."""
+    indexes: dict[Area, list[int]] = defaultdict(list)
+    for index, rule in enumerate(sheet.rules):
+        for area in rule.areas:
+            indexes[area].append(index)
+    return indexes
 
 
 def _on_its_background(own: Effect, sheet: Sheet, row: int, column: int) -> Effect:
@@ -94,7 +101,7 @@ def _over(upper: Effect, lower: Effect) -> Effect:
 
 
 def _hides(look: Effect, value: Value) -> bool:
-    if blends(WHITE if is_white_format(look.code) else look.colour, look.fill):
+    if blends(colour_of(value, look.code) or look.colour, look.fill):
         return True
     if isinstance(value, float):
         return bool(look.code) and not displayed(repr(value), look.code).strip()

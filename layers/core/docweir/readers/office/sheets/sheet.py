@@ -16,7 +16,7 @@ from docweir.model.marks import TICKED, UNTICKED, tidy
 from docweir.readers import limits
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import PLAIN, Look, Run, why_unseen
-from docweir.readers.office.sheets.number_formats import displayed, displayed_text
+from docweir.readers.office.sheets.number_formats import colour_of, displayed, displayed_text
 from docweir.readers.symbols import SYMBOL_FONTS
 from docweir.readers.tables import Bold
 
@@ -26,14 +26,11 @@ MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 POINTS_PER_CHARACTER = 5.25  # Excel gives a column's width in characters
 
 _USUAL_HEIGHT, _USUAL_WIDTH = 15, 48  # points
-_HAS_EVEN_MARGINS, _HAS_FIRST_MARGINS = 1, 2
 _TO_THE_SIGN = 0.1  # of a column: a tick box's sign stands a little inside its frame
 _LONGEST_REACH = 2000  # lines that a shape's offset or size is followed over
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})?\$?(\d{1,7})?")
-_MARGIN_CODES = re.compile(r'(?i)&&|(page )?&P( of &N)?|&"[^"]*"|&K[\w+-]{6}|&\d+|&[A-Z]')
 _LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\(\s*"([^"]*)"\s*[,;)]')
-_WHITE_FORMAT = re.compile(r"(?i)\[(?:white|color ?2)\][^;]*")
 
 
 class Area(NamedTuple):
@@ -58,15 +55,22 @@ class Style(NamedTuple):
 
     @classmethod
     def of(cls, look: Look, code: str | None) -> "Style":
-        if code and is_white_format(code):
-            look = look._replace(colour=WHITE)
         has_effect = why_unseen(look, WHITE) or look.is_struck or look.shift or look.font.startswith(SYMBOL_FONTS)
         return cls(look, code, not has_effect)
+
+    def in_colour(self, colour: str) -> "Style":
+        """Return the style with the colour that a number format gives to a value, if it gives one."""
+        return _in_colour(self, colour) if colour else self
 
     def of_runs(self, runs: list[Run]) -> "Style":
         """Return the style with the colour that these runs share, or with an unknown one if they differ."""
         colours = {self.look.colour if run.look is PLAIN else run.look.colour for run in runs if run.text.strip()}
         return self._replace(look=self.look._replace(colour=colours.pop() if len(colours) == 1 else UNKNOWN))
+
+
+@lru_cache(maxsize=1024)
+def _in_colour(style: Style, colour: str) -> Style:
+    return Style.of(style.look._replace(colour=colour), style.code)
 
 
 class Effect(NamedTuple):
@@ -195,8 +199,8 @@ class Sheet:
     links: dict[Place, str] = field(default_factory=dict)
     comments: list[tuple[Place, str]] = field(default_factory=list)
     drawings: list[Drawing] = field(default_factory=list)
-    tick_boxes: list[tuple[Place, str]] = field(default_factory=list)  # each with its sign and its label
-    margins: list[str] = field(default_factory=list)  # page headers and footers
+    tick_boxes: list[tuple[Place, str, str]] = field(default_factory=list)  # each with its sign and its label
+    margins: list[list[Run]] = field(default_factory=list)  # page headers and footers
     cells: dict[int, dict[int, str]] = field(default_factory=dict)  # by row, then column
     formatted: dict[Place, tuple[list[Run], str]] = field(default_factory=dict)  # runs and fill, still to be written
     count: int = 0
@@ -206,7 +210,10 @@ class Sheet:
 
         A number other than zero that the format displays as nothing counts as hidden text.
         """
-        self.stored.add(row, column, _number(stored), style)
+        value = _number(stored)
+        if style.code and "[" in style.code:
+            style = style.in_colour(colour_of(value, style.code))
+        self.stored.add(row, column, value, style)
         shown = displayed(stored, style.code, self.from_1904)
         if shown.strip():
             self._put_shown(row, column, shown, style)
@@ -215,6 +222,8 @@ class Sheet:
 
     def put_text(self, row: int, column: int, text: str | list[Run], style: Style) -> None:
         """Set a cell whose value is plain text, or formatted runs."""
+        if style.code and "[" in style.code:
+            style = style.in_colour(colour_of("any text", style.code))
         if isinstance(text, str):
             self.stored.add(row, column, text, style)
         else:
@@ -241,7 +250,7 @@ class Sheet:
     def add_tick_box(self, top: float, bottom: float, left: float, is_ticked: bool, label: str) -> None:
         """Add a tick box to the cell under its sign. Its edges are as `Lines.position` gives them."""
         place = floor((top + bottom) / 2), floor(left + _TO_THE_SIGN)
-        self.tick_boxes.append((place, tidy(f"{TICKED if is_ticked else UNTICKED} {label}")))
+        self.tick_boxes.append((place, TICKED if is_ticked else UNTICKED, tidy(label)))
 
     def add_link_formula(self, row: int, column: int, formula: str) -> None:
         """Give a cell the address that its formula links to, if the formula spells that address out."""
@@ -271,11 +280,6 @@ class Sheet:
             limits.check_cells(self.count)
 
 
-def is_white_format(code: str) -> bool:
-    """Return whether a number format shows every value in white, whatever the font's colour."""
-    return _WHITE_FORMAT.fullmatch(code) is not None
-
-
 def _number(stored: str) -> Value:
     try:
         return float(stored)
@@ -287,21 +291,6 @@ def stretches(lines: Iterable[int]) -> Iterator[list[int]]:
     """Yield each run of consecutive numbers."""
     for _, stretch in groupby(enumerate(sorted(lines)), lambda pair: pair[1] - pair[0]):
         yield [line for _, line in stretch]
-
-
-def margin_text(stored: str) -> str:
-    """Return a page header or footer without Excel's codes for fonts, dates and page numbers."""
-    return tidy(_MARGIN_CODES.sub(lambda code: "&" if code[0] == "&&" else " ", stored))
-
-
-def used_margins(texts: list[str], flags: int) -> list[str]:
-    """Return the headers and the footers that a sheet of an XLS or an XLSB shows.
-
-    `texts` has a header and a footer for each of these: ordinary pages, even pages and the first page.
-    """
-    even = texts[2:4] if flags & _HAS_EVEN_MARGINS else []
-    first = texts[4:6] if flags & _HAS_FIRST_MARGINS else []
-    return [margin_text(text) for text in [*first, *texts[:2], *even]]
 
 
 def top_left(areas: tuple[Area, ...]) -> Place:

@@ -20,6 +20,7 @@ from docweir.readers.office.runs import Look, Run, Shift
 from docweir.readers.office.sheets import xls_records
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.formulas import formula_text, xls_text
+from docweir.readers.office.sheets.margins import margin_runs, used_margins
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.sheet import (
     EVERYWHERE,
@@ -28,8 +29,6 @@ from docweir.readers.office.sheets.sheet import (
     Filter,
     Sheet,
     Style,
-    margin_text,
-    used_margins,
 )
 from docweir.readers.office.sheets.xls_drawings import Drawings, runs_of
 from docweir.readers.office.sheets.xls_records import Part, Records, split_records
@@ -127,6 +126,8 @@ def _apply(sheet: Sheet, part: Part, workbook: Any, index: int) -> None:
     for note in part.bodies[xls_records.NOTE]:
         row, column, drawn_id = struct.unpack_from("<HH2xH", note)
         sheet.comments.append(((row + 1, column + 1), texts.get(drawn_id, "")))
+    if part.formulas and part.formulas == part.empty_results:  # so a program that cannot calculate saved them
+        sheet.unread["uncalculated formula result"] += part.formulas
     for formula in part.bodies[xls_records.FORMULA]:
         place = number(formula[:2]) + 1, number(formula[2:4]) + 1
         sheet.add_link_formula(*place, formula_text(formula[22:], place, is_xlsb=False))
@@ -142,15 +143,15 @@ def _apply(sheet: Sheet, part: Part, workbook: Any, index: int) -> None:
     sheet.rules = Rules(partial(_colour, workbook), codes).read(part.rules)
     for stored in part.bodies[xls_records.HEADER] + part.bodies[xls_records.FOOTER]:
         if workbook.biff_version < 80:
-            sheet.margins.append(margin_text(stored[1:].decode(workbook.encoding, "ignore")))
+            sheet.margins.append(margin_runs(stored[1:].decode(workbook.encoding, "ignore")))
         else:
             is_wide = number(stored[2:3]) & 1
-            sheet.margins.append(margin_text(utf16(stored[3:]) if is_wide else stored[3:].decode("latin-1")))
+            sheet.margins.append(margin_runs(utf16(stored[3:]) if is_wide else stored[3:].decode("latin-1")))
     for stored in part.bodies[xls_records.MORE_MARGINS]:
         sheet.margins += _other_margins(io.BytesIO(stored))
 
 
-def _other_margins(stored: io.BytesIO) -> Iterator[str]:
+def _other_margins(stored: io.BytesIO) -> Iterator[list[Run]]:
     """Yield the headers and the footers of the even pages and of the first page, if the sheet uses them."""
     view, flags, *lengths = struct.unpack("<12x16s5H", stored.read(38))
     texts = [xls_text(stored, number(stored.read(2))) if length else "" for length in lengths]

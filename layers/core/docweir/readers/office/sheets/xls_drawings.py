@@ -121,11 +121,12 @@ def _shapes(group: Record, edges: _Edges | None, is_hidden: bool) -> Iterator[tu
         if member.kind == binary.GROUP:
             yield from _shapes(member, edges, is_hidden)
             continue
-        own = _edges(member) or edges, is_hidden or binary.is_hidden(binary.shape_options(member))
+        own_edges = _edges(member) or edges
+        is_itself_hidden = is_hidden or binary.is_hidden(binary.shape_options(member))
         if index == 0:  # this shape describes the group itself
-            edges, is_hidden = own
+            edges, is_hidden = own_edges, is_itself_hidden
         if member.children(_OBJECT_DATA):
-            yield member, *own
+            yield member, own_edges, is_itself_hidden
 
 
 def _edges(shape: Record) -> _Edges | None:

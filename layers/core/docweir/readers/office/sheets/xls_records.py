@@ -16,6 +16,7 @@ _KEPT = (HEADER, FOOTER, MORE_MARGINS, IS_FILTERED, FILTER, BACKGROUND)
 _WORKSHEET = 0x10
 _EXCEL_97 = 0x0600  # older files store their drawings and notes in another way
 _FILTER_NAME = b"\0\x0d"  # the built-in name of a filter's range
+_EMPTY_RESULT = b"\3\0\0\0\0\0\xff\xff"
 _UNKNOWN_KIND = b"\xff\xff"
 _PICTURE_SOURCE, _OLD_TICK, _TICK = 0x09, 0x0A, 0x12  # among the parts of an object's record
 _RUN = struct.Struct("<HH4x")
@@ -53,6 +54,8 @@ class Part:
     bodies: dict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))  # by kind
     rules: list[bytes] = field(default_factory=list)  # whole records, since their order matters
     drawn: list[Drawn] = field(default_factory=list)
+    formulas: int = 0
+    empty_results: int = 0  # among the formulas
 
 
 @dataclass
@@ -83,6 +86,9 @@ def split_records(stream: bytes) -> Records:
             part.rules.append(stream[at : at + 4 + size])
         elif is_new and kind in (PICTURES, SHAPES, _OBJECT, _OBJECT_TEXT, _CONTINUED, NOTE):
             _add_drawing(part, kind, previous, stream[at + 4 : at + 4 + size])
+        if kind == FORMULA:
+            part.formulas += 1
+            part.empty_results += stream[at + 10 : at + 18] == _EMPTY_RESULT
         is_other_name = kind == _NAME and stream[at + 18 : at + 20] != _FILTER_NAME
         if is_new and (is_other_name or kind in (_OBJECT, _OBJECT_TEXT, NOTE)):
             records.for_xlrd[at : at + 2] = _UNKNOWN_KIND

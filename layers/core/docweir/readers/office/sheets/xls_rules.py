@@ -21,7 +21,8 @@ _IS_ACTIVE, _STOPS = 1, 2
 _SHOWS_ONLY_BAR, _SHOWS_ONLY_ICON = 2, 1  # [MS-XLS] calls the first fShowValue, but Excel sets it to hide the value
 _HAS_CODE, _HAS_FONT, _HAS_ALIGNMENT, _HAS_BORDER, _HAS_FILL = (1 << bit for bit in range(25, 30))
 _KEEPS_PATTERN, _KEEPS_BACKGROUND = 1 << 16, 1 << 18
-_FONT_SIZE, _IS_STRUCK = 118, 0x80
+_FONT = struct.Struct("<68xI8xi4xI26x")  # only its style, its colour, and which styles stay as they are
+_IS_STRUCK = 0x80
 
 
 class Rules:
@@ -106,7 +107,7 @@ class Rules:
         elif flags & _HAS_CODE:
             effect = effect._replace(code=self._codes.get(number(stored.read(2)[1:]), ""))
         if flags & _HAS_FONT:
-            style, index, unchanged = struct.unpack_from("<68xI8xi4xI", stored.read(_FONT_SIZE))
+            style, index, unchanged = _FONT.unpack(stored.read(_FONT.size))
             is_struck = bool(style & ~unchanged & _IS_STRUCK)
             effect = effect._replace(colour=self._colour(index) if index >= 0 else "", is_struck=is_struck)
         stored.read(8 * (bool(flags & _HAS_ALIGNMENT) + bool(flags & _HAS_BORDER)))

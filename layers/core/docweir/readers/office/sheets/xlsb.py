@@ -14,6 +14,7 @@ from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Look, Run, Shift
 from docweir.readers.office.sheets.book import read_book
 from docweir.readers.office.sheets.formulas import LINK_CALL, formula_text
+from docweir.readers.office.sheets.margins import used_margins
 from docweir.readers.office.sheets.number_formats import BUILT_IN
 from docweir.readers.office.sheets.palette import Palette
 from docweir.readers.office.sheets.sheet import (
@@ -24,17 +25,16 @@ from docweir.readers.office.sheets.sheet import (
     Filter,
     Sheet,
     Style,
-    used_margins,
 )
 from docweir.readers.office.sheets.xlsb_records import read_area, read_colour, read_string, records
 from docweir.readers.office.sheets.xlsb_rules import EFFECT_RECORDS, RULE_RECORDS, read_effect, read_rules
-from docweir.readers.office.sheets.xlsx import add_related_parts
+from docweir.readers.office.sheets.xlsx import set_usual_sizes, with_related_parts
 
 _ROW, _SHORT_NUMBER, _SHARED_STRING, _RICH_STRING = 0, 2, 7, 62
 _ERRORS, _BOOLEANS, _NUMBERS, _STRINGS = (3, 11), (4, 10), (5, 9), (6, 8)  # each as typed, and as a formula's result
 _CELLS = {_SHORT_NUMBER, _SHARED_STRING, _RICH_STRING, *_ERRORS, *_BOOLEANS, *_NUMBERS, *_STRINGS}
 _STRING_ITEM, _FONT, _FORMAT, _FILL, _STYLE, _COLUMNS, _SETTINGS, _SHEET = 19, 43, 44, 45, 47, 60, 153, 156
-_FILTER, _MERGE, _TABLE, _MARGINS, _LINK = 161, 176, 343, 479, 494
+_FILTER, _MERGE, _TABLE, _MARGINS, _USUAL_SIZES, _LINK = 161, 176, 343, 479, 485, 494
 _FILTER_CRITERIA = (165, 168, 169, 170, 171, 172)
 _CELL_STYLES, _COMMENT, _COMMENT_TEXT = 617, 635, 637
 _ERROR_NAMES = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 36: "#NUM!"}
@@ -58,6 +58,10 @@ class _Workbook:
         self._strings = [self._rich_string(io.BytesIO(body)) for kind, body in items if kind == _STRING_ITEM]
 
     def sheets(self) -> Iterator[Sheet]:
+        return with_related_parts(self._own_content(), self._package, self._palette.theme)
+
+    def _own_content(self) -> Iterator[tuple[Sheet, str]]:
+        """Yield each sheet with its cells and comments, and the name of its part."""
         of_book = list(records(self._package, self._main))
         from_1904 = any(number(body[:4]) & 1 for kind, body in of_book if kind == _SETTINGS)
         for position, entry in enumerate((body for kind, body in of_book if kind == _SHEET), 1):
@@ -66,7 +70,7 @@ class _Workbook:
             sheet = Sheet(read_string(strings), f"sheet {position}", self._package.unread, bool(entry[0]), from_1904)
             if part:
                 self._fill(sheet, part)
-                yield sheet
+                yield sheet, part
 
     def _related(self, part: str, kind: str) -> Iterator[tuple[int, bytes]]:
         for target in self._package.related(part, kind):
@@ -130,7 +134,6 @@ class _Workbook:
             else:
                 self._apply(sheet, part, kind, body)
         sheet.rules = read_rules(of_rules, self._effects)
-        add_related_parts(sheet, self._package, part, self._palette.theme)
 
     def _put(self, sheet: Sheet, row: int, kind: int, body: bytes) -> None:
         column = number(body[:4]) + 1
@@ -160,6 +163,9 @@ class _Workbook:
             for column in range(first + 1, min(last + 1, MAX_COLUMNS) + 1):
                 size = width / 256 * POINTS_PER_CHARACTER
                 sheet.columns.add(column, is_hidden=bool(flags & 1) or not width, level=flags >> 8 & 7, size=size)
+        elif kind == _USUAL_SIZES:
+            width, height = struct.unpack_from("<i2xH", body)  # a width of -1 is none
+            set_usual_sizes(sheet, height / 20, width / 256 * POINTS_PER_CHARACTER)
         elif kind == _MERGE:
             sheet.merges.append(read_area(body))
         elif kind == _TABLE:

@@ -1,7 +1,8 @@
 """Read an XLSX. Sheets are streamed, because their XML is many times the size of their values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from xml.etree.ElementTree import Element, iterparse
 
@@ -12,6 +13,8 @@ from docweir.readers.office.drawings import Drawings
 from docweir.readers.office.package import Package, is_true, local, without_namespaces
 from docweir.readers.office.runs import Run
 from docweir.readers.office.sheets.book import read_book
+from docweir.readers.office.sheets.margins import margin_runs
+from docweir.readers.office.sheets.no_room import THIN
 from docweir.readers.office.sheets.sheet import (
     EVERYWHERE,
     MAX_COLUMNS,
@@ -23,14 +26,13 @@ from docweir.readers.office.sheets.sheet import (
     Style,
     area_of,
     column_number,
-    margin_text,
 )
-from docweir.readers.office.sheets.xlsx_drawings import add_drawings
+from docweir.readers.office.sheets.xlsx_drawings import add_drawings, hidden_points
 from docweir.readers.office.sheets.xlsx_rules import rules_in
 from docweir.readers.office.sheets.xlsx_styles import Styles, unescaped
 
 _SETTINGS = {"sheetPr", "col", "autoFilter", "mergeCell", "conditionalFormatting", "hyperlink", "headerFooter"}
-_SETTINGS |= {"picture", "customSheetView"}
+_SETTINGS |= {"picture", "customSheetView", "sheetFormatPr"}
 _PALE_STYLE = re.compile(r"TableStyle(?:Light\d+|Medium[1-7])")  # their rows are white or nearly white
 _HAS_CONTROL = re.compile(rb"""ObjectType=["'](?!Note)""")
 _NO_STYLE = Style()
@@ -47,12 +49,18 @@ class _Workbook:
         self._main = main
         self._root = package.xml(main)
         self._styles = Styles(package, main)
+        # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate when it opens the file.
+        self._awaits_results = any(is_true(each.get("fullCalcOnLoad")) for each in self._root.iter("calcPr"))
         self._strings: list[str | list[Run]] = []
         for part in package.related(main, "sharedStrings"):
             self._check_count(part, b"</si>")
             self._strings += [self._styles.string(item) for item in self._stream(part, {"si"})]
 
     def sheets(self) -> Iterator[Sheet]:
+        return with_related_parts(self._own_content(), self._package, self._styles.palette.theme)
+
+    def _own_content(self) -> Iterator[tuple[Sheet, str]]:
+        """Yield each sheet with its cells and comments, and the name of its part."""
         from_1904 = any(is_true(each.get("date1904")) for each in self._root.iter("workbookPr"))
         for index, entry in enumerate(self._root.findall("sheets/sheet")):
             part = self._package.target(self._main, entry.get("r:id"))
@@ -60,9 +68,8 @@ class _Workbook:
                 is_hidden = entry.get("state") in ("hidden", "veryHidden")
                 sheet = Sheet(entry.get("name", ""), f"sheet {index + 1}", self._package.unread, is_hidden, from_1904)
                 self._fill(sheet, part, index)
-                add_related_parts(sheet, self._package, part, self._styles.palette.theme)
                 self._add_comments(sheet, part)
-                yield sheet
+                yield sheet, part
 
     def _fill(self, sheet: Sheet, part: str, index: int) -> None:
         self._check_count(part, b"</v>")
@@ -97,7 +104,7 @@ class _Workbook:
             if kind == "inlineStr":
                 for item in cell.findall(f"{namespace}is"):
                     sheet.put_text(row, column, self._styles.string(item), style)
-            elif not stored:
+            elif not stored or (stored == "0" and self._awaits_results and cell.findtext(f"{namespace}f")):
                 formula = cell.findtext(f"{namespace}f")
                 if formula is not None and kind != "str":  # the file was never opened in Excel
                     sheet.unread["uncalculated formula result"] += 1
@@ -117,6 +124,9 @@ class _Workbook:
         """Apply one of the settings that stand before and after a sheet's rows."""
         area = area_of(element.get("ref", ""))
         match element.tag:
+            case "sheetFormatPr":
+                width = float(element.get("defaultColWidth", 0)) * POINTS_PER_CHARACTER
+                set_usual_sizes(sheet, float(element.get("defaultRowHeight", 0)), width)
             case "col":
                 last = min(int(element.get("max", 0)), MAX_COLUMNS)
                 for column in range(max(int(element.get("min", 1)), 1), last + 1):
@@ -134,7 +144,7 @@ class _Workbook:
                 is_used = {"odd": True, "first": is_true(element.get("differentFirst"))}
                 is_used["even"] = is_true(element.get("differentOddEven"))
                 shown = (each for each in element if is_used.get(each.tag[: -len("Header")]))
-                sheet.margins += [margin_text(each.text or "") for each in shown]
+                sheet.margins += [margin_runs(each.text or "") for each in shown]
 
     def _add_comments(self, sheet: Sheet, part: str) -> None:
         """Add the notes and the threaded comments to the sheet. Excel's copy of each thread as a note is skipped."""
@@ -160,10 +170,33 @@ class _Workbook:
                     element.clear()
 
 
-def add_related_parts(sheet: Sheet, package: Package, part: str, theme: dict[str, str]) -> None:
+def set_usual_sizes(sheet: Sheet, height: float, width: float) -> None:
+    """Set the size of the rows and the columns that have none of their own, if the file gives a real one."""
+    if height > THIN:
+        sheet.rows.usual_size = height
+    if width > THIN:
+        sheet.columns.usual_size = width
+
+
+def with_related_parts(sheets: Iterable[tuple[Sheet, str]], package: Package, theme: dict[str, str]) -> Iterator[Sheet]:
+    """Yield each sheet with what other parts add to it. Each sheet comes with the name of its own part."""
+    by_name = {}
+    if package.has_folder("xl/charts/"):  # a chart may draw the cells of a later sheet
+        sheets = list(sheets)
+        by_name = {sheet.name: sheet for sheet, _ in sheets}
+    for sheet, part in sheets:
+        _add_related_parts(sheet, package, part, theme, partial(hidden_points, by_name))
+        yield sheet
+
+
+def _add_related_parts(
+    sheet: Sheet, package: Package, part: str, theme: dict[str, str], hidden_points: Callable[[str], set[int]]
+) -> None:
     """Add the sheet's drawings and controls, and the filters and the styles of its tables."""
     for drawing in package.related(part, "drawing"):
-        add_drawings(sheet, package.xml(drawing), Drawings(package, drawing, sheet.place, theme))
+        add_drawings(
+            sheet, package.xml(drawing), Drawings(package, drawing, sheet.place, theme, hidden_points=hidden_points)
+        )
     for controls in package.related(part, "vmlDrawing"):
         markup = package.read(controls) if controls in package else b""
         if _HAS_CONTROL.search(markup):

@@ -1,13 +1,13 @@
 """Read the drawings of an XLSX or an XLSB: their text, and the shapes and pictures that hide cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from docweir.readers.office.colours import NO_COLOUR, is_known
 from docweir.readers.office.drawings import Drawings, is_hidden_shape
 from docweir.readers.office.package import chosen
 from docweir.readers.office.runs import is_redaction_label
-from docweir.readers.office.sheets.sheet import Area, Cover, Drawing, Lines, Sheet
+from docweir.readers.office.sheets.sheet import Area, Cover, Drawing, Lines, Sheet, area_of
 
 _UNITS_PER_POINT = 12_700
 
@@ -22,6 +22,18 @@ def add_drawings(sheet: Sheet, root: Element, drawings: Drawings) -> None:
                 left, right = _edges(anchor, sheet.columns, "col", "x")
                 text = "".join(each.text or "" for each in shape.iter("t"))
                 sheet.covers.append(Cover(top, left, bottom, right, is_known(fill) and is_redaction_label(text)))
+
+
+def hidden_points(sheets: Mapping[str, Sheet], reference: str) -> set[int]:
+    """Return which cells of a reference such as "Sales!$B$2:$B$9" are in hidden rows or columns, counted from 0."""
+    name, _, cells = reference.rpartition("!")
+    sheet, area = sheets.get(name.strip("'").replace("''", "'")), area_of(cells)
+    if sheet is None:
+        return set()
+    rows = {row - area.top for row in sheet.rows.hidden if area.top <= row <= area.bottom}
+    columns = {column - area.left for column in sheet.columns.hidden if area.left <= column <= area.right}
+    along, across = (rows, columns) if area.left == area.right else (columns, rows)
+    return set(range(max(area.bottom - area.top, area.right - area.left) + 1)) if across else along
 
 
 def _anchors(root: Element) -> Iterator[Element]:

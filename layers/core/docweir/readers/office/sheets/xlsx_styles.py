@@ -70,7 +70,7 @@ class Styles:
         pattern = fill.find("patternFill")
         kind = "gradient" if pattern is None else pattern.get("patternType", "none")
         if kind == "solid":
-            return self._colour(fill.find("patternFill/fgColor")) or UNKNOWN
+            return self._colour(fill.find("patternFill/fgColor")) or BLACK  # the automatic colour of a pattern
         return NO_COLOUR if kind == "none" else UNKNOWN
 
     def _colour(self, colour: Element | None) -> str:
