@@ -8,20 +8,21 @@ import pytest
 
 from docweir import readers
 from docweir.readers.tables import cell_text
-from tests.unit.readers.office import covered, painted
+from tests.unit.readers.office import covered, crowded, painted
 from tests.unit.readers.office.samples import FOLDER, WHITE, run, shape, texts, word
 
 FILES = ["report.docx", "report.doc", "report.rtf", "report.odt", "show.pptx", "show.ppt", "show.odp"]
 FILES += ["ledger.xlsx", "ledger.xls", "ledger.ods"]
 FILES += ["pasted.docx", "pasted.doc", "pasted.rtf", "pasted.odt", "boxed.xlsx", "boxed.xls", "boxed.ods"]
 FILES += ["marked.pptx", "screenshots.pptx", "screenshots.odp"]
+FILES += ["crowded.docx", "crowded.doc", "crowded.rtf", "crowded.odt"]
 # LibreOffice's RTF puts every shape in front of the text, fills every text box, and makes text flow around it.
 CHANGED_BY_RTF = {"SECRET under a label", "SHOWN over a dark shape", "SHOWN on the cover"}
 
 
 @cache
 def content(name):
-    samples = painted.SAMPLES | covered.SAMPLES
+    samples = painted.SAMPLES | covered.SAMPLES | crowded.SAMPLES
     if name not in samples:
         return (FOLDER / name).read_bytes()
     samples[name]().save(saved := io.BytesIO())
@@ -60,3 +61,16 @@ def test_white_text_stays_where_a_header_puts_a_picture_behind_every_page(read):
 
 def test_letters_without_a_fill_are_left_out(read):
     assert texts(read("a.docx", word(run("Seen") + run(" Unseen", painted.NO_FILL)))) == ["Seen"]
+
+
+def test_the_colour_of_the_theme_wins_over_the_one_beside_it(read):
+    white, black = (
+        '<w:color w:val="000000" w:themeColor="background1"/>',
+        '<w:color w:val="FFFFFF" w:themeColor="text1"/>',
+    )
+    assert texts(read("a.docx", word(run("Unseen", white), run("Seen", black)))) == ["Seen"]
+
+
+def test_a_box_that_passes_its_text_on_loses_none(read):
+    linked = shape("", 30, inside=crowded.LINES).replace("<wps:txbx>", '<wps:txbx id="1">')
+    assert texts(read("a.docx", word(linked)))[-1] == "SECRET low in a box"

@@ -15,6 +15,7 @@ from docweir.readers.symbols import symbols
 Shift = Literal["", "raised", "lowered"]
 
 _UNREADABLE_SIZE = 1  # points
+_UNREADABLE_WIDTH = 10  # percent
 _LEAST_LIFT = 2  # points: a smaller move only adjusts the line
 _LABEL_LENGTH = 40  # characters
 _LIFTED_LENGTH = 4  # characters: longer text that is moved up or down is layout, and no exponent
@@ -30,6 +31,7 @@ class Look(NamedTuple):
     shift: Shift = ""
     lift: float = 0  # points above the line, which some authors use in place of superscript
     size: float = 0  # points, or 0 if it is not known
+    width: float = 100  # of the letters, in percent
     font: str = ""
     colour: str = NO_COLOUR
     fill: str = NO_COLOUR  # its own highlight or shading
@@ -59,7 +61,7 @@ def why_unseen(look: Look, background: str) -> str:
         return "hidden text"
     if look.colour and blends(look.colour, look.fill or background):
         return "text in the colour of its background"
-    if 0 < look.size <= _UNREADABLE_SIZE:
+    if 0 < look.size <= _UNREADABLE_SIZE or 0 < look.width <= _UNREADABLE_WIDTH:
         return "text too small to read"
     return ""
 

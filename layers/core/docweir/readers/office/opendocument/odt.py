@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Extraction
 from docweir.readers.office.colours import UNKNOWN, WHITE
-from docweir.readers.office.opendocument.styles import Styles, fill_of, styled
+from docweir.readers.office.opendocument.styles import Styles, fill_of, points, styled
 from docweir.readers.office.opendocument.text import SHAPES, Text, graphic_of
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import Look
@@ -20,6 +20,9 @@ def read_odt(package: Package, shared: Element) -> Extraction:
     look = styled(Look(size=12), styles.properties("paragraph", ""))
     text = Text(package, styles, content.iterfind("body/text/forms//*"))
     document = Document(text.nodes(content.findall("body/text"), look), package.unread)
+
+    widths = (points(each.get("page-width")) for each in shared.iter("page-layout-properties"))
+    document.page_width = max(widths, default=0)
 
     used = _used_pages(content, shared, styles)
     margin_text = Text(package, page_styles)

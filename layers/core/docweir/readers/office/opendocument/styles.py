@@ -101,6 +101,8 @@ def styled(look: Look, properties: Properties) -> Look:
                 change["shift"] = shift_of(float(_SHIFTS.get(offset, offset).removesuffix("%")))
             case "text:font-size":
                 change["size"] = points(setting) or look.size
+            case "text:text-scale":
+                change["width"] = float(setting.removesuffix("%") or 100)
             case "text:font-name":
                 change["font"] = re.sub(r"(?<! )\d+$", "", setting)  # a second "Symbol" is named "Symbol1"
             case "text:color":

@@ -46,6 +46,7 @@ class Text:
         self._package = package
         self._styles = styles
         self._controls = {control.get("id"): control for control in controls}
+        self._has_fixed_rows = b"opendocument.text" in package.read("mimetype")  # on a slide, each row grows
         self._numbering = Numbering({OUTLINE: ListRule(OUTLINE, styles.list_levels(OUTLINE))})
         self._lists: dict[str, str] = {}  # the id of the latest list, by its style and by its own id
         self._hiding_bookmarks: set[str | None] = set()  # the names of those that have started and not yet ended
@@ -116,6 +117,7 @@ class Text:
         paragraph.fill = paragraph.fill or fill_of(properties, "graphic")
         paragraph.alignment = ALIGNMENTS.get(properties.get("paragraph:text-align", ""), 0)
         paragraph.margin = points(properties.get("paragraph:margin-left"))
+        paragraph.line_height = points(properties.get("paragraph:line-height"))
         if properties.get("paragraph:break-before") == "page":
             paragraph.items.insert(0, PageBreak())
         if properties.get("paragraph:break-after") == "page":
@@ -189,7 +191,7 @@ class Text:
         if graphic.layer == "front":
             properties = self._styles.properties("graphic", shape.get("style-name"))
             graphic.picture_fill = picture_fill(shape, properties, self._package)
-        content = Aside("drawing", list(self._drawing(shape)), look.is_hidden, graphic.fill)
+        content = Aside("drawing", list(self._drawing(shape)), look.is_hidden, graphic.fill, graphic=graphic)
         return [content] if look.is_hidden or is_hidden_shape(shape) else [content, graphic]
 
     def _object(self, frame: Element) -> list[Block]:
@@ -241,11 +243,13 @@ class Text:
         rows: list[TableRow] = []
         covered_until: dict[int, int] = {}  # by column, the last row that a cell above reaches
         for row, is_header in _rows(element, False):
-            row_fill = fill_of(self._styles.properties("table-row", row.get("style-name")), "table-row") or fill
+            properties = self._styles.properties("table-row", row.get("style-name"))
+            row_fill = fill_of(properties, "table-row") or fill
+            height = points(properties.get("table-row:row-height")) if self._has_fixed_rows else 0
             cells = list(self._cells(row, len(rows), covered_until, row_fill))
             repeats = int(row.get("number-rows-repeated", 1))
             limits.check_cells((len(rows) + repeats) * max(len(cells), 1))
-            rows += [TableRow(cells, is_header=is_header)] * repeats
+            rows += [TableRow(cells, is_header=is_header, height=height)] * repeats
         return Table(rows)
 
     def _cells(self, row: Element, index: int, covered_until: dict[int, int], fill: str) -> Iterator[Cell]:
@@ -278,12 +282,24 @@ def graphic_of(shape: Element, styles: Styles) -> Graphic:
     is_measured = properties.get("graphic:horizontal-pos", "from-left") == "from-left"
     if is_measured and properties.get("graphic:horizontal-rel") != "page":
         graphic.left = points(shape.get("x"))
+    graphic.cuts_off_text = _cuts_off_text(shape, properties)
     wrap = properties.get("graphic:wrap")
     if properties.get("graphic:run-through") == "background" and wrap in (None, "run-through"):
         graphic.layer = "behind"
     elif wrap == "run-through" and shape.get("anchor-type") != "as-char":
         graphic.layer = "front"
     return graphic
+
+
+def _cuts_off_text(shape: Element, properties: Properties) -> bool:
+    box = shape.find("text-box")
+    settings = {*shape.attrib, *(() if box is None else box.attrib)}
+    if "chain-next-name" in settings or properties.get("graphic:writing-mode", "").startswith(("tb", "bt")):
+        return False
+    if box is not None:
+        return settings.isdisjoint({"min-height", "min-width"})
+    # Text runs over the edge of a plain shape. One with the style "Frame" has a text box inside it.
+    return properties.get("parent-style-name") == "Frame" and properties.get("graphic:auto-grow-height") == "false"
 
 
 def shape_fill(shape: Element, properties: Properties) -> str:

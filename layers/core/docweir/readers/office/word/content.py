@@ -13,6 +13,7 @@ from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word.numbering import Level
 
 TITLE = -1  # the heading level of the document's title
+LETTER_WIDTH = 612  # points: the page of a DOC or of RTF that names no size
 ALIGNMENTS = {"center": 0.5, "right": 1.0, "end": 1.0}
 _HEADING_NAME = re.compile(r"heading ?([1-9])")
 
@@ -26,6 +27,7 @@ class Aside:
     is_hidden: bool = False
     fill: str = UNKNOWN  # of a text box
     number: str | None = None  # a note's number if the file stores it, or "" if its author typed a mark instead
+    graphic: "Graphic | None" = None  # the shape of a drawing
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class Graphic:
     left: float | None = None  # from the left edge of the text
     text: str = ""
     picture_fill: str = NO_COLOUR  # of an opaque picture in front of the text
+    cuts_off_text: bool = False  # it is one upright text box, which neither grows nor passes its text on to another
 
 
 class PageBreak:
@@ -60,6 +63,7 @@ class Paragraph:
     indent: float = 0  # of a list item, in points
     margin: float = 0  # points from the left edge of the text
     alignment: float = 0  # the share of a line's free room that is left of the words
+    line_height: float = 0  # in points, if the author fixed it
     fill: str = NO_COLOUR
     runs_on: bool = False  # it joins the next paragraph: it is a drop capital, or a tracked change deletes its end
 
@@ -78,6 +82,7 @@ class TableRow:
     cells: list[Cell]
     skipped: int = 0  # empty columns before the first cell
     is_header: bool = False
+    height: float = 0  # in points, if the author fixed it
 
 
 @dataclass(slots=True)
@@ -102,6 +107,7 @@ class Document:
     unread: Counter[str]
     margins: list[Node] = field(default_factory=list)  # page headers and footers
     page_colour: str = WHITE
+    page_width: float = 0  # of the widest page, in points
     has_margin_shapes: bool = True  # whether a shape or a picture may lie behind a header or a footer
     has_floating_shapes: bool = True  # if the body has none, it is read without being held in memory
     notes: list[str] = field(default_factory=list)

@@ -16,6 +16,7 @@ from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word import doc_styles as formatting
 from docweir.readers.office.word.content import (
+    LETTER_WIDTH,
     Aside,
     Document,
     Graphic,
@@ -57,6 +58,7 @@ _MARGINS += [("header", "first"), ("footer", "first")]
 _IS_BEHIND_TEXT, _NO_WRAPPING, _FROM_PARAGRAPH = 0x4000, 3, 2
 _FROM_PAGE = 1
 _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY, _FILL_PICTURE = 0x180, 0x181, 0x182, 0x186
+_TEXT_WRAPPING, _TEXT_DIRECTION, _NEXT_BOX, _TEXT_SWITCHES, _FITS_ITS_TEXT = 0x85, 0x88, 0x8A, 0xBF, 2
 _ALIGNMENTS = {1: 0.5, 2: 1.0}  # centred, and at the right
 
 
@@ -74,6 +76,7 @@ def read_doc(streams: Streams) -> Extraction:
     body += translator.unanchored_boxes()
     has_shapes = bool(translator.file.part(Part.MARGIN_SHAPES))
     document = Document(body, translator.unread, margins, translator.page_colour, has_shapes)
+    document.page_width = translator.page_width
     document.note_rules = formatting.note_rules(translator.file)
     return read_document(document)
 
@@ -83,6 +86,7 @@ class _Translator:
         self.file = file
         self.unread = Counter[str]()
         self.page_colour = WHITE
+        self.page_width = 0.0  # known after `margins`
         self._styles = formatting.Styles(file)
         self._numbering = Numbering(formatting.list_rules(file))
         self._notes = dict(self._find_notes())  # by the position of their marks
@@ -109,7 +113,9 @@ class _Translator:
         for index, (_, entry) in enumerate(self.file.entries(Part.SECTIONS, 12)):
             at = number(entry[2:6])
             listing = self.file.stream[at + 2 : at + 2 + number(self.file.stream[at : at + 2])]
-            has_first_page = number(dict(each_property(listing)).get(Code.HAS_FIRST_PAGE, b""))
+            settings = dict(each_property(listing))
+            has_first_page = number(settings.get(Code.HAS_FIRST_PAGE, b""))
+            self.page_width = max(self.page_width, number(settings.get(Code.PAGE_WIDTH, b"")) / 20 or LETTER_WIDTH)
             first = _SEPARATORS + len(_MARGINS) * index
             own = zip(_MARGINS, stories[first : first + len(_MARGINS)], strict=False)
             sections.append(Section({name: self.story(text) for name, text in own if text}, bool(has_first_page)))
@@ -150,6 +156,7 @@ class _Translator:
         paragraph = Paragraph(fill=formatting.shading(properties.get(Code.SHADING), properties.get(Code.OLD_SHADING)))
         paragraph.alignment = _ALIGNMENTS.get(setting(Code.ALIGNMENT) or setting(Code.OLD_ALIGNMENT), 0)
         paragraph.margin = formatting.indent_of(properties)
+        paragraph.line_height = formatting.fixed_height(properties.get(Code.LINE_HEIGHT, b""))
         for stretch in stretches:
             paragraph.items += self._items(stretch, style, fields)
         end_mark, mark_properties = self._styles.run(style, last.run)
@@ -246,7 +253,7 @@ class _Translator:
         if self._anchors.get(position) in self._boxes:
             content = self._take_boxes(self._anchors[position])
             graphic.text = raw_text(content)
-            yield Aside("drawing", content, look.is_hidden, graphic.fill)
+            yield Aside("drawing", content, look.is_hidden, graphic.fill, graphic=graphic)
         elif graphic.fill == UNKNOWN:
             self.unread["picture"] += 1
         if not look.is_hidden:
@@ -286,6 +293,9 @@ class _Translator:
         graphic = Graphic("beside", _fill_of(shape), shape.kind in binary.RECTANGLES, right - left, bottom - top)
         graphic.top = top if top_origin == _FROM_PARAGRAPH else None
         graphic.left = None if left_origin == _FROM_PAGE else left
+        grows = shape.options.get(_TEXT_SWITCHES, 0) & _FITS_ITS_TEXT
+        has_own_layout = any(shape.options.get(name) for name in (_TEXT_WRAPPING, _TEXT_DIRECTION, _NEXT_BOX))
+        graphic.cuts_off_text = graphic.is_rectangle and not grows and not has_own_layout
         is_watermark = binary.WORD_ART in shape.options
         if flags & _IS_BEHIND_TEXT and not is_watermark:
             graphic.layer = "behind"

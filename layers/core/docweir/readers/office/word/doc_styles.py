@@ -29,6 +29,7 @@ class Code(IntEnum):
     SHIFT = 0x2A48
     DOUBLY_STRUCK = 0x2A53
     LIFT = 0x4845
+    WIDTH = 0x4852
     OLD_RUN_SHADING = 0x4866
     RUN_STYLE = 0x4A30
     SIZE = 0x4A43
@@ -50,6 +51,7 @@ class Code(IntEnum):
     DROP_CAPITAL = 0x442C
     OLD_SHADING = 0x442D
     LIST = 0x460B
+    LINE_HEIGHT = 0x6412
     MORE_FOR_TABLE = 0x646B
     MORE = 0x6646
     TABLE_DEPTH = 0x6649
@@ -60,6 +62,8 @@ class Code(IntEnum):
     HAS_FIRST_PAGE = 0x300A
     IS_HEADER_ROW = 0x3404
     TABLE_STYLE = 0x563A
+    ROW_HEIGHT = 0x9407
+    PAGE_WIDTH = 0xB01F
     CELLS = 0xD608
     OLD_CELL_SHADING = 0xD609
     CELL_SHADING = 0xD612
@@ -144,6 +148,7 @@ class Styles:
             shift=_SHIFTS.get(setting(Code.SHIFT), ""),
             lift=setting(Code.LIFT) / 2,
             size=setting(Code.SIZE) / 2 or 10,
+            width=setting(Code.WIDTH) or 100,
             font=self.font(setting(Code.FONT)) if Code.FONT in properties else "",
             colour=text_colour(colour, highlight),
             fill=highlight or shading(properties.get(Code.RUN_SHADING), properties.get(Code.OLD_RUN_SHADING)),
@@ -186,6 +191,11 @@ def indent_of(properties: Properties) -> float:
     return number(properties.get(Code.INDENT) or properties.get(Code.OLD_INDENT, b""), is_signed=True) / 20
 
 
+def fixed_height(stored: bytes) -> float:
+    """Return the height of a line or a row in points, or 0 if it grows. A fixed one is stored as a negative number."""
+    return max(-number(stored[:2], is_signed=True), 0) / 20
+
+
 def row_format(properties: Properties) -> RowFormat:
     definition = properties.get(Code.CELLS)
     if not definition:
@@ -193,6 +203,7 @@ def row_format(properties: Properties) -> RowFormat:
     count = definition[0]
     row = RowFormat(list(struct.unpack_from(f"<{count + 1}h", definition, 1)))
     row.is_header = bool(number(properties.get(Code.IS_HEADER_ROW, b"")))
+    row.height = fixed_height(properties.get(Code.ROW_HEIGHT, b""))
     new, old = properties.get(Code.CELL_SHADING, b""), properties.get(Code.OLD_CELL_SHADING, b"")
     for index in range(count):
         at = 3 + 2 * count + 20 * index

@@ -62,6 +62,7 @@ def read_docx(package: Package, main: str) -> Extraction:
     document = Document(body.nodes(root), package.unread, notes=file.messages)
     document.margins = file.margins(root)
     document.page_colour = _page_colour(root)
+    document.page_width = max((formatting.points(size.get("w", "0"), 20) for size in root.iter("pgSz")), default=0)
     document.note_rules = _note_rules(root)
     document.has_margin_shapes = file.has_margin_shapes
     document.has_floating_shapes = _has_floating_shapes(root)
@@ -96,7 +97,7 @@ class _File:
     def __init__(self, package: Package, main: str) -> None:
         self.package = package
         self.main = main
-        self.styles = formatting.Styles(package.related_xml(main, "styles"))
+        self.styles = formatting.Styles(package.related_xml(main, "styles"), lambda: self.theme)
         self.numbering = Numbering(formatting.list_rules(package.related_xml(main, "numbering")))
         self.bindings = Bindings(package, main)
         self.messages: list[str] = []  # the notes of inserted files
@@ -158,6 +159,7 @@ class _Story:
             paragraph.items.insert(0, PageBreak())
         paragraph.alignment = ALIGNMENTS.get(formatting.setting(properties, "jc"), 0)
         paragraph.margin = formatting.indent_of(properties.get("ind")) or 0
+        paragraph.line_height = formatting.fixed_height(properties.get("spacing"), "line", "lineRule")
         paragraph.runs_on = end_mark is not None and any(child.tag in ("del", "moveFrom") for child in end_mark)
         paragraph.runs_on |= "framePr" in own and own["framePr"].get("dropCap") in ("drop", "margin")
         outline_level = int(formatting.setting(properties, "outlineLvl", "9"))
@@ -212,7 +214,7 @@ class _Story:
         for child in run:
             tag = child.tag
             if tag == "t" or (tag == "instrText" and self.fields.is_in_code):
-                items += self.fields.text(child.text or "", look)
+                items += self.fields.text((child.text or "").replace("\n", " "), look)  # only a `br` ends a line
             elif tag in _NOT_CONTENT:
                 continue
             elif tag in _CHARACTERS:
@@ -236,7 +238,7 @@ class _Story:
         from docweir.readers.office.word.docx_shapes import graphic_of  # it loads the reader of CSS
 
         graphic = graphic_of(drawing, Drawings(self.file.package, self.part, theme=self.file.theme))
-        content = Aside("drawing", list(self._drawing(drawing)), look.is_hidden, graphic.fill)
+        content = Aside("drawing", list(self._drawing(drawing)), look.is_hidden, graphic.fill, graphic=graphic)
         return [content] if look.is_hidden else [graphic, content]
 
     def _field_mark(self, mark: Element, look: Look) -> list[Run]:
@@ -304,7 +306,9 @@ class _Story:
             for cell in cells if is_on(properties.get("hidden")) else []:
                 cell.content = [Hidden("hidden rows", cell.content)]
             skipped = int(formatting.setting(properties, "gridBefore", "0"))
-            rows.append(TableRow(cells, skipped, is_header))
+            rows.append(
+                TableRow(cells, skipped, is_header, formatting.fixed_height(properties.get("trHeight"), "val", "hRule"))
+            )
         yield Table(rows)
 
     def _cell(self, element: Element, table_fill: str) -> Cell:

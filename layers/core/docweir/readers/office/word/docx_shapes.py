@@ -1,5 +1,6 @@
 """Read the place and the fill of a DOCX's shapes. Word 2007 saves a shape as VML, and later versions as DrawingML."""
 
+import re
 from xml.etree.ElementTree import Element
 
 from docweir.markdown import css
@@ -11,6 +12,9 @@ from docweir.readers.office.word.content import Graphic
 
 _UNITS_PER_POINT = 12_700
 _VML_SHAPES = ("rect", "roundrect", "oval", "shape", "group", "image")
+_VML_MAKES_ROOM = re.compile(
+    "fit-shape-to-text|next-textbox|layout-flow|wrap-style:none|(?:height|width)-percent:[1-9]"
+)
 _FROM_THE_TEXT = ("text", "margin", "column")  # what a shape's left edge may be measured from
 
 
@@ -28,6 +32,11 @@ def _from_drawing_ml(drawing: Element, drawings: Drawings) -> Graphic:
     if shape is not None:
         graphic.fill = drawings.shape_fill(shape)
         graphic.is_rectangle = any(each.get("prst") in ("rect", "roundRect") for each in shape.iterfind("*/prstGeom"))
+        is_share_of_page = any(int(each.text or 0) for each in drawing.iter() if each.tag in ("pctWidth", "pctHeight"))
+        graphic.cuts_off_text = _cuts_off_text(shape) and not is_share_of_page
+    for extent in drawing.iterfind("*/extent"):
+        graphic.width = int(extent.get("cx", 0)) / _UNITS_PER_POINT
+        graphic.height = int(extent.get("cy", 0)) / _UNITS_PER_POINT
     anchor = drawing.find("anchor")
     if anchor is None or any(is_true(each.get("hidden")) for each in anchor.iterfind("docPr")):
         return graphic
@@ -36,12 +45,18 @@ def _from_drawing_ml(drawing: Element, drawings: Drawings) -> Graphic:
     elif anchor.find("wrapNone") is not None:
         graphic.layer = "front"
         graphic.picture_fill = drawings.picture_fill(anchor.find("graphic/graphicData/pic"))
-    for extent in anchor.iterfind("extent"):
-        graphic.width = int(extent.get("cx", 0)) / _UNITS_PER_POINT
-        graphic.height = int(extent.get("cy", 0)) / _UNITS_PER_POINT
     graphic.top = _offset(anchor.find("positionV"), ("paragraph",))
     graphic.left = _offset(anchor.find("positionH"), _FROM_THE_TEXT)
     return graphic
+
+
+def _cuts_off_text(shape: Element) -> bool:
+    layout = shape.find("bodyPr")
+    is_linked = shape.find("txbx[@id]") is not None  # its text goes on in another box
+    if layout is None or is_linked:
+        return False
+    is_upright = layout.get("vert", "horz") == "horz" and layout.get("wrap") != "none"
+    return is_upright and all(layout.find(fit) is None for fit in ("spAutoFit", "normAutofit"))
 
 
 def _offset(position: Element | None, origins: tuple[str, ...]) -> float | None:
@@ -69,6 +84,10 @@ def _from_vml(shape: Element, drawings: Drawings) -> Graphic:
             )
     graphic.width = css.points(style.get("width", "")) or 0
     graphic.height = css.points(style.get("height", "")) or 0
+    box = shape.find("textbox")
+    if box is not None:
+        settings = shape.get("style", "") + box.get("style", "")
+        graphic.cuts_off_text = not _VML_MAKES_ROOM.search(settings)
     if style.get("mso-position-vertical-relative", "text") == "text":
         graphic.top = css.points(style.get("margin-top", "0"))
     if style.get("mso-position-horizontal-relative", "text") in _FROM_THE_TEXT:

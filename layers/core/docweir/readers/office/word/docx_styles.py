@@ -1,6 +1,6 @@
 """Work out the formatting of a DOCX's paragraphs and runs from its styles, and read its numbering rules."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
@@ -14,11 +14,14 @@ Properties = dict[str, Element]  # by tag
 
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
 _HIGHLIGHTS = {"none": NO_COLOUR, **HIGHLIGHTS}
+_THEME_NAMES = {"background1": "bg1", "light1": "bg1", "text1": "tx1", "dark1": "tx1"}  # those that can hide text
 _POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "pi": 12}
 
 
 class Styles:
-    def __init__(self, roots: Iterable[Element]) -> None:
+    def __init__(self, roots: Iterable[Element], theme: Callable[[], Mapping[str, str]]) -> None:
+        """`theme` gives the theme's colours. It is called only if a run needs them."""
+        self._theme = theme
         root = next(iter(roots), Element("styles"))
         self._styles = {style.get("styleId") or value(style, "name"): style for style in root.findall("style")}
         self._styles.pop("", None)  # or it would be the base of every style that names none
@@ -69,7 +72,7 @@ class Styles:
         if "vanish" in own:
             is_hidden = is_on(own["vanish"])
         highlight = _HIGHLIGHTS.get(setting(properties, "highlight", "none"), UNKNOWN)
-        colour = from_hex(setting(properties, "color"))
+        colour = self._colour(properties.get("color"))
         return Look(
             is_hidden=is_hidden or _is_transparent(properties),
             is_struck=is_on(properties.get("strike")) or is_on(properties.get("dstrike")),
@@ -77,10 +80,20 @@ class Styles:
             shift=_SHIFTS.get(setting(properties, "vertAlign"), ""),
             lift=points(setting(properties, "position", "0"), per_point=2),
             size=points(setting(properties, "sz", "20"), per_point=2),
+            width=float(setting(properties, "w", "100").removesuffix("%")),
             font=properties["rFonts"].get("ascii", "") if "rFonts" in properties else "",
             colour=text_colour(colour, highlight),
             fill=highlight or shading(properties.get("shd")),
         )
+
+    def _colour(self, colour: Element | None) -> str:
+        """Return a run's colour. That of the theme wins, and libraries do not bring the other one up to date."""
+        if colour is None:
+            return NO_COLOUR
+        name = _THEME_NAMES.get(colour.get("themeColor", ""))
+        is_variant = "themeTint" in colour.attrib or "themeShade" in colour.attrib
+        of_theme = self._theme().get(name) if name and not is_variant else None
+        return of_theme or from_hex(colour.get("val", ""))
 
 
 def _is_transparent(properties: Properties) -> bool:
@@ -115,6 +128,11 @@ def shading(element: Element | None) -> str:
     if pattern == "clear":
         return from_hex(element.get("fill")) or (UNKNOWN if element.get("themeFill") else NO_COLOUR)
     return (from_hex(element.get("color")) or BLACK) if pattern == "solid" else UNKNOWN
+
+
+def fixed_height(element: Element | None, size: str, rule: str) -> float:
+    """Return the height of a line or a row in points, or 0 if it grows. `size` and `rule` name its attributes."""
+    return points(element.get(size, "0"), per_point=20) if element is not None and element.get(rule) == "exact" else 0
 
 
 def indent_of(element: Element | None) -> float | None:

@@ -15,6 +15,7 @@ class RowFormat:
     edges: list[int] = field(default_factory=lambda: [0])  # the left edge of the row, then the right of each cell
     cells: list[Cell] = field(default_factory=list)  # without content
     is_header: bool = False
+    height: float = 0  # in points, if the author fixed it
 
 
 @dataclass
@@ -81,5 +82,5 @@ def _table(rows: list[tuple[list[list[Node]], RowFormat]]) -> Table:
                 cells.append(replace(row.cells[index], content=content, width=width))
             else:
                 cells.append(Cell(content))
-        table.rows.append(TableRow(cells, starts[0], row.is_header))
+        table.rows.append(TableRow(cells, starts[0], row.is_header, row.height))
     return table

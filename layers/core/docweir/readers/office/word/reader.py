@@ -27,6 +27,7 @@ from docweir.readers.office.word.content import (
 )
 from docweir.readers.office.word.covers import Covers
 from docweir.readers.office.word.numbering import Level, spell
+from docweir.readers.office.word.room import CUT_OFF, has_no_room, shown_in, shown_in_box
 from docweir.readers.tables import Merged, Row, cell_text, table_blocks
 
 _HEADING_LENGTH = 150  # characters: a longer "heading" is a clause in a heading's style
@@ -38,6 +39,7 @@ _USUAL_NOTE_RULES = {"footnote": Level(1), "endnote": Level(1, "lowerRoman")}
 def read_document(document: Document) -> Extraction:
     mark_backdrops(document)
     reader = _Reader(document.unread)
+    reader.page_width = document.page_width
     reader.note_rules |= document.note_rules
     blocks = reader.blocks(document.body, document.page_colour, is_body=True)
     reader.looks.promote(blocks)
@@ -75,6 +77,7 @@ class _Reader:
     def __init__(self, unread: Counter[str]) -> None:
         self.looks = Looks()
         self.place = ""
+        self.page_width = 0.0
         self.note_rules = dict(_USUAL_NOTE_RULES)
         self._unread = unread
         self._counts = Counter[str]()  # of paragraphs, tables, footnotes and endnotes
@@ -133,6 +136,8 @@ class _Reader:
         is_covered = self._covers.lie_over(paragraph, text)
         if is_covered and text and hidden.leave_out("text under a box", self.place):
             text = ""
+        if text and has_no_room(paragraph, self.page_width) and hidden.leave_out(CUT_OFF, self.place):
+            text = ""
         if not text and paragraph.label in ("", "-"):
             return asides
         labelled = f"{paragraph.label} {text}".strip()
@@ -160,7 +165,7 @@ class _Reader:
             return "", self._unless_hidden(kind, aside.content, UNKNOWN)
         is_on_page = aside.kind in self.note_rules and background == WHITE
         covers, self._covers = self._covers, Covers()  # a shape over the paragraph does not lie over this text
-        blocks = self.blocks(aside.content, WHITE if is_on_page else aside.fill or background)
+        blocks = self.blocks(shown_in_box(aside, self.page_width), WHITE if is_on_page else aside.fill or background)
         self._covers = covers
         if aside.kind == "drawing":
             return "", blocks
@@ -187,17 +192,21 @@ class _Reader:
             is_top = not waiting
             first = cells[0][0] if _is_band(cells) else None
             if first and first.kind == "heading" and (is_top or has_headings):
-                blocks += _grid_blocks(waiting) + cells[0]
+                blocks += _grid_blocks(waiting, self.place) + cells[0]
                 waiting = []
                 has_headings = True
             elif first and is_top and len(cells) == 1 and self._is_form_title(first, blocks):
                 blocks += cells[0]
             elif any(cells) or not is_top:
                 waiting.append((row, cells))
-        return blocks + _grid_blocks(waiting)
+        return blocks + _grid_blocks(waiting, self.place)
 
     def _cells(self, row: TableRow, background: str) -> list[list[Block]]:
-        return [self.blocks(cell.content, cell.fill or background) for cell in row.cells]
+        cells = []
+        for cell in row.cells:
+            content = cell.content if cell.merged_down else shown_in(cell.content, row.height)
+            cells.append(self.blocks(content, cell.fill or background))
+        return cells
 
     def _is_form_title(self, first: Block, above: list[Block]) -> bool:
         """Return whether a full-width row at the top of a table is a form's title or introduction, and not data.
@@ -250,25 +259,28 @@ def _lies_under(item: Paragraph, earlier: Paragraph) -> bool:
     return not is_sibling and item.indent >= earlier.indent + _INDENT_STEP
 
 
-def _grid_blocks(rows: list[tuple[TableRow, list[list[Block]]]]) -> list[Block]:
+def _grid_blocks(rows: list[tuple[TableRow, list[list[Block]]]], place: str) -> list[Block]:
     grid: list[Row] = []
     for row, contents in rows:
         texts = [""] * min(row.skipped, _MAX_SKIPPED_COLUMNS)
         for cell, content in zip(row.cells, contents, strict=True):
             check_cells((len(texts) + cell.width) * len(rows))
-            texts += [_merged(cell, cell_text(content), texts, grid[-1] if grid else [])] * cell.width
+            texts += [_merged(cell, cell_text(content), texts, grid[-1] if grid else [], place)] * cell.width
         grid.append(texts)
     header_rows = next((count for count, (row, _) in enumerate(rows) if not row.is_header), 0)
     return table_blocks(grid, header_rows or None) if grid else []
 
 
-def _merged(cell: Cell, text: str, before: Row, above: Row) -> str:
+def _merged(cell: Cell, text: str, before: Row, above: Row, place: str) -> str:
     """Return the cell's text, or that of the cell that it is merged with.
 
     `before` has the texts to its left, and `above` has those of the row above.
     """
-    if cell.merged_down == "later" and not text and len(above) > len(before):
-        return above[len(before)]
+    if cell.merged_down == "later" and len(above) > len(before):
+        upper = above[len(before)]
+        is_covered = isinstance(upper, Merged) and upper != text  # Word shows only the text of the top cell
+        if not text or (is_covered and hidden.leave_out("text under a merged cell", place)):
+            return upper
     if cell.merged_across == "later" and not text and before:
         return before[-1]
     return Merged(text) if cell.merged_down or cell.merged_across or cell.width > 1 else text

@@ -14,6 +14,7 @@ from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.runs import Look, Run, write_runs
 from docweir.readers.office.word.content import (
+    LETTER_WIDTH,
     Aside,
     Document,
     Graphic,
@@ -42,7 +43,7 @@ _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote
 _PARAGRAPH_ENDS = ("par", "\n", "\r", "sect")
 _STRUCTURE_WORDS = {*_PARAGRAPH_ENDS, "cell", "nestcell", "row", "nestrow"}
 _PARAGRAPH_WORDS = {"s", "outlinelevel", "intbl", "itap", "ls", "ilvl", "li", "cbpat", "shading", "dropcapt"}
-_PARAGRAPH_WORDS |= {"qc", "qr"}
+_PARAGRAPH_WORDS |= {"qc", "qr", "sl"}
 _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "nonshppict", "nonesttables", "shprslt", "xe", "tc", "pn"}
 _NOT_TEXT |= {"listtable", "listoverridetable", "revtbl", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc"}
 _WRAPPERS = ("fldinst", "nesttableprops", "shppict", "do", "ud")  # optional groups that we read
@@ -57,6 +58,7 @@ def read_rtf(data: bytes) -> Extraction:
     body = _Story(file).read(root, _State(file.tables.plain))
     margins = margins_of(file.sections, has_even_pages=("facingp", None) in root)
     document = Document(body, file.unread, margins, file.page_colour, file.has_shapes, file.has_shapes)
+    document.page_width = file.page_width
     document.note_rules = note_rules(root)
     return read_document(document)
 
@@ -70,6 +72,7 @@ class _File:
     unread: Counter[str] = field(default_factory=Counter)
     sections: list[Section] = field(default_factory=lambda: [Section({})])
     page_colour: str = WHITE
+    page_width: float = LETTER_WIDTH  # of the widest page
     has_shapes: bool = False
 
 
@@ -164,6 +167,8 @@ class _Story:
             state.is_deleted = number != 0
         elif word in ("page", "pagebb"):
             self._items.append(PageBreak())
+        elif word in ("paperw", "pgwsxn"):
+            self._file.page_width = max(self._file.page_width, (number or 0) / 20)
         elif word == "titlepg":
             self._file.sections[-1].has_first_page = True
         elif word == "sectd":
@@ -196,6 +201,7 @@ class _Story:
         paragraph.fill = UNKNOWN if words.get("shading") else self._tables.fill(words.get("cbpat", 0))
         paragraph.alignment = 0.5 if "qc" in words else float("qr" in words)
         paragraph.margin = words.get("li", 0) / 20
+        paragraph.line_height = max(-words.get("sl", 0), 0) / 20  # a fixed height is negative
         if (self._label is not None or words.get("ls")) and not is_wholly_hidden(paragraph, state.look):
             paragraph.list_id = str(words.get("ls", ""))
             paragraph.list_level = min(max(words.get("ilvl", 0), 0), 8)
@@ -308,7 +314,7 @@ class _Story:
         graphic = graphic_of(group, options)
         for box in self._items[first:]:
             if isinstance(box, Aside) and groups_in(group, "shptxt"):
-                box.fill = graphic.fill
+                box.fill, box.graphic = graphic.fill, graphic
                 graphic.text += raw_text(box.content)
         for setting in word_art(group):
             self._aside("shptxt", setting, inside)

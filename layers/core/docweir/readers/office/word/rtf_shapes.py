@@ -35,6 +35,8 @@ def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
         graphic.top = top
     if numbers.get("posrelh") != _FROM_PAGE and "shpbxpage" not in words:
         graphic.left = left
+    has_own_layout = any(numbers.get(name) for name in ("fFitShapeToText", "WrapText", "txflTextFlow", "hspNext"))
+    graphic.cuts_off_text = graphic.is_rectangle and not has_own_layout
     if "gtextUNICODE" in options:  # a watermark is too pale to carry white text
         return graphic
     if numbers.get("fBehindDocument") or words.get("shpfblwtxt"):

@@ -24,7 +24,8 @@ _MERGES = {
     "clmrg": ("merged_across", "later"),
 }
 RUN_WORDS = {*_SWITCHES, *_SHIFTS, "plain", "fs", "up", "dn", "f", "cf", "cb", "chcbpat", "chshdng", "highlight", "cs"}
-ROW_WORDS = {*_MERGES, "trowd", "trleft", "trhdr", "cellx", "clcbpat", "clshdng"}
+RUN_WORDS |= {"charscalex"}
+ROW_WORDS = {*_MERGES, "trowd", "trleft", "trhdr", "trrh", "cellx", "clcbpat", "clshdng"}
 
 
 class Tables:
@@ -80,6 +81,8 @@ class Tables:
             change["shift"] = _SHIFTS[word] if number != 0 else ""
         elif word == "fs":
             change["size"] = (number or 24) / 2
+        elif word == "charscalex":
+            change["width"] = number or 100
         elif word in ("up", "dn"):
             change["lift"] = (6 if number is None else number) / (2 if word == "up" else -2)
         elif word == "f":
@@ -144,6 +147,8 @@ class RowBuilder:
             self.row.edges[0] = number
         elif word == "trhdr":
             self.row.is_header = True
+        elif word == "trrh":
+            self.row.height = max(-number, 0) / 20  # a fixed height is negative
         elif word == "cellx":
             self.row.edges.append(number)
             self.row.cells.append(self.cell)

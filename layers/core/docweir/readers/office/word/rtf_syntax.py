@@ -12,7 +12,7 @@ _WORD = re.compile(rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?")
 # Most of a file's control words are these: borders, spacing, languages, directions of writing and revision ids.
 _LAYOUT = re.compile(
     rb"(?:cl|tr|ch)?brdr.*|(?:cl|tr)(?:pad|spd|ftsWidth|wWidth|vertal).*|a?lang.*|(?:ltr|rtl).*|(?:lo|hi|db)ch|.*rsid"
-    rb"|a(?:f|fs|b|i)|fcs|s[abl]|slmult|[fr]i|[lr]in|q[lj]|t[xq].*|.*widctlpar|hyph.*|asp.*|faauto|adjustright|kerning"
+    rb"|a(?:f|fs|b|i)|fcs|s[ab]|slmult|[fr]i|[lr]in|q[lj]|t[xq].*|.*widctlpar|hyph.*|asp.*|faauto|adjustright|kerning"
 )
 _TOKEN = re.compile(
     rb"((?:\\(?!bin-?\d)[a-zA-Z]{1,32}+(?:-?\d{1,10})?+ ?)++)"  # control words that follow each other
