@@ -87,11 +87,7 @@ def _agreed_text(data: bytes, guess: chardet.DetectionDict) -> str:
     telling_words = list(dict.fromkeys(word for word in words if not word.isascii()))
     scores = _scores(words)
     western = data.decode("utf-8", _STRAY_BYTES) if _has_utf8(data) else data.decode("cp1252", "replace")
-    # Windows-1252 is the usual code page. It needs no more proof if no better guess reads a word differently.
-    rivals = {name for name, score in scores.items() if score >= scores.get("cp1252", 0)}
-    if data.isupper():  # chardet knows little about capitals
-        rivals |= {"cp1250", "cp1257"}
-    if len(_readings(b" ".join(telling_words), {"cp1252", *rivals})) == 1 and _looks_western(western):
+    if _has_no_rival(telling_words, scores, is_in_capitals=data.isupper()) and _looks_western(western):
         return western
     encodings = _best(scores)
     has_a_word = any(len(word) > 1 for word in telling_words)  # a French à alone is also a Russian word
@@ -106,6 +102,17 @@ def _agreed_text(data: bytes, guess: chardet.DetectionDict) -> str:
     if not texts or (not is_sure and _is_garbled(*texts)):
         raise _unknown_encoding("fits no usual encoding")
     return western if texts == _readings(data, {"cp1252"}) else texts.pop()
+
+
+def _has_no_rival(words: list[bytes], scores: dict[str, float], is_in_capitals: bool) -> bool:
+    """Return whether every guess that is as good as Windows-1252 reads these words as it does.
+
+    That is the usual code page, so it needs no more proof.
+    """
+    rivals = {name for name, score in scores.items() if score >= scores.get("cp1252", 0)}
+    if is_in_capitals:  # chardet knows little about capitals
+        rivals |= {"cp1250", "cp1257"}
+    return len(_readings(b" ".join(words), {"cp1252", *rivals})) == 1
 
 
 def _scores(words: list[bytes]) -> dict[str, float]:

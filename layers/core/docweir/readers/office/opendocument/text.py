@@ -222,10 +222,11 @@ class Text:
 
     def _drawing(self, shape: Element) -> Iterator[Node]:
         """Yield the text of a frame, a shape or a group of them."""
+        look = Look(size=self._styles.applied(PLAIN, "paragraph", "").size)
         if is_hidden_shape(shape):
-            yield Hidden("hidden shapes", list(self.shape_content(shape, PLAIN)))
+            yield Hidden("hidden shapes", list(self.shape_content(shape, look)))
         else:
-            yield from self.shape_content(shape, PLAIN)
+            yield from self.shape_content(shape, look)
 
     def shape_content(self, shape: Element, look: Look) -> Iterator[Node]:
         if shape.find("object") is not None or shape.find("object-ole") is not None:
