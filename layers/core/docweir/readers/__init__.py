@@ -8,7 +8,7 @@ from docweir.readers.limits import MAX_FILE_BYTES
 
 __all__ = ["MAX_FILE_BYTES", "READER_VERSION", "check_size", "read"]
 
-READER_VERSION = 2  # raise it when a file would read differently: it is part of every revision
+READER_VERSION = 3  # raise it when a file would read differently: it is part of every revision
 
 
 def check_size(file: File) -> None:
