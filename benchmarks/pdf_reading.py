@@ -1,6 +1,6 @@
 """Measure the PDF reader: the share of pages routed, speed beside its peers, and growth with a file's length.
 
-python benchmarks/pdf_reading.py FOLDER [--peers PYTHON] [--growth LONG.pdf]
+python benchmarks/pdf_reading.py FOLDER [--peers PYTHON [--files N]] [--growth LONG.pdf]
 
 PYTHON is an interpreter that has pymupdf4llm. That library is AGPL, so it gets an environment of its own.
 """
@@ -18,8 +18,6 @@ import pypdfium2
 from docweir.errors import Hold
 from docweir.parsers.routing import pages_for_parser
 from docweir.readers.pdf import read_pdf
-
-PEER_FILES = 6  # the peer needs about a second for a page
 
 # Each script reads its first file once before the clock starts, so that loading a model is not counted.
 TIME_READER = """
@@ -45,7 +43,9 @@ print(f"{time.process_time() - start:.1f} CPU seconds, peak {int(peak) / 1024:.0
 """
 
 
-def report_routing(folder: Path) -> None:
+def report_routing(folder: Path) -> list[Path]:
+    """Print how many pages go to a parser, and return the files that could be read."""
+    readable = []
     reasons: Counter[str] = Counter()
     pages = economy_pages = 0
     start = time.process_time()
@@ -55,22 +55,23 @@ def report_routing(folder: Path) -> None:
         except Hold as hold:
             print(f"{path.name}: held, {hold.code}")
             continue
+        readable.append(path)
         pages += extraction.pages or 0
         reasons.update(hard.reason for hard in extraction.hard_pages)
         economy_pages += len(pages_for_parser(extraction.hard_pages, "economy"))
     print(f"{pages} pages, {pages / (time.process_time() - start):.0f} for each CPU second")
     print(f"auto routes {reasons.total() / pages:.1%} {dict(reasons)}; economy routes {economy_pages / pages:.1%}")
+    return readable
 
 
-def report_speed_beside_peer(folder: Path, peer_python: str) -> None:
-    paths = sorted(folder.glob("*.pdf"))[:PEER_FILES]
+def report_speed_beside_peer(paths: list[Path], peer_python: str) -> None:
     pages = sum(len(pypdfium2.PdfDocument(path)) for path in paths)
     speeds = []
     for name, python, setup in (("docweir", sys.executable, OURS), ("pymupdf4llm", peer_python, PYMUPDF4LLM)):
         output = subprocess.check_output([python, "-c", TIME_READER.format(setup=setup), *paths], text=True)
         speeds.append(pages / float(output.split()[-1]))
         print(f"{name}: {speeds[-1]:.2f} pages for each CPU second, on {pages} pages")
-    print(f"ratio {speeds[0] / speeds[1]:.0f}")
+    print(f"ratio {speeds[0] / speeds[1]:.1f}")
 
 
 def report_growth(source: Path) -> None:
@@ -90,10 +91,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peers", metavar="PYTHON")
+    parser.add_argument("--files", type=int, metavar="N", help="time only the first N, since the peer is slow")
     parser.add_argument("--growth", type=Path, metavar="LONG.pdf")
     options = parser.parse_args()
-    report_routing(options.folder)
+    files = report_routing(options.folder)
     if options.peers:
-        report_speed_beside_peer(options.folder, options.peers)
+        report_speed_beside_peer(files[: options.files], options.peers)
     if options.growth:
         report_growth(options.growth)

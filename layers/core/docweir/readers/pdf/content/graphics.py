@@ -22,6 +22,7 @@ from docweir.readers.pdf.content.objects import (
     boxes_of,
     fill_colours,
     intersection,
+    is_upright_rectangle,
     matrices,
     segment_points,
 )
@@ -197,6 +198,9 @@ def _read_path(
     shape.is_one_piece = kinds.count(_MOVE) == 1
     shape.has_curves = _CURVE in kinds
     points = matrix.points(outline.points)
+    if shape.colour and not is_stroked and not shape.has_curves and is_upright_rectangle(points):
+        shape.is_solid = True  # most shapes are such boxes, and need no more checks
+        return
     sides = _straight_sides(points, kinds)
     shape.slopes = kinds.count(_LINE) - len(sides) if is_stroked else 0
     is_pen_stroke = bool(is_stroked) and not is_thick and not fill_mode and kinds in _PEN_STROKES

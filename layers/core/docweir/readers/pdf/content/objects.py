@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress
 from operator import attrgetter, not_
 from typing import NamedTuple
 
@@ -153,7 +153,7 @@ class PageObjects:
                 points = segment_points(bulk.pointers(get_segment(clip, path, index) for index in range(count)))
                 if points:
                     box = intersection(container.matrix.box(box_around(points)), box)
-                    is_shaped = is_shaped or not _is_upright_rectangle(container.matrix.points(points))
+                    is_shaped = is_shaped or not is_upright_rectangle(container.matrix.points(points))
             if box and is_shaped:
                 self.shaped_clips.add(box)
             self._clip_boxes[key] = box
@@ -169,12 +169,13 @@ class PageObjects:
         return names
 
 
-def _is_upright_rectangle(points: list[Point]) -> bool:
-    corners = {(round(x, 1), round(y, 1)) for x, y in points}
-    has_straight_sides = all(
-        abs(x - next_x) < 0.1 or abs(y - next_y) < 0.1 for (x, y), (next_x, next_y) in pairwise(points)
-    )
-    return has_straight_sides and len(corners) == 4 and len(points) <= 5
+def is_upright_rectangle(points: list[Point]) -> bool:
+    """Check for the four corners of a rectangle that is not turned. The first may be repeated at the end."""
+    if len(points) != 4 and (len(points) != 5 or points[0] != points[4]):
+        return False
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = points[:4]
+    starts_across = abs(y0 - y1) + abs(x1 - x2) + abs(y2 - y3) + abs(x3 - x0) < 0.1
+    return starts_across or abs(x0 - x1) + abs(y1 - y2) + abs(x2 - x3) + abs(y3 - y0) < 0.1
 
 
 def _layer_name(address: Address) -> str:

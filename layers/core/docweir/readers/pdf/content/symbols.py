@@ -1,6 +1,7 @@
 """Give a text to the signs that are drawn and not typed: bullets, ticks and crosses."""
 
 from collections.abc import Callable
+from functools import cache
 
 from PIL import Image
 
@@ -32,10 +33,14 @@ def read_symbols(
     sure: list[Run] = []
     unsure: list[Run] = []
     used: set[Shape] = set()
+
+    @cache
+    def runs_at(y: float) -> list[Run]:
+        return [run for run in runs if run.top - 2 < y < run.bottom + 2]
+
     for group in _touching_groups(small):
         place = bounds([Run(*shape.box) for shape in group])
-        x, y = place.x, place.y
-        level = [run for run in runs if run.top - 2 < y < run.bottom + 2]
+        x, level = place.x, runs_at(place.y)
         if not level or any(run.left < x < run.right for run in level):
             continue
         label = min(level, key=lambda run: min(abs(run.left - place.right), abs(place.left - run.right)))
