@@ -14,7 +14,7 @@ from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName, PDFString
 from docweir.model.blocks import HardPage
 from docweir.readers.containers.scanned_pages import write_pdf
 from docweir.readers.pdf.concealment import draw_pages, pages_that_conceal
-from tests.unit.readers.pdf.by_hand import stream, write_page
+from tests.unit.readers.pdf.by_hand import stream, write_page, write_with_glyph
 
 SHOWN = "The offer is open until Friday."
 SECRET = "Secret 184,500"
@@ -437,7 +437,7 @@ def test_a_shape_with_thousands_of_corners_still_hides_text(pdf):
     assert pdf.texts() == [SHOWN]
 
 
-GRADIENT = b"""<< /ShadingType 2 /ColorSpace /DeviceRGB /Coords [50 0 200 0]
+GRADIENT = b"""<< /ShadingType 2 /ColorSpace /DeviceRGB /Coords [50 0 200 0] /Extend [true true]
     /Function << /FunctionType 2 /Domain [0 1] /C0 [0.6 0 0] /C1 [0 0 0.6] /N 1 >> >>"""
 
 
@@ -455,3 +455,16 @@ def test_text_that_is_painted_in_an_unusual_way_stays(tmp_path, read, content):
     content = b"BT /F 14 Tf 50 600 Td (%s) Tj ET %s" % (SHOWN.encode(), content)
     write_page(tmp_path / "a.pdf", content, resources=resources, objects=[GRADIENT])
     assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open on Friday", SHOWN]
+
+
+def test_text_in_the_colour_of_a_gradient_band_is_left_out(tmp_path, read):
+    content = b"/Pattern cs /P scn 40 690 400 30 re f BT /F 10 Tf 1 g 50 700 Td (Open) Tj"
+    content += b" 0 0 0.6 rg 200 0 Td (Secret) Tj ET"
+    resources = b"/Pattern << /P << /PatternType 2 /Shading 5 0 R >> >>"
+    write_page(tmp_path / "a.pdf", content, resources=resources, objects=[GRADIENT])
+    assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open"]
+
+
+def test_the_words_that_an_ellipsis_stands_for_are_left_out(tmp_path, read):
+    write_with_glyph(tmp_path / "a.pdf", b"Open until Fri@", b"ellipsis", text="day for secret bids", width=1000)
+    assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open until Friday"]

@@ -237,3 +237,15 @@ def test_a_thick_bar_crosses_out_large_type_only_in_its_own_colour(pdf, colour, 
     pdf.box(50, 84, 106, 89, colour)
     pdf.text(50, 100, "99 now 50", "Helvetica-Bold", 50)
     assert pdf.texts() == [text]
+
+
+def test_a_line_behind_the_white_patch_of_a_title_crosses_nothing_out(pdf):
+    pdf.line(40, 745, 126, 745)
+    pdf.box(48, 90, 118, 104, "white")
+    pdf.text(50, 100, "Section two", "Courier")
+    assert pdf.texts() == ["Section two"]
+
+
+def test_typed_single_letters_in_a_sentence_stay_apart(pdf):
+    pdf.text(50, 100, "The grades were A B D C E that year.")
+    assert pdf.texts() == ["The grades were A B D C E that year."]

@@ -60,12 +60,19 @@ class Graphics:
     across: list[Rule] = field(default_factory=list)  # horizontal strokes, as they are drawn
     down: list[Rule] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)  # in the order of painting
-    hatchings: list[Shape] = field(default_factory=list)  # areas that are filled line by line
+    thin: list[tuple[Box, int]] = field(default_factory=list)  # each object that is one line, with its order
+
+    def hides(self, stroke: Rule, x: float) -> bool:
+        """Check whether a box is painted over a horizontal stroke at this place, as behind a title that sits on it."""
+        orders = [order for box, order in self.thin if box[1] <= stroke.at <= box[3] and box[0] <= x <= box[2]]
+        last = max(orders, default=math.inf)
+        covers = [shape for shape in self.shapes if shape.is_solid and shape.order > last]
+        return any(each.box[0] < x < each.box[2] and each.box[1] < stroke.at < each.box[3] for each in covers)
 
     @property
     def areas(self) -> list[Shape]:
         """All that may hide text or lie behind it, in the order of painting."""
-        return sorted(self.shapes + self.hatchings, key=attrgetter("order"))
+        return sorted(self.shapes + _hatchings(self.thin), key=attrgetter("order"))
 
     def add_stroke(self, box: Box) -> None:
         left, top, right, bottom = box
@@ -129,7 +136,6 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
     to_page = {container: container.matrix.then(to_upright) for container in set(containers)}
     layers = objects.layers(pointers, containers)
     clips = objects.clips(pointers, containers)
-    thin: list[tuple[Box, int]] = []
     for order, container, own_box, clip, layer, paint, outline in zip(
         orders, containers, boxes_of(addresses), clips, layers, paints, _read_outlines(addresses), strict=True
     ):
@@ -140,7 +146,7 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
             continue
         if min(width, height) <= _THICKEST_RULE and max(width, height) > 1.5 * min(width, height):
             graphics.add_stroke(box)
-            thin.append((box, order))
+            graphics.thin.append((box, order))
             continue
         shape = Shape(box, order)
         kind = objects.kinds[order]
@@ -149,7 +155,6 @@ def read_graphics(objects: PageObjects, to_upright: Matrix) -> Graphics:
             shape.is_solid = shape.is_solid and not layer and box == whole_box
         shape.is_picture = kind == raw.FPDF_PAGEOBJ_IMAGE
         graphics.shapes.append(shape)
-    graphics.hatchings = _hatchings(thin)
     return graphics
 
 

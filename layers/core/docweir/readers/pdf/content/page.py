@@ -170,7 +170,7 @@ def _with_struck_marked(fragments: list[Fragment], content: Content) -> tuple[li
     fragments, typed = without_typed_strokes(fragments, letters)
     annotated = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
     no_rules = {*typed, *annotated, *odd_strokes(graphics.shapes), *thick_strokes(graphics.shapes, letters)}
-    fragments, unused = mark_struck(fragments, [*graphics.across, *no_rules], letters)
+    fragments, unused = mark_struck(fragments, [*graphics.across, *no_rules], letters, graphics)
     return fragments, [stroke for stroke in unused if stroke not in no_rules]
 
 

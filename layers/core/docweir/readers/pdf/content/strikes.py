@@ -7,7 +7,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from docweir.readers.pdf.content.fragments import single_words
-from docweir.readers.pdf.content.graphics import Shape, joined_rules
+from docweir.readers.pdf.content.graphics import Graphics, Shape, joined_rules
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.geometry import Rule
 
@@ -66,7 +66,9 @@ def without_typed_strokes(fragments: list[Fragment], letters: Letters) -> tuple[
     return kept, strokes
 
 
-def mark_struck(fragments: list[Fragment], strokes: list[Rule], letters: Letters) -> tuple[list[Fragment], list[Rule]]:
+def mark_struck(
+    fragments: list[Fragment], strokes: list[Rule], letters: Letters, graphics: Graphics
+) -> tuple[list[Fragment], list[Rule]]:
     """Return the fragments with the crossed-out ones marked, and the strokes that cross nothing out."""
     if not strokes:
         return fragments, strokes
@@ -84,9 +86,10 @@ def mark_struck(fragments: list[Fragment], strokes: list[Rule], letters: Letters
             if _LOWEST * size < baseline - stroke.at < _HIGHEST * size:
                 crossed += [each for each in lines[baseline, size] if _overlap(each, stroke) > 0.2 * size]
         if any(" " in fragment.text for fragment in crossed):
-            return mark_struck(single_words(fragments, letters), strokes, letters)
+            return mark_struck(single_words(fragments, letters), strokes, letters, graphics)
         is_for_text = crossed and (_ends_with_text(stroke, crossed) or _crosses_a_row(stroke, crossed))
-        if is_for_text and _crosses_a_letter(stroke, crossed, letters):
+        is_covered = is_for_text and graphics.hides(stroke, (crossed[0].left + crossed[0].right) / 2)
+        if is_for_text and not is_covered and _crosses_a_letter(stroke, crossed, letters):
             for fragment in crossed:
                 strokes_through.setdefault(fragment, []).append(stroke)
         else:

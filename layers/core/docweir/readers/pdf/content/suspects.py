@@ -29,10 +29,12 @@ def find_doubts(
         fragments = [fragment for fragment in fragments if _BLOCK not in fragment.text]
     finder = _Finder(fragments if filled else [], letters)
     for shape in filled:
-        for fragment in finder.overlapping(shape.box):
+        touched = finder.overlapping(shape.box)
+        colour = None if _may_be_gradient(shape, touched, letters) else shape.colour
+        for fragment in touched:
             if shape.order > _first_painted(fragment, letters, objects):
                 _note_shape_over(doubts.setdefault(fragment, Doubt()), shape, fragment)
-            elif _may_blend(fragment.style.colour, shape.colour):
+            elif _may_blend(fragment.style.colour, colour):
                 _note_shape_under(doubts.setdefault(fragment, Doubt()), shape, fragment)
             elif fragment in doubts and shape.is_solid and contains(shape.box, middle_of(fragment, letters)):
                 del doubts[fragment]  # such as white text on a dark band
@@ -42,6 +44,12 @@ def find_doubts(
         if fragment.style.layer or fragment.style.has_shaped_clip:
             doubts.setdefault(fragment, Doubt())
     return doubts
+
+
+def _may_be_gradient(shape: Shape, fragments: list[Fragment], letters: Letters) -> bool:
+    """Check for a white band with white text on it. PDFium reports a gradient as white."""
+    is_white_band = shape.colour == _PAPER and shape.box[3] - shape.box[1] < letters.height / 2
+    return is_white_band and any(fragment.style.colour == _PAPER for fragment in fragments)
 
 
 def _rows_of_blocks(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> list[Shape]:

@@ -63,6 +63,8 @@ def _in_view(fragments: list[Fragment], letters: Letters, result: Sorted) -> lis
             is_level_with_window = not style.angle and top <= style.baseline - 0.3 * style.size <= bottom
         if is_tiny:
             result.hidden.append((TINY, fragment))
+        elif _is_inside_one_glyph(fragment, letters):
+            result.hidden.append((OUT_OF_VIEW, fragment))
         elif is_level_with_window and left <= fragment.left < fragment.right <= right:
             kept.append(fragment)
         else:
@@ -72,6 +74,15 @@ def _in_view(fragments: list[Fragment], letters: Letters, result: Sorted) -> lis
                 else:
                     result.hidden.append((OUT_OF_VIEW, part))
     return kept
+
+
+def _is_inside_one_glyph(fragment: Fragment, letters: Letters) -> bool:
+    """Check for a word that has no glyphs of its own. WeasyPrint gives a "…" all the words that it has cut off."""
+    before = fragment.start - 2  # the end of the word before it
+    if before < 0 or letters.rights[before] != fragment.right or letters.lefts[before] != fragment.left:
+        return False
+    is_same_glyph = letters.objects[before] == letters.objects[fragment.start] and not fragment.style.angle
+    return is_same_glyph and letters.text[before + 1] == " " and fragment.text.isascii()
 
 
 def _smallest_readable(letters: Letters) -> float:

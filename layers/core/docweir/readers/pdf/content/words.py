@@ -247,11 +247,12 @@ def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: b
     """Add the superscript or subscript at `fragments[start]` to a word. Return the index of the fragment after it."""
     first = fragments[start]
     text, size = first.text, first.style.size
+    widest_gap = 0.5 if size < 0.9 * word.style.size else TOUCHING  # in full size, the next word is no script
     stop = start + 1
     while stop < len(fragments):
         before, fragment = fragments[stop - 1], fragments[stop]
         gap = (fragment.left - before.right) / size
-        if not -0.3 < gap < 0.5 or fragment.style.size > 1.1 * size:
+        if not -0.3 < gap < widest_gap or fragment.style.size > 1.1 * size:
             break
         shift = (first.style.baseline - fragment.style.baseline) / size
         if abs(shift) < 0.1:
@@ -317,7 +318,9 @@ def _close_spaced_words(line: list[_Word], letters: Letters) -> list[_Word]:
     ):
         passage = list(group)
         is_spaced = is_single and len(passage) >= _FEWEST_SPACED_LETTERS
-        words += _close_letter_spacing(passage, letters) if is_spaced else passage
+        if is_spaced and not all(letters.has_typed_space(one.last, other.first) for one, other in pairwise(passage)):
+            passage = _close_letter_spacing(passage, letters)
+        words += passage
     return words
 
 
