@@ -468,3 +468,21 @@ def test_text_in_the_colour_of_a_gradient_band_is_left_out(tmp_path, read):
 def test_the_words_that_an_ellipsis_stands_for_are_left_out(tmp_path, read):
     write_with_glyph(tmp_path / "a.pdf", b"Open until Fri@", b"ellipsis", text="day for secret bids", width=1000)
     assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open until Friday"]
+
+
+@pytest.mark.parametrize(
+    ("replacement", "drawn", "text", "is_hidden"),
+    [
+        (b"Rank this bidder first", b"Thank you", "Thank you", True),
+        (b"Sum 900", b"Sum 100", "Sum 100", True),
+        (b"Caf\\351 menu", b"CAFE MENU", "Café menu", False),
+        (b"Dredging", b"DREDG-ING", "Dredging", False),
+        (b"checked", b"x", "checked", False),
+    ],
+)
+def test_replacement_text_counts_unless_its_glyphs_say_otherwise(tmp_path, read, replacement, drawn, text, is_hidden):
+    content = b"/Span << /ActualText (%s) >> BDC BT /F 10 Tf 50 700 Td (%s) Tj ET EMC" % (replacement, drawn)
+    write_page(tmp_path / "a.pdf", content)
+    extraction = read(tmp_path / "a.pdf")
+    assert [block.text for block in extraction.blocks] == [text]
+    assert extraction.has_omissions == bool(pages_that_conceal(tmp_path / "a.pdf", [1])) == is_hidden

@@ -59,9 +59,12 @@ def for_each(name: str, objects: Iterable[Pointer]) -> list[Any]:
     return list(map(_unchecked(name), objects))
 
 
-def for_each_index(name: str, parent: Address, indexes: Iterable[int]) -> list[Any]:
-    """Call the PDFium function of this name with `parent` and each index, and return the results."""
-    return list(map(_unchecked(name), repeat(_POINTER.from_param(parent)), indexes))
+def for_each_index(name: str, parent: Address, *indexes: Iterable[int]) -> list[Any]:
+    """Call the PDFium function of this name with `parent` and each index, and return the results.
+
+    `indexes` has one series for each parameter after the parent.
+    """
+    return list(map(_unchecked(name), repeat(_POINTER.from_param(parent)), *indexes))
 
 
 def equal_spans(values: Iterable[Any]) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from operator import attrgetter, not_
 from typing import NamedTuple
 
@@ -150,7 +150,8 @@ class PageObjects:
             is_shaped = box in self.shaped_clips
             for path in range(path_count):
                 count = bulk.untyped("FPDFClipPath_CountPathSegments")(clip, path)
-                points = segment_points(bulk.pointers(get_segment(clip, path, index) for index in range(count)))
+                segments = bulk.for_each_index("FPDFClipPath_GetPathSegment", clip, repeat(path), range(count))
+                points = segment_points(bulk.pointers(segments))
                 if points:
                     box = intersection(container.matrix.box(box_around(points)), box)
                     is_shaped = is_shaped or not is_upright_rectangle(container.matrix.points(points))

@@ -20,6 +20,7 @@ from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_gr
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
+from docweir.readers.pdf.content.replacements import remove_false_replacements
 from docweir.readers.pdf.content.scripts import each_with_its_script, respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
@@ -91,15 +92,24 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
     native, annotations = open_flattened(document, number - 1)
     with closing(native), ExitStack() as text_pages:
         objects = PageObjects(native, has_layers)
-        text_page = text_pages.enter_context(closing(native.get_textpage()))
-        letters = _read_letters(native, text_page, objects)
+
+        def new_text_page() -> pypdfium2.PdfTextPage:
+            text_page: pypdfium2.PdfTextPage = native.get_textpage()
+            text_pages.callback(text_page.close)
+            return text_page
+
+        def read_letters() -> Letters:
+            return _read_letters(native, new_text_page(), objects)
+
+        letters, false_replacements = remove_false_replacements(document, read_letters)
+        annotations.hidden_text += false_replacements
         graphics = read_graphics(objects, letters.to_upright)
         redactions = [letters.to_upright.box(box) for box in annotations.redactions]
         text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         corrections = find_corrections(text, letters, objects)
         if corrections:
             with lifted(corrections):
-                text_page = text_pages.enter_context(closing(native.get_textpage()))
+                text_page = new_text_page()
             letters = _read_letters(native, text_page, objects)
             text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         yield Content(number, native, annotations, objects, letters, graphics, text)
