@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from docweir.errors import Hold
+from docweir.markdown.shorthands import SHORTHAND, longhands
 from docweir.model.holds import HoldCode
 
 Style = Mapping[str, str]  # values by property name, all in lower case
@@ -27,13 +28,14 @@ _POINTS_PER_UNIT = {"pt": 1, "px": 0.75, "": 0.75, "rem": USUAL_POINTS, "in": 72
 _POINTS_PER_UNIT |= {"vh": 8, "pc": 12, "ch": 6, "ex": 6}
 # `hides_element` needs one of these properties to be set.
 _CAN_HIDE = {"display", "mso-hide", "content-visibility", "opacity", "clip", "clip-path", "transform", "overflow"}
-_CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position", "margin", "margin-top"}
+_CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position", "margin-top"}
 _CAN_HIDE |= {"translate", "scale", "filter"}
 _CAN_UNCOVER = {"opacity", "visibility", "transform", "translate", "scale", "clip-path", "animation", "mix-blend-mode"}
+_QUERIES = ("media", "container")
+_GROUPING_RULES = (*_QUERIES, "layer", "supports")
 _LIGHTEST_BLACK = 0.15
 _FAINTEST = 0.03  # opacity
 _SYSTEM_COLOURS = {"windowtext": "black", "window": "white", "canvastext": "black", "canvas": "white"}
-_FONT_OF_NO_SIZE = re.compile(r"0[a-z]*[ /]")
 _FUNCTION = re.compile(r"([a-z3]+)\(([^()]*)\)")  # one without brackets inside it
 _NO_AREA = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|polygon\([0px%, ]*\)")
 _VARIABLE = re.compile(r"var\(\s*(?P<name>--[\w-]+)\s*(?:,(?P<fallback>(?:[^()]|\([^()]*\))*+))?\)")
@@ -76,12 +78,10 @@ class Ink(NamedTuple):
         ink = self
         if style.get("visibility", "inherit") != "inherit":
             ink = ink._replace(is_invisible=style["visibility"] in ("hidden", "collapse"))
-        size: float | None = 0 if _FONT_OF_NO_SIZE.match(style.get("font", "")) else None
-        if "font-size" in style:
-            size = points(style["font-size"], self.points)
+        size = points(style.get("font-size", ""), self.points)
         if size is not None:
             ink = ink._replace(points=size)
-        elif style.get("font-size", "inherit") != "inherit" or "font" in style:
+        elif style.get("font-size", "inherit") != "inherit":
             ink = ink._replace(points=USUAL_POINTS)
         fill = style.get("-webkit-text-fill-color", style.get("color", "inherit"))
         if fill not in ("inherit", "currentcolor"):
@@ -145,19 +145,24 @@ def _hides(declarations: tuple[tuple[str, str], ...]) -> bool:
     return any(map(_is_nearly_zero, scales[:2])) or _is_cut_off(style) or _is_off_screen(style)
 
 
-def clipped_size(style: Style, side: str, font_points: float = USUAL_POINTS) -> float:
-    """Return the "height" or the "width" in points at which a box cuts off its content, or else infinity."""
+def clips(style: Style, side: str) -> bool:
+    """Return whether a box cuts off what goes past its "height", or its "width"."""
     both = style.get("overflow", "").split() or [""]
     overflow = style.get("overflow-y", both[-1]) if side == "height" else style.get("overflow-x", both[0])
-    if overflow not in ("hidden", "clip"):
+    return overflow in ("hidden", "clip") and " or " not in style.get("overflow", "")
+
+
+def clipped_size(style: Style, side: str) -> float:
+    """Return the "height" or the "width" in points at which a box cuts off its content, or else infinity."""
+    if not clips(style, side):
         return math.inf
 
     def size(name: str, default: float) -> float:
         if style.get(name, "auto") in ("auto", "none"):
             return default
-        is_relative = style[name].endswith(("%", "vh", "vw"))
-        length = None if is_relative else points(style[name], font_points)
-        return math.inf if length is None else length
+        length = points(style[name])
+        is_relative = length and style[name].endswith(("%", "vh", "vw"))
+        return math.inf if length is None or is_relative else length
 
     return max(min(size(side, math.inf), size(f"max-{side}", math.inf)), size(f"min-{side}", 0))
 
@@ -169,11 +174,9 @@ def is_black_cover(style: Style) -> bool:
         return False
     if style.get("z-index", "").startswith("-") or not _CAN_UNCOVER.isdisjoint(style) or hides_element(style):
         return False
-    insets = style.get("inset", "auto").split()
-    inset = "0" if all(map(_is_at_edge, insets)) else "auto"
     for start, end, size in (("top", "bottom", "height"), ("left", "right", "width")):
-        reaches_end = style[size] == "100%" if size in style else _is_at_edge(style.get(end, inset))
-        if not _is_at_edge(style.get(start, inset)) or not reaches_end:
+        reaches_end = style[size] == "100%" if size in style else _is_at_edge(style.get(end, ""))
+        if not _is_at_edge(style.get(start, "")) or not reaches_end:
             return False
     return True
 
@@ -250,8 +253,8 @@ def _rules(nodes: list[Any], is_conditional: bool, outer: str = "") -> Iterator[
         if node.type == "qualified-rule":
             selectors = [_nested_in(outer, selector) for selector in _selectors(node.prelude)]
             yield from _rules_of_block(node.content, selectors, is_conditional)
-        elif node.type == "at-rule" and node.content and node.lower_at_keyword in ("media", "layer", "supports"):
-            media = tinycss2.serialize(node.prelude).lower() if node.lower_at_keyword == "media" else ""
+        elif node.type == "at-rule" and node.content and node.lower_at_keyword in _GROUPING_RULES:
+            media = tinycss2.serialize(node.prelude).lower() if node.lower_at_keyword in _QUERIES else ""
             if is_for_print(media):
                 continue
             is_inner_conditional = is_conditional or is_for_some_screens(media)
@@ -295,13 +298,19 @@ def _declarations(source: Any) -> tuple[Style, frozenset[str]]:
     style: dict[str, str] = {}
     important = set()
     for node in tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True):
-        if node.type != "declaration" or (node.lower_name in important and not node.important):
+        if node.type != "declaration":
             continue
         # The short form counts as the colour, so that the later of the two wins.
         name = "background-color" if node.lower_name == "background" else node.lower_name
-        style[name] = tinycss2.serialize(token for token in node.value if token.type != "comment").strip().lower()
-        if node.important:
-            important.add(name)
+        tokens = [token for token in node.value if token.type != "comment"]
+        values = {}
+        if SHORTHAND.match(name):
+            values = longhands(name, [token.serialize().lower() for token in tokens if token.type != "whitespace"])
+        for each, value in (values or {name: tinycss2.serialize(tokens).strip().lower()}).items():
+            if node.important or each not in important:
+                style[each] = value
+            if node.important:
+                important.add(each)
     return style, frozenset(important)
 
 
@@ -342,15 +351,16 @@ def _background(style: Style, ink: Ink) -> Colour | None:
 
 
 def _is_cut_off(style: Style) -> bool:
-    if not any(style.get(name) in ("hidden", "clip") for name in ("overflow", "overflow-x", "overflow-y")):
-        return False
-    if any(points(style.get(name, "")) for name in ("padding-top", "padding-bottom")):
-        return False  # a box that keeps a video's proportions takes its height from its padding
-    is_padded = any(points(length) != 0 for length in style.get("padding", "").split())
-    if not is_padded and min(clipped_size(style, "height"), clipped_size(style, "width")) < _SMALLEST_BOX:
-        return True
-    sizes = (points(style.get(name, "")) for name in ("height", "max-height", "width", "max-width"))
-    return any(size is not None and size < 1 for size in sizes)
+    # Padding gives room too. A box that keeps a video's proportions takes all its height from it.
+    for side, paddings in (("height", ("padding-top", "padding-bottom")), ("width", ("padding-right",))):
+        if clipped_size(style, side) + sum(_most(style.get(name, "0")) for name in paddings) < _SMALLEST_BOX:
+            return True
+    return False
+
+
+def _most(length: str) -> float:
+    size = points(length)
+    return math.inf if size is None or (size and length.endswith("%")) else size
 
 
 def _is_off_screen(style: Style) -> bool:
@@ -359,8 +369,6 @@ def _is_off_screen(style: Style) -> bool:
     sideways = [style.get("text-indent", ""), style.get("margin-left", ""), *_arguments(transform, "translatex")]
     any_way = [style.get("margin-top", ""), *style.get("translate", "").split(), *_arguments(transform, "translate")]
     any_way += _arguments(transform, "matrix")[4:6]
-    margins = style.get("margin", "").split()
-    any_way += margins[:1] + margins[3:]  # the top and the left
     if style.get("position") in ("absolute", "fixed", "relative"):
         sideways += [style.get("left", ""), style.get("right", "")]
         any_way.append(style.get("top", ""))

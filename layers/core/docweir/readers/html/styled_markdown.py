@@ -1,6 +1,6 @@
 """Read Markdown that has a <style> element, or a box that cuts off its content. Both need the whole page's tree.
 
-The text is laid out as HTML in which a number stands for each piece of the source. What the HTML reader removes from
+The text is laid out as HTML in which a number marks each piece of the source. What the HTML reader removes from
 that page is cut from the source, and the rest is read as any other Markdown.
 """
 
@@ -24,7 +24,10 @@ _SPAN_TAGS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del", "Lin
 _SHOW_ATTRIBUTES = ("a", "input")  # an address, or a tick
 _NEED_NO_END = ("p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "col", "br", "hr")
 _END_TAG = re.compile(r"</([\w-]++)")
-_NUMBER = re.compile("\ue000([0-9]+)\ue001")
+_DIGITS = "".join(map(chr, range(0xE010, 0xE01A)))  # private characters, which take no room in a layout
+_TO_PRIVATE = str.maketrans("0123456789", _DIGITS)
+_NUMBER = re.compile(f"\ue000[{_DIGITS}]+\ue001")
+_WORD = re.compile(rb"\s*\S+\s*|\s+")
 _NOTHING = b"<span></span>"  # a plain gap could turn the rest of its line into another kind of block
 
 
@@ -32,6 +35,8 @@ class _Piece(NamedTuple):
     start: int  # in bytes
     end: int
     filler: bytes  # what takes its place if it is hidden
+    number: str
+    continues: bool  # it is a later word of the same text as the piece before it
 
 
 def read_styled_markdown_file(path: Path) -> Extraction:
@@ -40,15 +45,26 @@ def read_styled_markdown_file(path: Path) -> Extraction:
 
 def read_styled_markdown(text: str) -> list[Block]:
     page = _Page(text)
-    shown = set(map(int, _NUMBER.findall(visible_tree("".join(page.markup)).html or "")))
+    shown = set(_NUMBER.findall(visible_tree("".join(page.markup)).html or ""))
     source = text.encode()
     parts = []
     position = 0
-    for number, piece in enumerate(page.pieces):
-        if number not in shown and piece.start >= position:
+    for piece in _joined([piece for piece in page.pieces if piece.number not in shown]):
+        if piece.start >= position:
             parts += [source[position : piece.start], piece.filler or _blanked(source[piece.start : piece.end])]
             position = piece.end
     return markdown.parse(b"".join([*parts, source[position:]]).decode())
+
+
+def _joined(pieces: list[_Piece]) -> list[_Piece]:
+    """Make one piece of the words that follow each other in a text."""
+    joined: list[_Piece] = []
+    for piece in pieces:
+        if piece.continues and joined and joined[-1].end == piece.start:
+            joined[-1] = joined[-1]._replace(end=piece.end)
+        else:
+            joined.append(piece)
+    return joined
 
 
 def _blanked(lines: bytes) -> bytes:
@@ -64,6 +80,7 @@ class _Page:
         self.markup = ["<!doctype html><body>"]
         self.pieces: list[_Piece] = []
         self._source = text.encode()
+        self._may_cut_off = "overflow" in text.lower()
         self._open: list[str] = []
         events: list[Any] = list(pyromark.events_with_range(text, options=_OPTIONS))
         written = (event.get("Html") or event.get("InlineHtml") for event, _ in events if isinstance(event, dict))
@@ -71,6 +88,8 @@ class _Page:
         for event, span in events:
             if isinstance(event, dict):
                 self._add(event, span["start"], span["end"])
+            elif event == "SoftBreak":
+                self.markup.append(" ")
 
     def _add(self, event: dict[str, Any], start: int, end: int) -> None:
         if "Start" in event:
@@ -80,10 +99,12 @@ class _Page:
             self.markup.append(f"</{tag}>" if tag else "")
         elif "InlineHtml" in event:
             self._add_html(start, end, _NOTHING)
-        elif "Text" in event or "Code" in event:
-            is_in_code_block = self._open[-1] == "pre"
-            number = self._number(start, end, b"" if is_in_code_block else _NOTHING)
-            self.markup.append(f"<code>{number}</code>" if is_in_code_block or "Code" in event else number)
+        elif "Code" in event:
+            self.markup.append(f"<code>{self._number(start, end, _NOTHING)}{html.escape(event['Code'])}</code>")
+        elif "Text" in event and self._open[-1] == "pre":
+            self.markup.append(f"<code>{self._words(start, end, b'')}</code>")
+        elif "Text" in event:
+            self.markup.append(self._words(start, end, _NOTHING))
 
     def _start(self, element: Any, start: int, end: int) -> None:
         kind = element if isinstance(element, str) else next(iter(element))
@@ -130,9 +151,22 @@ class _Page:
         """Return where the text ends."""
         end = start + len(text.encode())
         if text.strip():
-            self.markup.append(self._number(start, end, b""))
+            self.markup.append(self._words(start, end, b""))
         return end
 
-    def _number(self, start: int, end: int, filler: bytes) -> str:
-        self.pieces.append(_Piece(start, end, filler))
-        return f"\ue000{len(self.pieces) - 1}\ue001"
+    def _words(self, start: int, end: int, filler: bytes) -> str:
+        """Return the HTML for a text. Its words matter only if a box may cut some of them off."""
+        if not self._may_cut_off:
+            return self._number(start, end, filler)
+        words: list[str] = []
+        for found in _WORD.finditer(self._source, start, end):
+            number = self._number(found.start(), found.end(), filler, continues=bool(words))
+            text = found[0].decode().replace("<", "&lt;")
+            word = text.lstrip()
+            words.append(text.removesuffix(word) + number + word)
+        return "".join(words)
+
+    def _number(self, start: int, end: int, filler: bytes, continues: bool = False) -> str:
+        number = f"\ue000{len(self.pieces)}\ue001".translate(_TO_PRIVATE)
+        self.pieces.append(_Piece(start, end, filler, number, continues))
+        return number

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -14,12 +15,13 @@ _Winners = dict[str, tuple[_Rank, str]]  # by property
 # The properties that can hide text or change its meaning. Rules without one are not even matched.
 _TELLING = re.compile(
     "--|-webkit-text-fill-color|"
-    "display|(content-)?visibility|opacity|color|(-webkit-)?background|font(-size|-variant-position)?$|position|clip|"
-    "overflow|transform|text-(decoration|indent|shadow)|vertical-align|mso-hide|(max-|min-)?(height|width)|"
-    "line-height|white-space$|float|column(s|-count|-width)|(-webkit-)?line-clamp|text-overflow|resize|zoom|"
-    "writing-mode|left|top|right|"
-    "bottom|inset|z-index|content$|mix-blend-mode|"
-    "translate|scale|filter|margin|padding|animation|transition|(-webkit-)?user-select"
+    "display|(content-)?visibility|opacity|color|(-webkit-)?background|font-(size|family|variant-position)|position|"
+    "clip|overflow|transform|text-(decoration|indent|shadow|transform|overflow)|vertical-align|mso-hide|"
+    "(max-|min-)?(height|width)|line-height|white-space$|float|clear|column|(-webkit-)?line-clamp|resize|zoom|"
+    "writing-mode|left|top|right|bottom|z-index|content$|mix-blend-mode|list-style|translate|scale|rotate|filter|"
+    "margin|padding|animation|transition|(-webkit-)?user-select|border-.*-width|box-sizing|flex|grid|row-gap|order|"
+    "align-|justify-|place-|(letter|word|border)-spacing|word-break|hyphens|all$|direction|aspect-ratio|offset-path|"
+    "contain$|border-collapse|table-layout"
 )
 # What a click, or the mouse, adds to an element that opens something.
 _STATE = re.compile(
@@ -28,7 +30,7 @@ _STATE = re.compile(
 )
 _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width", "max-width", "overflow"}
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
-_SHOWING |= {"translate", "scale", "filter", "margin", "margin-top"}
+_SHOWING |= {"translate", "scale", "filter", "margin-top"}
 _MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity"}
 _RANK_OF_HIDING_ATTRIBUTE: _Rank = False, False, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
@@ -46,6 +48,7 @@ class Styles:
         self._winners: dict[int, _Winners] = defaultdict(dict)
         self._when_open: dict[int, _Winners] = defaultdict(dict)  # from rules that apply only at times
         self._with_backdrop: set[int] = set()
+        self._rules_at_times: list[tuple[str, Style]] = []  # each with its selector
         self._drawn_parts: dict[int, dict[str, dict[str, str]]] = defaultdict(
             dict
         )  # the styles of ::before and ::after
@@ -80,11 +83,22 @@ class Styles:
             _offer(winners, name, value, rank)
         return not _hides(_values(winners))
 
-    def may_grow(self, node: LexborNode) -> bool:
-        """Return whether a rule changes the element's size or overflow after a click, or on another size of screen."""
-        return any(
-            name.endswith(("height", "width")) or "overflow" in name for name in self._when_open.get(node.mem_id, ())
-        )
+    def at_any_time(self, node: LexborNode) -> Style:
+        """Return the element's style. A value that a click or another size of screen changes reads "this or that"."""
+        style = dict(self.of(node))
+        for name, value in self._changes.get(node.mem_id, ()):
+            if style.get(name) != value:
+                style[name] = f"{style.get(name, 'unset')} or {value}"
+        return style
+
+    @cached_property
+    def _changes(self) -> dict[int, list[tuple[str, str]]]:
+        changes: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        names = self._names() if self._rules_at_times else set()
+        for selector, style in self._rules_at_times:
+            for node in self._matches(_without_state(selector), names):
+                changes[node.mem_id] += style.items()
+        return changes
 
     def has_backdrop(self, node: LexborNode) -> bool:
         """Return whether a picture or a coloured box, besides its own background, may lie behind the element's text."""
@@ -120,10 +134,13 @@ class Styles:
                 continue
             if not rule.is_conditional:
                 targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, names)]
-            if (rule.is_conditional or _STATE.search(rule.selector)) and _shows(style):
+            applies_at_times = rule.is_conditional or _STATE.search(rule.selector)
+            if applies_at_times:
+                self._rules_at_times.append((rule.selector, style))
+            if applies_at_times and _shows(style):
                 opened = self._matches(_without_state(rule.selector), names)
                 targets += [self._when_open[node.mem_id] for node in opened]
-            specificity = _specificity(rule.selector)
+            specificity = _specificity(rule.selector) if targets else (0, 0, 0)
             for winners in targets:
                 for name, value in style.items():
                     _offer(winners, name, value, (name in rule.important, False, *specificity, order))

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from docweir.markdown import css
 from docweir.markdown.css import Ink
 from docweir.model import hidden
-from docweir.readers.html.overflow import cut_off_texts
+from docweir.readers.html.overflow import Overflow
 from docweir.readers.html.styles import Styles
 from docweir.readers.limits import check_nesting
 
@@ -37,6 +37,7 @@ class _Pruner:
     def __init__(self, tree: LexborHTMLParser, styles: Styles) -> None:
         self._styles = styles
         self._has_linked_sheet = tree.css_first("link[rel~=stylesheet]") is not None
+        self._overflow = Overflow(tree, styles)
         self._controlled = _controlled_ids(tree)
         self._headings = 0  # how many have been passed, to tell the place without quoting the page
 
@@ -66,6 +67,8 @@ class _Pruner:
 
         if tag == "table":
             self._remove_collapsed_columns(node)
+        if "overflow" in style or "overflow-x" in style or "overflow-y" in style:
+            self._remove_overflow(node)
         can_be_seen = ink.can_be_seen
         for child in list(node.iter(include_text=not can_be_seen)):
             if child.tag == "-text":
@@ -79,14 +82,10 @@ class _Pruner:
                 self._remove(child, "text under a box")
             else:
                 self._visit(child, ink, depth + 1)
-        if "overflow" in style or "overflow-x" in style or "overflow-y" in style:
-            self._remove_overflow(node, ink)
 
-    def _remove_overflow(self, box: LexborNode, ink: Ink) -> None:
-        cut_off = cut_off_texts(box, self._styles, ink.points)
+    def _remove_overflow(self, box: LexborNode) -> None:
+        cut_off = self._overflow.cut_off_texts(box)
         if not cut_off or self._opens(box):
-            return
-        if self._has_linked_sheet and box.css_first("[class]"):  # that sheet may arrange the content, or open the box
             return
         for node, shown in cut_off:
             if shown:
