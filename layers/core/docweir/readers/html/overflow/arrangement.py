@@ -101,7 +101,12 @@ def _flex_rows(items: list[Item], width: float, gap: float, wraps: bool) -> list
         rows[-1][0].append(item)
         rows[-1][1].append(track)
         used += asked + gap
-    return [_cells(row, _share(tracks, width, gap), width, gap) for row, tracks in rows]
+    planned = []
+    for row, tracks in rows:
+        # On a narrower screen a row has fewer items, and so each may grow wider.
+        may_widen = wraps and any(track.grow for track in tracks)
+        planned.append(_cells(row, None if may_widen else _share(tracks, width, gap), width, gap))
+    return planned
 
 
 def _flex_track(item: Item, width: float) -> _Track:

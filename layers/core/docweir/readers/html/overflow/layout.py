@@ -246,6 +246,8 @@ class Layout:
         is_sure = self.is_exact and anchor.height.fixed is not None
         if item.style.get("top", "auto") == "auto" and up is not None and is_sure:
             down = height - up - taken
+            for place in self.places[first:]:  # with other line ends, any word may come to its top or its bottom
+                place.top, place.bottom = min(place.top, top), max(place.bottom, top + taken)
         self._move(first, left, down)
 
     def _shift(self, item: Item, first: int, width: float | None, height: float | None) -> None:
