@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from docweir.errors import Hold
-from docweir.markdown.shorthands import SHORTHAND, longhands
+from docweir.markdown.shorthands import SHORTHAND, longhands, on_four_sides
 from docweir.model.holds import HoldCode
 
 Style = Mapping[str, str]  # values by property name, all in lower case
@@ -29,15 +29,31 @@ _POINTS_PER_UNIT |= {"vh": 8, "pc": 12, "ch": 6, "ex": 6}
 # `hides_element` needs one of these properties to be set.
 _CAN_HIDE = {"display", "mso-hide", "content-visibility", "opacity", "clip", "clip-path", "transform", "overflow"}
 _CAN_HIDE |= {"overflow-x", "overflow-y", "text-indent", "margin-left", "position", "margin-top"}
-_CAN_HIDE |= {"translate", "scale", "filter"}
+_CAN_HIDE |= {"translate", "scale", "filter", "zoom", "contain"}
 _CAN_UNCOVER = {"opacity", "visibility", "transform", "translate", "scale", "clip-path", "animation", "mix-blend-mode"}
 _QUERIES = ("media", "container")
 _GROUPING_RULES = (*_QUERIES, "layer", "supports")
 _LIGHTEST_BLACK = 0.15
 _FAINTEST = 0.03  # opacity
+_MOST_BLUR = 3.75  # points, or five pixels
 _SYSTEM_COLOURS = {"windowtext": "black", "window": "white", "canvastext": "black", "canvas": "white"}
 _FUNCTION = re.compile(r"([a-z3]+)\(([^()]*)\)")  # one without brackets inside it
-_NO_AREA = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|polygon\([0px%, ]*\)")
+_NO_AREA = re.compile(r"(?:circle|ellipse)\(0(?:px|%)?[ )]|polygon\([0px%, ]*\)")
+_FLATTENED = re.compile(r"rotate[xy]\(-?(?:90|270)deg\)|matrix\(0, ?0,")
+_MAY_FADE = re.compile(
+    r"opacity|filter|\ball\b|var\(|(?:^|,)\s*[\d.]"
+)  # a transition that names no property is for all
+_CONTAINS_PAINT = re.compile(r"paint|content|strict")
+_RECOLOURS = re.compile(r"invert|brightness|drop-shadow")
+_DISPLAY = re.compile(
+    r"none$|block|inline|flex|grid|table|flow|list-item|contents|ruby|-webkit-|in[hi]|unset|revert|var"
+)
+_OTHER_MEDIA = re.compile(
+    r"(?:only )?(?:print|speech|aural|braille|handheld|tty|tv|projection|amzn-)|not (?:screen|all)$"
+)
+_OTHER_NAMES = {f"-webkit-{name}": name for name in ("transform", "clip-path", "opacity", "background-clip")}
+_OTHER_NAMES |= {"inset-inline-start": "left", "inset-block-start": "top"}
+_GROW_TO_FIT = ("table", "thead", "tbody", "tfoot", "tr", "td", "th")
 _VARIABLE = re.compile(r"var\(\s*(?P<name>--[\w-]+)\s*(?:,(?P<fallback>(?:[^()]|\([^()]*\))*+))?\)")
 _LONGEST_VARIABLE_CHAIN = 8  # variables may refer to each other in a circle
 _LONGEST_VALUE = 1000  # characters: variables that use each other many times can grow without end
@@ -51,6 +67,7 @@ class Rule(NamedTuple):
     style: Style
     important: frozenset[str]  # the properties that are marked !important
     is_conditional: bool  # it applies only on some screens, such as narrow ones
+    is_layered: bool = False  # it stands in a @layer, and so yields to rules that do not
 
 
 class Ink(NamedTuple):
@@ -87,8 +104,8 @@ class Ink(NamedTuple):
         if fill not in ("inherit", "currentcolor"):
             colour, opacity = _colour(fill)
             ink = ink._replace(colour=colour, is_transparent=opacity == 0)
-        if "text" in (style.get("background-clip"), style.get("-webkit-background-clip")):
-            return ink._replace(is_transparent=False, background=None)  # the background fills the letters
+        if _draws_letters_otherwise(style):
+            return ink._replace(is_transparent=False, background=None)
         return ink._replace(background=_background(style, ink))
 
 
@@ -106,6 +123,13 @@ def inline_style(text: str) -> Style:
         return _declarations(text)[0]
 
 
+@lru_cache(maxsize=4096)
+def important_properties(text: str) -> frozenset[str]:
+    """Return the properties that a `style` attribute marks as !important."""
+    with _failure_as_hold():
+        return _declarations(text)[1] if "!" in text else frozenset()
+
+
 def rules(sheet: str, is_conditional: bool = False) -> Iterator[Rule]:
     """Yield the rules of a style sheet that apply on a screen, one for each selector.
 
@@ -116,8 +140,9 @@ def rules(sheet: str, is_conditional: bool = False) -> Iterator[Rule]:
         yield from _rules(nodes, is_conditional)
 
 
-def is_for_print(media: str) -> bool:
-    return "print" in media and not re.search(r"\b(?:screen|all|not)\b", media)
+def is_for_no_screen(media: str) -> bool:
+    """Return whether a media query is only for printers or other devices."""
+    return all(_OTHER_MEDIA.match(query.strip()) for query in media.split(","))
 
 
 def is_for_some_screens(media: str) -> bool:
@@ -125,28 +150,32 @@ def is_for_some_screens(media: str) -> bool:
     return "(" in _ANY_WIDTH.sub("", media)
 
 
-def hides_element(style: Style) -> bool:
+def hides_element(style: Style, tag: str | None = None) -> bool:
     """Return whether a style hides its element with all that is inside it."""
-    return not _CAN_HIDE.isdisjoint(style) and _hides(tuple(style.items()))
+    return not _CAN_HIDE.isdisjoint(style) and _hides(tuple(style.items()), tag in _GROW_TO_FIT)
 
 
 @lru_cache(maxsize=4096)  # a page gives the same few styles to most of its elements
-def _hides(declarations: tuple[tuple[str, str], ...]) -> bool:
+def _hides(declarations: tuple[tuple[str, str], ...], is_table_part: bool) -> bool:
     style = dict(declarations)
     if style.get("display") == "none" or style.get("mso-hide") == "all" or style.get("content-visibility") == "hidden":
         return True
-    is_animated = "animation" in style or "animation-name" in style or "transition" in style  # it will fade in
+    fades_in = "animation" in style or "animation-name" in style or _MAY_FADE.search(style.get("transition", ""))
     opacities = [style.get("opacity", ""), *_arguments(style.get("filter", ""), "opacity")]
-    if any(map(_is_nearly_zero, opacities)) and not is_animated:
+    is_faint = any(_is_nearly_zero(opacity) or opacity.startswith("-") for opacity in opacities)
+    is_blurred = any((points(radius) or 0) >= _MOST_BLUR for radius in _arguments(style.get("filter", ""), "blur"))
+    if (is_faint or is_blurred) and not fades_in:
         return True
-    if any(_NO_AREA.fullmatch(style.get(name, "")) for name in ("clip", "clip-path")):
+    grows_to_fit = style["display"].startswith("table") if "display" in style else is_table_part
+    if _is_cut_off(style) and not grows_to_fit:
         return True
-    scales = style.get("scale", "").split() + _arguments(style.get("transform", ""), "scale")
-    return any(map(_is_nearly_zero, scales[:2])) or _is_cut_off(style) or _is_off_screen(style)
+    return _is_clipped_away(style) or _is_flattened(style) or _is_off_screen(style)
 
 
 def clips(style: Style, side: str) -> bool:
     """Return whether a box cuts off what goes past its "height", or its "width"."""
+    if _CONTAINS_PAINT.search(style.get("contain", "")):
+        return True
     both = style.get("overflow", "").split() or [""]
     overflow = style.get("overflow-y", both[-1]) if side == "height" else style.get("overflow-x", both[0])
     return overflow in ("hidden", "clip") and " or " not in style.get("overflow", "")
@@ -254,15 +283,19 @@ def _rules(nodes: list[Any], is_conditional: bool, outer: str = "") -> Iterator[
             selectors = [_nested_in(outer, selector) for selector in _selectors(node.prelude)]
             yield from _rules_of_block(node.content, selectors, is_conditional)
         elif node.type == "at-rule" and node.content and node.lower_at_keyword in _GROUPING_RULES:
-            media = tinycss2.serialize(node.prelude).lower() if node.lower_at_keyword in _QUERIES else ""
-            if is_for_print(media):
+            prelude = tinycss2.serialize(node.prelude).strip().lower()
+            media = prelude if node.lower_at_keyword in _QUERIES else ""
+            is_for_old_browsers = node.lower_at_keyword == "supports" and prelude.startswith("not")
+            if is_for_no_screen(media) or is_for_old_browsers:
                 continue
             is_inner_conditional = is_conditional or is_for_some_screens(media)
             if outer:
-                yield from _rules_of_block(node.content, [f":is({outer})"], is_inner_conditional)
+                inner = _rules_of_block(node.content, [f":is({outer})"], is_inner_conditional)
             else:
-                inner = tinycss2.parse_rule_list(node.content, skip_comments=True, skip_whitespace=True)
-                yield from _rules(inner, is_inner_conditional)
+                content = tinycss2.parse_rule_list(node.content, skip_comments=True, skip_whitespace=True)
+                inner = _rules(content, is_inner_conditional)
+            for rule in inner:
+                yield rule._replace(is_layered=True) if node.lower_at_keyword == "layer" else rule
 
 
 def _rules_of_block(content: list[Any], selectors: list[str], is_conditional: bool) -> Iterator[Rule]:
@@ -300,13 +333,14 @@ def _declarations(source: Any) -> tuple[Style, frozenset[str]]:
     for node in tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True):
         if node.type != "declaration":
             continue
-        # The short form counts as the colour, so that the later of the two wins.
-        name = "background-color" if node.lower_name == "background" else node.lower_name
+        name = _OTHER_NAMES.get(node.lower_name, node.lower_name)
         tokens = [token for token in node.value if token.type != "comment"]
         values = {}
         if SHORTHAND.match(name):
             values = longhands(name, [token.serialize().lower() for token in tokens if token.type != "whitespace"])
         for each, value in (values or {name: tinycss2.serialize(tokens).strip().lower()}).items():
+            if not value or (each == "display" and not _DISPLAY.match(value)):
+                continue  # a browser ignores it, so the value before it holds
             if node.important or each not in important:
                 style[each] = value
             if node.important:
@@ -335,8 +369,20 @@ def _differ(colour: Colour, background: Colour) -> bool:
     return any(abs(ours - theirs) > _TOLERANCE for ours, theirs in zip(colour, background, strict=True))
 
 
+def _draws_letters_otherwise(style: Style) -> bool:
+    """Return whether letters may show whatever their colour, as by an outline or a shadow."""
+    has_outline = any(style.get(name, "0") != "0" for name in ("-webkit-text-stroke", "-webkit-text-stroke-width"))
+    if has_outline or style.get("background-clip") == "text":
+        return True
+    return style.get("text-shadow", "").startswith("0 0 0 ")  # a blurred one is how pages hide an answer
+
+
 def _background(style: Style, ink: Ink) -> Colour | None:
     if style.get("background-image", "none") != "none" or style.get("text-shadow", "none") != "none":
+        return None
+    if "inset" in style.get("box-shadow", "") or _RECOLOURS.search(style.get("filter", "")):
+        return None
+    if style.get("color-scheme") in ("dark", "only dark") and "background-color" not in style:
         return None
     fill = style.get("background-color", "none")
     if fill == "currentcolor":
@@ -351,11 +397,37 @@ def _background(style: Style, ink: Ink) -> Colour | None:
 
 
 def _is_cut_off(style: Style) -> bool:
+    overflows = " ".join(style.get(name, "") for name in ("overflow", "overflow-x", "overflow-y")).split()
+    if not {"hidden", "auto", "scroll"}.isdisjoint(overflows):  # nobody can scroll a box that has no room
+        if style.get("text-indent") in ("100%", "-100%") and style.get("white-space") == "nowrap":
+            return True
+        style = {**style, "overflow-x": "hidden", "overflow-y": "hidden"}
     # Padding gives room too. A box that keeps a video's proportions takes all its height from it.
     for side, paddings in (("height", ("padding-top", "padding-bottom")), ("width", ("padding-right",))):
         if clipped_size(style, side) + sum(_most(style.get(name, "0")) for name in paddings) < _SMALLEST_BOX:
             return True
     return False
+
+
+def _is_clipped_away(style: Style) -> bool:
+    path = style.get("clip-path", "")
+    insets = [(points(inset, 100) or 0) if inset.endswith("%") else 0 for inset in _arguments(path, "inset")]
+    if insets and "round" not in path:
+        top, right, bottom, left = on_four_sides(insets)
+        return max(top + bottom, left + right) >= 100
+    edges = _arguments(style.get("clip", ""), "rect")
+    if len(edges) == 4:
+        top, left = (points(edge) or 0 for edge in edges[::3])
+        return min(_most(edges[2]) - top, _most(edges[1]) - left) < _SMALLEST_BOX
+    return _NO_AREA.match(path) is not None
+
+
+def _is_flattened(style: Style) -> bool:
+    transform = style.get("transform", "")
+    scales = style.get("scale", "").split() + _arguments(transform, "scale")
+    if style.get("zoom", "0") not in ("0", "0%"):  # a zoom of zero counts as none
+        scales.insert(0, style["zoom"])
+    return any(map(_is_nearly_zero, scales[:2])) or _FLATTENED.search(transform) is not None
 
 
 def _most(length: str) -> float:

@@ -168,7 +168,7 @@ class RawHtml:
 
     def _start_tag(self, tag: str, attributes: dict[str, str], source: str, is_block: bool) -> None:
         style, variables = self._style(tag, attributes)
-        is_hidden = css.hides_element(style) or attributes.get("hidden", "until-found") != "until-found"
+        is_hidden = css.hides_element(style, tag) or attributes.get("hidden", "until-found") != "until-found"
         is_hidden = is_hidden or (tag == "dialog" and "open" not in attributes and self._ends_left[tag] > 0)
         has_effect = is_hidden or (bool(style) and not _USUAL_INK.styled(style).can_be_seen)
         if not self._is_element(tag, attributes, is_block) and not (has_effect and self._ends_left[tag]):

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 SIDES = ("top", "right", "bottom", "left")
 # Rules out most properties quickly.
-SHORTHAND = re.compile(r"(?:margin|padding|inset|font|flex|gap|grid-gap)$|border|text-wrap|.*(?:block|inline)")
+SHORTHAND = re.compile(
+    r"(?:margin|padding|inset|font|flex|gap|grid-gap|background)$|border|text-wrap|.*(?:block|inline)"
+)
+
+_Value = TypeVar("_Value")
 
 _LOGICAL_SIDES = {"block": ("top", "bottom"), "inline": ("left", "right")}
 _SPACING = re.compile(r"(margin|padding)(?:-(block|inline)(?:-(start|end))?)?")
 _BORDER = re.compile(r"border(?:-(top|right|bottom|left))?")
 _DRAWN_LINES = {"solid", "dashed", "dotted", "double", "groove", "ridge", "inset", "outset"}
+_PLACES_A_PICTURE = re.compile(
+    r"none|(?:no-)?repeat(?:-[xy])?|scroll|fixed|top|right|bottom|left|center|[\d.]+(?:%|px)?"
+)
 _FONT_SIZE = re.compile(r"0|[\d.]+[a-z%]+|(?:x+-)?(?:small|large)|medium|smaller|larger|(?:calc|clamp|min|max)\(.*")
 
 
@@ -35,6 +43,8 @@ def longhands(name: str, parts: Sequence[str]) -> dict[str, str]:
         return _around("border-{}-width", parts)
     if name == "border-style" and _DRAWN_LINES.isdisjoint(parts):
         return _around("border-{}-width", ["0"])
+    if name == "background":
+        return _background(parts)
     if name == "font":
         return _font(parts)
     if name == "flex":
@@ -48,12 +58,22 @@ def longhands(name: str, parts: Sequence[str]) -> dict[str, str]:
     return {}
 
 
-def _around(pattern: str, parts: Sequence[str]) -> dict[str, str]:
+def on_four_sides(parts: Sequence[_Value]) -> tuple[_Value, _Value, _Value, _Value]:
+    """Return the values for the top, right, bottom and left, of which CSS lets the last three be left out."""
     top = parts[0]
     right = parts[1] if len(parts) > 1 else top
     bottom = parts[2] if len(parts) > 2 else top
     left = parts[3] if len(parts) > 3 else right
-    return {pattern.format(side): value for side, value in zip(SIDES, (top, right, bottom, left), strict=True)}
+    return top, right, bottom, left
+
+
+def _around(pattern: str, parts: Sequence[str]) -> dict[str, str]:
+    return {pattern.format(side): value for side, value in zip(SIDES, on_four_sides(parts), strict=True)}
+
+
+def _background(parts: Sequence[str]) -> dict[str, str]:
+    """All that paints counts as the colour. With a picture in it, that colour is unknown."""
+    return {"background-color": " ".join(part for part in parts if not _PLACES_A_PICTURE.fullmatch(part)) or "none"}
 
 
 def _font(parts: Sequence[str]) -> dict[str, str]:

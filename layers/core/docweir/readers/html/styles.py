@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from docweir.markdown import css
 from docweir.markdown.css import Rule, Style
 
-_Rank = tuple[bool, bool, int, int, int, int]  # important, inline, three numbers of specificity, and the rule's order
+_Rank = tuple[bool, int, int, int, int, int]  # important, the source, three numbers of specificity, and the order
+_ATTRIBUTE, _LAYER, _SHEET, _INLINE = range(4)  # the sources of a style, from the weakest
 _Winners = dict[str, tuple[_Rank, str]]  # by property
 
 # The properties that can hide text or change its meaning. Rules without one are not even matched.
@@ -21,7 +22,7 @@ _TELLING = re.compile(
     "writing-mode|left|top|right|bottom|z-index|content$|mix-blend-mode|list-style|translate|scale|rotate|filter|"
     "margin|padding|animation|transition|(-webkit-)?user-select|border-.*-width|box-sizing|flex|grid|row-gap|order|"
     "align-|justify-|place-|(letter|word|border)-spacing|word-break|hyphens|all$|direction|aspect-ratio|offset-path|"
-    "contain$|border-collapse|table-layout"
+    "box-shadow|-webkit-text-stroke|contain$|border-collapse|table-layout"
 )
 # What a click, or the mouse, adds to an element that opens something.
 _STATE = re.compile(
@@ -32,12 +33,14 @@ _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width",
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
 _SHOWING |= {"translate", "scale", "filter", "margin-top"}
 _MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity"}
-_RANK_OF_HIDING_ATTRIBUTE: _Rank = False, False, 0, 1, 0, -1  # just below that of one class
+_RANK_OF_HIDING_ATTRIBUTE: _Rank = False, _SHEET, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_WHERE = re.compile(r":where\((?:[^()]|\([^()]*\))*+\)")  # what it names does not count for a rule's rank
 _NAME = re.compile(r"[.#][\w-]+(?![\w\\-])")
 _ATTRIBUTES = {"color": "color", "text": "color", "bgcolor": "background-color", "background": "background-image"}
-_STYLED = "[style], font[color], body[text], [bgcolor], [background]"
+_ATTRIBUTES |= {"opacity": "opacity"}  # of SVG
+_STYLED = "svg [opacity], [style], font[color], body[text], [bgcolor], [background]"
 _BARE_HEX = re.compile(r"[0-9a-f]{6}")
 
 
@@ -121,7 +124,8 @@ class Styles:
         for sheet in self._tree.css("style"):
             media = (sheet.attributes.get("media") or "").lower()
             is_without_scripts = sheet.parent is not None and sheet.parent.tag == "noscript"
-            if not css.is_for_print(media):
+            is_css = (sheet.attributes.get("type") or "text/css").lower() == "text/css"
+            if is_css and not css.is_for_no_screen(media):
                 rules += css.rules(sheet.text(), is_conditional=css.is_for_some_screens(media) or is_without_scripts)
         names = self._names() if rules else set()
         for order, rule in enumerate(rules):
@@ -140,10 +144,11 @@ class Styles:
             if applies_at_times and _shows(style):
                 opened = self._matches(_without_state(rule.selector), names)
                 targets += [self._when_open[node.mem_id] for node in opened]
+            source = _LAYER if rule.is_layered else _SHEET
             specificity = _specificity(rule.selector) if targets else (0, 0, 0)
             for winners in targets:
                 for name, value in style.items():
-                    _offer(winners, name, value, (name in rule.important, False, *specificity, order))
+                    _offer(winners, name, value, (name in rule.important, source, *specificity, order))
 
     def _apply_to_drawn_part(self, rule: Rule, style: Style, names: set[str]) -> None:
         part = rule.selector.rpartition(":")[2]
@@ -176,13 +181,15 @@ class Styles:
         for attribute in _ATTRIBUTES.keys() & attributes.keys():
             value = (attributes[attribute] or "").strip().lower()
             value = f"#{value}" if _BARE_HEX.fullmatch(value) else value
-            _offer(self._winners[node.mem_id], _ATTRIBUTES[attribute], value, (False, False, 0, 0, 0, -1))
+            _offer(self._winners[node.mem_id], _ATTRIBUTES[attribute], value, (False, _ATTRIBUTE, 0, 0, 0, 0))
         text = attributes.get("style") or ""
         if node.mem_id not in self._winners and node.mem_id not in self._when_open:
             self._styles[node.mem_id] = css.inline_style(text)
             return
         for name, value in css.inline_style(text).items():
-            _offer(self._winners[node.mem_id], name, value, ("important" in text, True, 0, 0, 0, 0))
+            _offer(
+                self._winners[node.mem_id], name, value, (name in css.important_properties(text), _INLINE, 0, 0, 0, 0)
+            )
 
     def _names(self) -> set[str]:
         """Return the page's classes and ids, as selectors."""
@@ -213,6 +220,7 @@ def _values(winners: _Winners) -> Style:
 
 
 def _specificity(selector: str) -> tuple[int, int, int]:
+    selector = _WHERE.sub("", selector)
     elements = len(re.findall(r"(?:^|[\s>+~])[a-zA-Z]", selector))
     return selector.count("#"), selector.count(".") + selector.count("[") + selector.count(":"), elements
 

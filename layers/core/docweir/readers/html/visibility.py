@@ -8,7 +8,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from docweir.markdown import css
 from docweir.markdown.css import Ink
 from docweir.model import hidden
-from docweir.readers.html.overflow import Overflow
+from docweir.readers.html.overflow.cut_off import cut_off_texts
+from docweir.readers.html.overflow.frames import Frames
+from docweir.readers.html.overflow.off_page import is_off_the_page
 from docweir.readers.html.styles import Styles
 from docweir.readers.limits import check_nesting
 
@@ -23,12 +25,14 @@ _CONTROL_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "popove
 _OPENER = re.compile(r"accordion|collaps|toggle|expand|disclosure|faq|question|spoiler|\btabs?\b", re.IGNORECASE)
 _PANEL = re.compile(r"accordion|collaps|expand-content|tab-?(?:pane|content)|carousel", re.IGNORECASE)
 _DRAWN = ("img", "input", "select")  # they show text that is no child of theirs
+_MAY_CLIP = {"overflow", "overflow-x", "overflow-y", "contain"}
+_CAN_HIDE = "[hidden], [display], [visibility], dialog, [popover], link[rel~=stylesheet]"
 _LINK_BLUE = (0, 0, 0.93)
 _YELLOW = (1, 1, 0)
 
 
 def remove_hidden(tree: LexborHTMLParser, styles: Styles) -> None:
-    can_hide = not styles.is_empty or tree.css_first("[hidden], [display], [visibility], dialog, link[rel~=stylesheet]")
+    can_hide = not styles.is_empty or tree.css_first(_CAN_HIDE)
     if can_hide and hidden.current_choice() == "omit" and tree.root:
         _Pruner(tree, styles).prune(tree.root)
 
@@ -37,7 +41,7 @@ class _Pruner:
     def __init__(self, tree: LexborHTMLParser, styles: Styles) -> None:
         self._styles = styles
         self._has_linked_sheet = tree.css_first("link[rel~=stylesheet]") is not None
-        self._overflow = Overflow(tree, styles)
+        self._frames = Frames(tree, styles)
         self._controlled = _controlled_ids(tree)
         self._headings = 0  # how many have been passed, to tell the place without quoting the page
 
@@ -50,7 +54,7 @@ class _Pruner:
         tag, style = node.tag, self._styles.of(node)
         if tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
             self._headings += 1
-        elif tag == "a":
+        elif tag == "a" and "href" in node.attrs and style.get("color") not in ("inherit", "currentcolor"):
             ink = ink._replace(colour=_LINK_BLUE)
         elif tag == "mark":
             ink = ink._replace(colour=css.BLACK, background=_YELLOW)
@@ -67,7 +71,7 @@ class _Pruner:
 
         if tag == "table":
             self._remove_collapsed_columns(node)
-        if "overflow" in style or "overflow-x" in style or "overflow-y" in style:
+        if not _MAY_CLIP.isdisjoint(style):
             self._remove_overflow(node)
         can_be_seen = ink.can_be_seen
         for child in list(node.iter(include_text=not can_be_seen)):
@@ -84,7 +88,7 @@ class _Pruner:
                 self._visit(child, ink, depth + 1)
 
     def _remove_overflow(self, box: LexborNode) -> None:
-        cut_off = self._overflow.cut_off_texts(box)
+        cut_off = cut_off_texts(box, self._frames)
         if not cut_off or self._opens(box):
             return
         for node, shown in cut_off:
@@ -108,9 +112,12 @@ class _Pruner:
         attributes, style = node.attributes, self._styles.of(node)
         if node.tag == "body":  # a page that hides all of itself does so only until its script has run
             return False
-        if css.hides_element(style) or attributes.get("hidden", "until-found") != "until-found":
+        if css.hides_element(style, node.tag) or ("position" in style and is_off_the_page(node, self._frames)):
             return True
-        if node.tag == "dialog" and "open" not in attributes and "display" not in style:
+        # A style overrules the attribute, but most frameworks' sheets have a rule that brings it back.
+        if attributes.get("hidden", "until-found") != "until-found":
+            return "display" not in style or self._has_linked_sheet
+        if ("popover" in attributes or node.tag == "dialog") and "open" not in attributes and "display" not in style:
             return True
         if node.tag == "svg" or "display" in attributes or "visibility" in attributes:
             return attributes.get("display") == "none" or attributes.get("visibility") == "hidden"

@@ -70,7 +70,7 @@ class Item:
         """Whether its place can be told. If not, it takes no room and its text stays."""
         if self.depth > _DEEPEST or self.lettering.is_vertical or " or " in self.style.get("white-space", ""):
             return False
-        return _NOT_FOLLOWED.isdisjoint(self.style) and not css.hides_element(self.style)
+        return _NOT_FOLLOWED.isdisjoint(self.style) and not css.hides_element(self.style, self.node.tag)
 
     @property
     def is_in_flow(self) -> bool:
