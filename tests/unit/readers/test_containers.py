@@ -239,3 +239,28 @@ def test_a_mailbox_may_end_its_lines_with_carriage_returns(read):
 
 def test_a_log_in_a_message_is_read_without_its_colour_codes(read):
     assert texts(read("a.eml", mail(body="The build \x1b[31mfailed\x1b[0m.").as_bytes()))[-1] == "The build failed."
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("予算の報告.txt", "cp932"), ("Отчёт за год.txt", "cp866"), ("Größe.txt", "cp850"), ("Größe.txt", "utf-8")],
+)
+def test_a_members_name_is_read_in_the_code_page_of_the_system_that_packed_it(read, name, encoding):
+    written = name.encode(encoding)
+    stand_in = "Q" * len(written)
+    data = zipped({stand_in: "Words."}).replace(stand_in.encode(), written)
+    assert texts(read("a.zip", data)) == [name, "Words."]
+
+
+def test_a_signed_outlook_message_is_read_once(read):
+    content = (
+        b"Content-Type: multipart/signed; boundary=b\n\n--b\nContent-Type: text/html\n\nWords.<p hidden>secret\n--b--"
+    )
+    signed = outlook.attachment(0, {"370E001F": "multipart/signed", "37010102": content})
+    streams = {"001A001F": "IPM.Note.SMIME.MultipartSigned", "1000001F": "Words. secret", **signed}
+    assert texts(read("a.msg", msg(streams))) == ["Words."]
+
+
+def test_an_outlook_contact_gives_its_company_and_phone(read):
+    contact = msg({"001A001F": "IPM.Contact", "3A16001F": "Harbour Ltd", "3A08001F": "555 0100"})
+    assert texts(read("a.msg", contact)) == ["Company: Harbour Ltd\nBusiness phone: 555 0100"]

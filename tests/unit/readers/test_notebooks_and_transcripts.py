@@ -88,3 +88,40 @@ def test_a_line_that_is_folded_inside_a_character_is_joined(read):
 def test_spaces_at_the_ends_of_a_calendars_lines_change_nothing(read):
     calendar = EVENT.format("DTSTART:20260312T090000Z")
     assert read("a.ics", calendar.replace("\r\n", "  \r\n")).blocks == read("a.ics", calendar).blocks
+
+
+@pytest.mark.parametrize(
+    ("forms", "shown"),
+    [
+        ({"text/latex": "$x^2$", "image/png": "AA", "text/plain": "<IPython.core.display.Latex object>"}, ["$x^2$"]),
+        ({"application/json": {"é": 1}, "text/plain": "<IPython.core.display.JSON object>"}, ['{"é": 1}']),
+        ({"text/plain": "<Quantity(5, 'meter')>"}, ["<Quantity(5, 'meter')>"]),
+        ({"text/plain": "[<matplotlib.lines.Line2D at 0x7f00>]"}, []),
+        ({"application/vnd.jupyter.widget-view+json": {}, "text/plain": "IntSlider(value=0)"}, []),
+    ],
+    ids=["formula", "JSON", "value in brackets", "name of an object", "widget"],
+)
+def test_a_notebooks_output_gives_what_jupyter_shows(read, forms, shown):
+    blocks = read("a.ipynb", notebook({"output_type": "execute_result", "data": forms})).blocks
+    assert [block.text for block in blocks[1:]] == shown
+
+
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        ("DTSTART;VALUE=DATE:20260304\r\nDTEND;VALUE=DATE:20260304", "Start: 2026-03-04\nEnd: 2026-03-04"),
+        ("RECURRENCE-ID:20260303T100000Z", "In place of: 2026-03-03 10:00 UTC"),
+        ("RDATE;VALUE=DATE:20260701,20260702", "Also on: 2026-07-01, 2026-07-02"),
+        ("CATEGORIES:Work,Tax", "Categories: Work, Tax"),
+        ("ORGANIZER;CN=Bo:invalid:nomail", "Organizer: Bo"),
+        ("LOCATION;ENCODING=QUOTED-PRINTABLE;CHARSET=UTF-8:Caf=C3=A9", "Location: Café"),
+        ("DESCRIPTION:<b>Ask</b> <a@example.com><span hidden>secret</span>", "Ask <a@example.com>"),
+        ("DESCRIPTION:Replace <name> and <b>", "Replace <name> and <b>"),
+    ],
+)
+def test_an_event_is_read_as_a_calendar_shows_it(read, lines, shown):
+    assert [block.text for block in read("a.ics", EVENT.format(lines)).blocks] == ["Audit", shown]
+
+
+def test_an_events_attachment_is_noted(read):
+    assert read("a.ics", EVENT.format("ATTACH:https://example.com/a.pdf")).notes == ["Not read: 1 attached file."]

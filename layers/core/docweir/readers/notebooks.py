@@ -15,7 +15,10 @@ from docweir.readers.records import broken_json
 from docweir.readers.text import needs_page_tree
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_OBJECT_NAME = re.compile(r"\[?<[\w.]+[^\n]*>\]?")  # what Python prints for a figure or a widget
+_OBJECT_NAME = re.compile(
+    r"\[?<(?:Figure|Axes|matplotlib|.* at 0x|.* object>).*"
+)  # what Python prints for a figure or a widget
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 _OLD_NAMES = {"html": "text/html", "text": "text/plain", "png": "image/png", "jpeg": "image/jpeg"}  # of format 3
 
 
@@ -57,6 +60,8 @@ def _output_blocks(output: Any, unread: Counter[str]) -> list[Block]:
     if "ename" in output:
         return _code(f"{_text(output['ename'])}: {_text(output.get('evalue'))}")
     forms = output.get("data") or {_OLD_NAMES.get(name, name): value for name, value in output.items()}
+    if "text/latex" in forms and "text/html" not in forms:  # a formula, which may also come as a picture
+        return _code(_text(forms["text/latex"]), "latex")
     if any(name.startswith("image/") for name in forms):
         unread["picture"] += 1
         return []
@@ -66,6 +71,11 @@ def _output_blocks(output: Any, unread: Counter[str]) -> list[Block]:
         page = read_html(_text(forms["text/html"]))
         unread["interactive output"] += not page.blocks
         return page.blocks
+    if "application/json" in forms:
+        return _code(_text(json.dumps(forms["application/json"], ensure_ascii=False)), "json")
+    if _WIDGET in forms:
+        unread["interactive output"] += 1
+        return []
     text = _COLOUR_CODE.sub("", _text(forms.get("text/plain")))
     if output.get("output_type") != "stream" and _OBJECT_NAME.fullmatch(text.strip()):
         return []

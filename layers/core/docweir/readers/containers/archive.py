@@ -18,11 +18,13 @@ from docweir.readers.containers.bundle import Bundle, PastLimit
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # among a member's flags
 _WINDOWS, _WINDOWS_HIDDEN = 0, 0x2  # the system that made a member, and that system's attribute
+_NAME_ENCODINGS = ("utf-8", "cp850", "cp866", "cp932", "cp949", "gb18030", "big5")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError, OSError)
 
 
 def read_zip(bundle: Bundle, path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
+        _decode_names(archive.infolist())
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         documents = [member for member in members if not _is_skipped(member)]
         patterns = bundle.patterns or MemberPatterns()
@@ -44,12 +46,25 @@ def _note_skipped(bundle: Bundle, count: int, reason: str) -> None:
         bundle.notes.append(f"Skipped: {count:,} of the archive's files, {reason}.")
 
 
+def _decode_names(members: list[zipfile.ZipInfo]) -> None:
+    """Correct the names that do not state their encoding. Windows writes its DOS code page, and macOS writes UTF-8."""
+    unmarked = []
+    for member in members:
+        if not member.flag_bits & _UTF8_NAME and not member.filename.isascii():
+            with suppress(UnicodeEncodeError):  # `zipfile` has found the real name in an extra field
+                unmarked.append((member, member.filename.encode("cp437")))
+    if not unmarked:
+        return
+    import chardet  # it is slow to load
+
+    names = b"\n".join(name for _, name in unmarked)
+    guess = chardet.detect(names, include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850", compat_names=False)
+    for member, name in unmarked:
+        member.filename = name.decode(guess["encoding"] or "cp850", "replace")
+
+
 def _path(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so
-            name = name.encode("cp437").decode()
-    return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", ".."))
+    return "/".join(part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
 
 def _is_skipped(member: zipfile.ZipInfo) -> bool:

@@ -23,8 +23,11 @@ from docweir.readers.text import decode, without_terminal_codes
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
-_MESSAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?From \S+ +\w{3},? [\w ]+ \d\d?:\d\d")
+_MESSAGE_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?From \S+(?: at \S+)? +\w{3},? [\w ]+ \d\d?:\d\d"
+)  # Mailman writes " at "
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)  # a mailbox quotes lines that would start a message
+_BEFORE_SIGNATURE = "-- "
 _EXPUNGED = 0x8  # in Thunderbird's X-Mozilla-Status
 
 # Addresses are shown as they were written, because Python's parser fails on some that mail programs accept.
@@ -36,6 +39,11 @@ _POLICY = email.policy.default.clone(header_factory=_headers)
 
 def read_eml(bundle: Bundle, path: Path) -> None:
     _read_message(bundle, _parse(path.read_bytes()))
+
+
+def read_signed_content(bundle: Bundle, data: bytes) -> None:
+    """Add the text and the attachments of a signed Outlook message, which keeps them in this form."""
+    _read_content(bundle, _parse(data))
 
 
 def read_mbox(bundle: Bundle, path: Path) -> None:
@@ -121,7 +129,10 @@ def _read_message(bundle: Bundle, message: EmailMessage) -> None:
     add_head(bundle, message["subject"] or "", {name: message[name] or "" for name in _SHOWN_HEADERS})
     if one_line(message["bcc"] or ""):
         hidden.mark_unread()
+    _read_content(bundle, message)
 
+
+def _read_content(bundle: Bundle, message: EmailMessage) -> None:
     attachments, hidden_ids = [], set()
     for part, body in _parts(message):
         if body is None:
@@ -199,7 +210,26 @@ def _save(part: EmailMessage, name: str, path: Path) -> None:
 
 
 def _text(part: EmailMessage) -> str:
-    return decode(_bytes(part), part.get_content_charset())
+    text = decode(_bytes(part), part.get_content_charset())
+    if part.get_content_type() == "text/plain" and str(part.get_param("format")).lower() == "flowed":
+        return _unwrapped(text, space_is_added=str(part.get_param("delsp")).lower() == "yes")
+    return text
+
+
+def _unwrapped(text: str, space_is_added: bool) -> str:
+    """Join the lines that the sender's program wrapped, as RFC 3676 says. It may do so inside a word or a number."""
+    pieces = []
+    open_quotes = None  # the quote marks of the line that goes on
+    for line in text.split("\n"):
+        words = line.lstrip(">")
+        quotes = line.removesuffix(words)
+        words = words.removeprefix(" ")
+        if quotes != open_quotes or words == _BEFORE_SIGNATURE:
+            pieces.append(f"\n{quotes} " if quotes else "\n")
+        goes_on = words.endswith(" ") and words != _BEFORE_SIGNATURE
+        pieces.append(words[:-1] if goes_on and space_is_added else words)
+        open_quotes = quotes if goes_on else None
+    return "".join(pieces).removeprefix("\n")
 
 
 def _bytes(part: EmailMessage) -> bytes:

@@ -15,7 +15,7 @@ from docweir.model import hidden
 from docweir.model.blocks import Extraction
 from docweir.readers import formats, limits
 from docweir.readers.containers.bundle import Bundle
-from docweir.readers.containers.mail import add_head, hidden_content_ids, read_body
+from docweir.readers.containers.mail import add_head, hidden_content_ids, read_body, read_signed_content
 from docweir.readers.containers.rtf_body import decompress, wrapped_html
 from docweir.readers.text import code_page_name, decode
 
@@ -28,6 +28,9 @@ _TO, _CC, _BCC = 1, 2, 3  # Bcc is not shown to those who get the message
 _FILE_NAMES, _FILE_DATA, _FILE_TYPE, _CONTENT_ID = (0x3707, 0x3704, _DISPLAY_NAME), 0x3701, 0x370E, 0x3712
 _CODE_PAGE, _INTERNET_CODE_PAGE, _LOCALE = 0x3FFD, 0x3FDE, 0x3FF1
 _LOCATION, _START, _END = 0x8208, 0x820D, 0x820E  # of a meeting; each file gives these ids of its own
+_DUE, _CONTACT_EMAIL = 0x8105, 0x8083  # and these
+_CONTACT = {"Company": 0x3A16, "Department": 0x3A18, "Job title": 0x3A17, "Address": 0x3A15}
+_CONTACT |= {"Business phone": 0x3A08, "Mobile phone": 0x3A1C, "Home phone": 0x3A09}
 _UNICODE, _EIGHT_BIT, _BINARY, _STORAGE = "001F", "001E", "0102", "000D"
 _HEADER_BYTES = {"message": 32, "embedded": 24, "entry": 8}  # before the properties of fixed length
 _LANGUAGES_BY_CODE_PAGE = {
@@ -141,12 +144,17 @@ def _read_message(bundle: Bundle, message: _Properties) -> None:
     if message.text(_MESSAGE_CLASS).lower() in ("ipm.note.smime", "ipm.note.rpmsg.microsoft.voicemail"):
         raise limits.encrypted()
     add_head(bundle, message.text(_SUBJECT), _fields(message))
+    attachments = message.entries("__ATTACH_")
+    is_signed = [attachment.text(_FILE_TYPE) for attachment in attachments] == ["multipart/signed"]
+    if is_signed and message.text(_MESSAGE_CLASS).lower().endswith("multipartsigned"):
+        read_signed_content(bundle, attachments[0].data(_FILE_DATA))
+        return
     rtf = decompress(message.data(_RTF_BODY))
     html = _html(message) or wrapped_html(rtf)
     bundle.add_text(_body(bundle, message, html, rtf), below=1)
 
     hidden_ids = hidden_content_ids(html)
-    for number, attachment in enumerate(message.entries("__ATTACH_"), 1):
+    for number, attachment in enumerate(attachments, 1):
         content_id = attachment.text(_CONTENT_ID)
         if not (content_id in hidden_ids and hidden.leave_out("hidden picture")):
             _add_attachment(bundle, attachment, number, is_inline=bool(content_id) and f"cid:{content_id}" in html)
@@ -160,7 +168,7 @@ def _fields(message: _Properties) -> dict[str, str]:
     if recipients[_BCC] or message.text(_SHOWN_BCC).strip():
         hidden.mark_unread()
     named = message.file.named_ids
-    return {
+    fields = {
         "From": _person(message, _SENDER_NAMES, _SENDER_ADDRESSES),
         "To": ", ".join(recipients[_TO]) or message.text(_SHOWN_TO),
         "Cc": ", ".join(recipients[_CC]) or message.text(_SHOWN_CC),
@@ -168,7 +176,12 @@ def _fields(message: _Properties) -> dict[str, str]:
         "Start": message.time(named.get(_START, 0)),
         "End": message.time(named.get(_END, 0)),
         "Location": message.text(named.get(_LOCATION, 0)),
+        "Due": message.time(named.get(_DUE, 0)).removesuffix(" 00:00:00 +0000"),  # a task has only a day
     }
+    if message.text(_MESSAGE_CLASS).lower().startswith("ipm.contact"):
+        fields |= {label: message.text(key) for label, key in _CONTACT.items()}
+        fields["Email"] = _person(message, (), (named.get(_CONTACT_EMAIL, 0),))
+    return fields
 
 
 def _person(properties: _Properties, names: tuple[int, ...], addresses: tuple[int, ...]) -> str:
