@@ -109,7 +109,9 @@ class Lettering(NamedTuple):
     @property
     def points(self) -> float:
         """The size of the letters. Browsers have a smaller setting for plain `monospace`."""
-        return self.size * 13 / 16 if self.is_browser_size and self.fonts == "monospace" else self.size
+        if self.is_browser_size and self.fonts == "monospace":
+            return math.floor(self.size * 13 / 16 / PIXEL) * PIXEL
+        return self.size
 
     @property
     def wraps(self) -> bool:
@@ -190,6 +192,6 @@ def _letter_width(letter: str, family: int) -> float:
         return 0.55  # as in Consolas
     widths = _ARIAL_WIDTHS if family == _LIKE_ARIAL else _TIMES_WIDTHS
     width = widths.get(letter, 0.35 if letter.isalnum() else 0.2) * _SHARE_OF_TIMES.get(family, 1)
-    if letter.isupper():  # pairs of capitals are set closer, and those of Calibri are narrow
-        width *= 0.83 if family <= _LIKE_CALIBRI else 0.95
+    if letter.isupper():  # pairs of capitals are set closer, and those of Roboto and Calibri are narrow
+        width *= {_LIKE_TIMES: 0.95, _LIKE_ARIAL: 0.9}.get(family, 0.83)
     return width * _SLACK
