@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -129,7 +129,7 @@ class Styles:
                 rules += css.rules(sheet.text(), is_conditional=css.is_for_some_screens(media) or is_without_scripts)
         names = self._names() if rules else set()
         for order, rule in enumerate(rules):
-            style = {name: value for name, value in rule.style.items() if _TELLING.match(name)}
+            style = {name: value for name, value in rule.style.items() if _is_telling(name)}
             if not style:
                 continue
             targets: list[_Winners] = []
@@ -208,6 +208,11 @@ class Styles:
             return self._tree.css(selector) if selector else []
         except SelectolaxError:  # a browser also skips a selector that it does not know
             return []
+
+
+@lru_cache(maxsize=1024)
+def _is_telling(name: str) -> bool:
+    return _TELLING.match(name) is not None
 
 
 def _offer(winners: _Winners, name: str, value: str, rank: _Rank) -> None:

@@ -110,6 +110,8 @@ class _Pruner:
 
     def _is_hidden(self, node: LexborNode) -> bool:
         attributes, style = node.attributes, self._styles.of(node)
+        if not attributes and not style:
+            return node.tag == "dialog"
         if node.tag == "body":  # a page that hides all of itself does so only until its script has run
             return False
         if css.hides_element(style, node.tag) or ("position" in style and is_off_the_page(node, self._frames)):

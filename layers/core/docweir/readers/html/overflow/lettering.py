@@ -110,8 +110,12 @@ class Lettering(NamedTuple):
     def points(self) -> float:
         """The size of the letters. Browsers have a smaller setting for plain `monospace`."""
         if self.is_browser_size and self.fonts == "monospace":
-            return math.floor(self.size * 13 / 16 / PIXEL) * PIXEL
+            return self.size * 13 / 16
         return self.size
+
+    @property
+    def _drawn_points(self) -> float:
+        return _whole_pixels(self.points) if self.fonts == "monospace" else self.points  # browsers may round it down
 
     @property
     def wraps(self) -> bool:
@@ -126,7 +130,7 @@ class Lettering(NamedTuple):
         """The height of a line."""
         if self.line_height == "normal":
             factor = 1.1 if _family(self.fonts) <= _UNKNOWN else 1.15
-            return math.floor(factor * math.sqrt(self.viewer.stretch) * self.points / PIXEL) * PIXEL
+            return _whole_pixels(factor * math.sqrt(self.viewer.stretch) * self._drawn_points)
         if self.line_height.endswith("pt"):
             return float(self.line_height.removesuffix("pt"))
         return float(self.line_height) * self.points
@@ -136,7 +140,7 @@ class Lettering(NamedTuple):
             text = text.upper() if self.text_transform == "uppercase" else text.lower()
         ems, letters = _measured(text, _family(self.fonts))
         spacing = letters * self.letter_spacing + (self.word_spacing if text == " " else 0)
-        return max(ems * self.points * self.viewer.stretch + spacing, 0)
+        return max(ems * self._drawn_points * self.viewer.stretch + spacing, 0)
 
     def part_widths(self, word: str) -> list[float]:
         """Return the widths of a word's letters, or else of its start and of what follows a hyphen or a slash."""
@@ -165,6 +169,10 @@ class Lettering(NamedTuple):
             return inherited
         length = 0 if text == "normal" else self.length(text)
         return -0.05 * self.points if length is None else length
+
+
+def _whole_pixels(points: float) -> float:
+    return math.floor(points / PIXEL) * PIXEL
 
 
 @lru_cache(maxsize=256)
