@@ -270,6 +270,7 @@ def _failure_as_hold() -> Iterator[None]:
         raise Hold(HoldCode.DAMAGED, reason, "Remove that style, and upload the file again.") from None
 
 
+@lru_cache
 def _library(module: str = "tinycss2") -> Any:
     """Import and return a module of the CSS parser. The import is late, so that text without styles is read faster."""
     return importlib.import_module(module)
@@ -309,8 +310,8 @@ def _rules_of_block(content: list[Any], selectors: list[str], is_conditional: bo
 
 def _selectors(prelude: list[Any]) -> Iterator[str]:
     selector: list[Any] = []
-    for token in [*prelude, ","]:
-        if token == ",":
+    for token in [*prelude, None]:
+        if token is None or (token.type == "literal" and token.value == ","):
             yield _library().serialize(selector).strip()
             selector = []
         else:

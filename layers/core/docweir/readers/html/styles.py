@@ -32,6 +32,7 @@ _STATE = re.compile(
 _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width", "max-width", "overflow"}
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
 _SHOWING |= {"translate", "scale", "filter", "margin-top"}
+_NO_STYLE: Style = {}
 _MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity"}
 _RANK_OF_HIDING_ATTRIBUTE: _Rank = False, _SHEET, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
@@ -71,7 +72,7 @@ class Styles:
         return not self._styles
 
     def of(self, node: LexborNode) -> Style:
-        return self._styles.get(node.mem_id) or {}
+        return self._styles.get(node.mem_id, _NO_STYLE)
 
     def is_revealed(self, node: LexborNode) -> bool:
         """Return whether a rule shows the element after a click, under the mouse, or on another size of screen."""

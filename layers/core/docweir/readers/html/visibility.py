@@ -71,7 +71,7 @@ class _Pruner:
 
         if tag == "table":
             self._remove_collapsed_columns(node)
-        if not _MAY_CLIP.isdisjoint(style):
+        if style and not _MAY_CLIP.isdisjoint(style):
             self._remove_overflow(node)
         can_be_seen = ink.can_be_seen
         for child in list(node.iter(include_text=not can_be_seen)):
