@@ -16,8 +16,11 @@ FILES += ["ledger.xlsx", "ledger.xls", "ledger.ods"]
 FILES += ["pasted.docx", "pasted.doc", "pasted.rtf", "pasted.odt", "boxed.xlsx", "boxed.xls", "boxed.ods"]
 FILES += ["marked.pptx", "screenshots.pptx", "screenshots.odp"]
 FILES += ["crowded.docx", "crowded.doc", "crowded.rtf", "crowded.odt"]
+FILES += ["form.docx", "form.doc", "form.rtf", "form.odt"]
 # LibreOffice's RTF puts every shape in front of the text, fills every text box, and makes text flow around it.
-CHANGED_BY_RTF = {"SECRET under a label", "SHOWN over a dark shape", "SHOWN on the cover"}
+CHANGED = {".rtf": {"SECRET under a label", "SHOWN over a dark shape", "SHOWN on the cover", "SHOWN on a banner"}}
+CHANGED[".rtf"] |= {"SECRET below the page"}  # it is measured from the paragraph there
+CHANGED[".doc"] = {"SECRET in a covered box"}  # its text moves to a second box, which is measured from the page
 
 
 @cache
@@ -33,7 +36,7 @@ def passages(folder, name, first_word, hidden):
     (folder / name).write_bytes(content(name))
     text = cell_text(readers.read(folder / name, name, hidden).blocks)
     found = set(re.findall(rf"{first_word}[ a-z0-9]*", text))
-    return found - CHANGED_BY_RTF if name.endswith(".rtf") else found
+    return found - CHANGED.get((folder / name).suffix, set())
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -74,3 +77,12 @@ def test_the_colour_of_the_theme_wins_over_the_one_beside_it(read):
 def test_a_box_that_passes_its_text_on_loses_none(read):
     linked = shape("", 30, inside=crowded.LINES).replace("<wps:txbx>", '<wps:txbx id="1">')
     assert texts(read("a.docx", word(linked)))[-1] == "SECRET low in a box"
+
+
+@pytest.mark.parametrize(
+    "style",
+    ["<w:outline/>", '<w:shd w:val="clear" w:fill="FFFFFF" w:themeFill="text2"/>'],
+    ids=["outline", "fill of the theme"],
+)
+def test_white_text_stays_if_its_style_shows_it(read, style):
+    assert texts(read("a.docx", word(run("Seen", WHITE + style)))) == ["Seen"]

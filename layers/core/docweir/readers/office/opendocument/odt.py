@@ -21,8 +21,9 @@ def read_odt(package: Package, shared: Element) -> Extraction:
     text = Text(package, styles, content.iterfind("body/text/forms//*"))
     document = Document(text.nodes(content.findall("body/text"), look), package.unread)
 
-    widths = (points(each.get("page-width")) for each in shared.iter("page-layout-properties"))
-    document.page_width = max(widths, default=0)
+    for paper in shared.iter("page-layout-properties"):
+        sides = points(paper.get("page-width")), points(paper.get("page-height"))
+        document.page_size = document.page_size.at_least(*sides)
 
     used = _used_pages(content, shared, styles)
     margin_text = Text(package, page_styles)

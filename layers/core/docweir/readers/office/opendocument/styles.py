@@ -57,6 +57,8 @@ class Styles:
                     properties.pop("text:opacity", None)
                 if any(image.get("href") for image in holder.findall("background-image")):
                     holder.set("background-color", UNKNOWN)
+                for columns in holder.findall("columns"):
+                    holder.set("column-count", columns.get("column-count", "1"))
                 lines = [holder.get(f"text-line-through-{each}") for each in ("style", "type")]
                 if any(lines):  # some programs write only one of the two
                     holder.set("text-line-through-style", "none" if "none" in lines else "solid")

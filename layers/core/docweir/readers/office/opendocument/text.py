@@ -47,6 +47,7 @@ class Text:
         self._styles = styles
         self._controls = {control.get("id"): control for control in controls}
         self._has_fixed_rows = b"opendocument.text" in package.read("mimetype")  # on a slide, each row grows
+        self._plain = Look(size=styles.applied(PLAIN, "paragraph", "").size)  # of text in a shape or a cell
         self._numbering = Numbering({OUTLINE: ListRule(OUTLINE, styles.list_levels(OUTLINE))})
         self._lists: dict[str, str] = {}  # the id of the latest list, by its style and by its own id
         self._hiding_bookmarks: set[str | None] = set()  # the names of those that have started and not yet ended
@@ -160,7 +161,7 @@ class Text:
             case "a":
                 return self.items(element, look._replace(link=element.get("href", "")))
             case "s" | "tab":
-                return [Run(" ", look)]
+                return [Run(" " if element.tag == "s" else "\t", look)]
             case "line-break":
                 return [Run("\n", look)]
             case "note":
@@ -222,11 +223,10 @@ class Text:
 
     def _drawing(self, shape: Element) -> Iterator[Node]:
         """Yield the text of a frame, a shape or a group of them."""
-        look = Look(size=self._styles.applied(PLAIN, "paragraph", "").size)
         if is_hidden_shape(shape):
-            yield Hidden("hidden shapes", list(self.shape_content(shape, look)))
+            yield Hidden("hidden shapes", list(self.shape_content(shape, self._plain)))
         else:
-            yield from self.shape_content(shape, look)
+            yield from self.shape_content(shape, self._plain)
 
     def shape_content(self, shape: Element, look: Look) -> Iterator[Node]:
         if shape.find("object") is not None or shape.find("object-ole") is not None:
@@ -241,19 +241,25 @@ class Text:
         fill = fill_of(self._styles.properties("table", element.get("style-name")), "table")
         if "template-name" in element.attrib:
             fill = fill or UNKNOWN
+        widths: list[float] = []  # of the columns, in points
+        for column in element.findall("table-column")[:_MAX_COLUMNS]:
+            width = self._styles.properties("table-column", column.get("style-name")).get("table-column:column-width")
+            widths += [points(width)] * min(int(column.get("number-columns-repeated", 1)), _MAX_COLUMNS)
         rows: list[TableRow] = []
         covered_until: dict[int, int] = {}  # by column, the last row that a cell above reaches
         for row, is_header in _rows(element, False):
             properties = self._styles.properties("table-row", row.get("style-name"))
             row_fill = fill_of(properties, "table-row") or fill
             height = points(properties.get("table-row:row-height")) if self._has_fixed_rows else 0
-            cells = list(self._cells(row, len(rows), covered_until, row_fill))
+            cells = list(self._cells(row, len(rows), covered_until, row_fill, widths))
             repeats = int(row.get("number-rows-repeated", 1))
             limits.check_cells((len(rows) + repeats) * max(len(cells), 1))
             rows += [TableRow(cells, is_header=is_header, height=height)] * repeats
         return Table(rows)
 
-    def _cells(self, row: Element, index: int, covered_until: dict[int, int], fill: str) -> Iterator[Cell]:
+    def _cells(
+        self, row: Element, index: int, covered_until: dict[int, int], fill: str, widths: list[float]
+    ) -> Iterator[Cell]:
         column = reached = 0
         for element in row:
             if not element.tag.endswith("table-cell"):
@@ -267,7 +273,15 @@ class Text:
                     height = int(element.get("number-rows-spanned", 1))
                     covered_until |= dict.fromkeys(range(column, column + width), index + height - 1)
                     reached = column + width
-                    yield Cell(list(self.nodes(element)), width, "first" if height > 1 else "", fill=own_fill or fill)
+                    cell = Cell(
+                        list(self.nodes(element, self._plain)),
+                        width,
+                        "first" if height > 1 else "",
+                        fill=own_fill or fill,
+                    )
+                    cell.points = sum(widths[column : column + width])
+                    cell.is_turned = _is_turned(properties, "table-cell")
+                    yield cell
                 elif column >= reached:
                     yield Cell([], merged_down="later" if covered_until.get(column, -1) >= index else "")
                 column += 1
@@ -283,6 +297,11 @@ def graphic_of(shape: Element, styles: Styles) -> Graphic:
     is_measured = properties.get("graphic:horizontal-pos", "from-left") == "from-left"
     if is_measured and properties.get("graphic:horizontal-rel") != "page":
         graphic.left = points(shape.get("x"))
+    if properties.get("graphic:vertical-rel") == "page" and properties.get("graphic:vertical-pos") == "from-top":
+        graphic.page_top = points(shape.get("y"))
+    if is_measured and graphic.left is None:
+        graphic.page_left = points(shape.get("x"))
+    graphic.order = int(shape.get("z-index", 0))
     graphic.cuts_off_text = _cuts_off_text(shape, properties)
     wrap = properties.get("graphic:wrap")
     if properties.get("graphic:run-through") == "background" and wrap in (None, "run-through"):
@@ -295,12 +314,17 @@ def graphic_of(shape: Element, styles: Styles) -> Graphic:
 def _cuts_off_text(shape: Element, properties: Properties) -> bool:
     box = shape.find("text-box")
     settings = {*shape.attrib, *(() if box is None else box.attrib)}
-    if "chain-next-name" in settings or properties.get("graphic:writing-mode", "").startswith(("tb", "bt")):
+    has_columns = properties.get("graphic:column-count", "1") not in ("0", "1")
+    if "chain-next-name" in settings or has_columns or _is_turned(properties, "graphic"):
         return False
     if box is not None:
         return settings.isdisjoint({"min-height", "min-width"})
     # Text runs over the edge of a plain shape. One with the style "Frame" has a text box inside it.
     return properties.get("parent-style-name") == "Frame" and properties.get("graphic:auto-grow-height") == "false"
+
+
+def _is_turned(properties: Properties, prefix: str) -> bool:
+    return properties.get(f"{prefix}:writing-mode", "").startswith(("tb", "bt"))
 
 
 def shape_fill(shape: Element, properties: Properties) -> str:

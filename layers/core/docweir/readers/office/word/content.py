@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from docweir.model import hidden
 from docweir.model.blocks import Block
@@ -13,9 +13,22 @@ from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word.numbering import Level
 
 TITLE = -1  # the heading level of the document's title
-LETTER_WIDTH = 612  # points: the page of a DOC or of RTF that names no size
 ALIGNMENTS = {"center": 0.5, "right": 1.0, "end": 1.0}
 _HEADING_NAME = re.compile(r"heading ?([1-9])")
+
+
+class PageSize(NamedTuple):
+    """The largest width and height among a document's pages, in points. 0 is not known."""
+
+    width: float = 0
+    height: float = 0
+
+    def at_least(self, width: float = 0, height: float = 0) -> "PageSize":
+        return PageSize(max(self.width, width), max(self.height, height))
+
+
+UNKNOWN_PAGE = PageSize()
+LETTER = PageSize(612, 792)  # the page of a DOC or of RTF that names no size
 
 
 @dataclass(slots=True)
@@ -41,6 +54,9 @@ class Graphic:
     height: float = 0
     top: float | None = None  # below the top of the paragraph that anchors it. None if it is placed in another way
     left: float | None = None  # from the left edge of the text
+    page_top: float | None = None  # from the page's edges, if it is placed in that way
+    page_left: float | None = None
+    order: int = 0  # a shape with a higher number lies in front
     text: str = ""
     picture_fill: str = NO_COLOUR  # of an opaque picture in front of the text
     cuts_off_text: bool = False  # it is one upright text box, which neither grows nor passes its text on to another
@@ -75,6 +91,8 @@ class Cell:
     merged_down: Literal["", "first", "later"] = ""
     merged_across: Literal["", "first", "later"] = ""
     fill: str = NO_COLOUR
+    points: float = 0  # its width, or 0 if that is not known
+    is_turned: bool = False  # its lines run up or down
 
 
 @dataclass(slots=True)
@@ -107,11 +125,11 @@ class Document:
     unread: Counter[str]
     margins: list[Node] = field(default_factory=list)  # page headers and footers
     page_colour: str = WHITE
-    page_width: float = 0  # of the widest page, in points
     has_margin_shapes: bool = True  # whether a shape or a picture may lie behind a header or a footer
     has_floating_shapes: bool = True  # if the body has none, it is read without being held in memory
     notes: list[str] = field(default_factory=list)
     note_rules: dict[str, Level] = field(default_factory=dict)  # how "footnote" and "endnote" are numbered
+    page_size: PageSize = UNKNOWN_PAGE
 
 
 @dataclass

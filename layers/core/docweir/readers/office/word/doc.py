@@ -16,7 +16,7 @@ from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Look, Run
 from docweir.readers.office.word import doc_styles as formatting
 from docweir.readers.office.word.content import (
-    LETTER_WIDTH,
+    LETTER,
     Aside,
     Document,
     Graphic,
@@ -46,7 +46,7 @@ _PARAGRAPH_ENDS = ("\r", _CELL_END, _BREAK)
 _PARAGRAPH = re.compile("[^\r\x07\x0c]*[\r\x07\x0c]|[^\r\x07\x0c]+")
 _TEXT_OR_MARK = re.compile("[\0-\x1f]|[^\0-\x1f]+")
 _EMBEDDED = re.compile(r"(?i)\s*(?:EMBED|LINK)\s+(\S+)")
-_CHARACTERS = {"\t": " ", "\x0b": "\n", "\x0e": "\n", "\x1e": "-"}
+_CHARACTERS = {"\t": "\t", "\x0b": "\n", "\x0e": "\n", "\x1e": "-"}
 _NOTES: dict[NoteKind, tuple[Part, int, Part]] = {  # the marks, the size of a mark's entry, and the texts
     "footnote": (Part.FOOTNOTE_MARKS, 2, Part.FOOTNOTES),
     "endnote": (Part.ENDNOTE_MARKS, 2, Part.ENDNOTES),
@@ -57,6 +57,7 @@ _MARGINS = [("header", "even"), ("header", "default"), ("footer", "even"), ("foo
 _MARGINS += [("header", "first"), ("footer", "first")]
 _IS_BEHIND_TEXT, _NO_WRAPPING, _FROM_PARAGRAPH = 0x4000, 3, 2
 _FROM_PAGE = 1
+_LEFT_ORIGIN, _TOP_ORIGIN = 0x390, 0x392
 _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY, _FILL_PICTURE = 0x180, 0x181, 0x182, 0x186
 _TEXT_WRAPPING, _TEXT_DIRECTION, _NEXT_BOX, _TEXT_SWITCHES, _FITS_ITS_TEXT = 0x85, 0x88, 0x8A, 0xBF, 2
 _ALIGNMENTS = {1: 0.5, 2: 1.0}  # centred, and at the right
@@ -67,6 +68,7 @@ class _Shape(NamedTuple):
     is_hidden: bool
     options: dict[int, int]
     kind: int = 0  # such as a rectangle, or 0 for a group or a free form
+    order: int = 0  # the file lists its shapes from back to front
 
 
 def read_doc(streams: Streams) -> Extraction:
@@ -76,7 +78,7 @@ def read_doc(streams: Streams) -> Extraction:
     body += translator.unanchored_boxes()
     has_shapes = bool(translator.file.part(Part.MARGIN_SHAPES))
     document = Document(body, translator.unread, margins, translator.page_colour, has_shapes)
-    document.page_width = translator.page_width
+    document.page_size = translator.page_size
     document.note_rules = formatting.note_rules(translator.file)
     return read_document(document)
 
@@ -86,7 +88,7 @@ class _Translator:
         self.file = file
         self.unread = Counter[str]()
         self.page_colour = WHITE
-        self.page_width = 0.0  # known after `margins`
+        self.page_size = LETTER  # known after `margins`
         self._styles = formatting.Styles(file)
         self._numbering = Numbering(formatting.list_rules(file))
         self._notes = dict(self._find_notes())  # by the position of their marks
@@ -115,7 +117,8 @@ class _Translator:
             listing = self.file.stream[at + 2 : at + 2 + number(self.file.stream[at : at + 2])]
             settings = dict(each_property(listing))
             has_first_page = number(settings.get(Code.HAS_FIRST_PAGE, b""))
-            self.page_width = max(self.page_width, number(settings.get(Code.PAGE_WIDTH, b"")) / 20 or LETTER_WIDTH)
+            sides = (number(settings.get(side, b"")) / 20 for side in (Code.PAGE_WIDTH, Code.PAGE_HEIGHT))
+            self.page_size = self.page_size.at_least(*sides)
             first = _SEPARATORS + len(_MARGINS) * index
             own = zip(_MARGINS, stories[first : first + len(_MARGINS)], strict=False)
             sections.append(Section({name: self.story(text) for name, text in own if text}, bool(has_first_page)))
@@ -243,7 +246,7 @@ class _Translator:
             return ""
         stored = memoryview(self.file.data)[offset : offset + number(self.file.data[offset : offset + 4])]
         drawing = Record(0, 0, stored[number(stored[4:6]) :])  # a shape and its one picture, after a header
-        options = binary.shape_options(drawing.child(binary.SHAPE)) | {binary.PICTURE: 1}
+        options = binary.shape_options(drawing.child(binary.SHAPE)) | {binary.PICTURE: 1}  # so its picture is the first
         return object_text(binary.stored_metafile(drawing, options), embedded[1])
 
     def _floating_shape(self, position: int, look: Look) -> Iterator[Item]:
@@ -291,8 +294,16 @@ class _Translator:
         self._anchors[position] = shape_id
         shape = self._shapes.get(shape_id, _Shape(shape_id, False, {}))
         graphic = Graphic("beside", _fill_of(shape), shape.kind in binary.RECTANGLES, right - left, bottom - top)
+        # Word 2000 gives the origins again among the shape's options, and those win.
+        left_origin, top_origin = (
+            shape.options.get(_LEFT_ORIGIN, left_origin),
+            shape.options.get(_TOP_ORIGIN, top_origin),
+        )
         graphic.top = top if top_origin == _FROM_PARAGRAPH else None
         graphic.left = None if left_origin == _FROM_PAGE else left
+        graphic.page_top = top if top_origin == _FROM_PAGE else None
+        graphic.page_left = left if left_origin == _FROM_PAGE else None
+        graphic.order = shape.order
         grows = shape.options.get(_TEXT_SWITCHES, 0) & _FITS_ITS_TEXT
         has_own_layout = any(shape.options.get(name) for name in (_TEXT_WRAPPING, _TEXT_DIRECTION, _NEXT_BOX))
         graphic.cuts_off_text = graphic.is_rectangle and not grows and not has_own_layout
@@ -315,7 +326,7 @@ class _Translator:
         options = binary.shape_options(members[0])
         is_hidden = binary.is_hidden(options) or bool(group and group.is_hidden)
         shape = self._shapes[shape_id] = _Shape(
-            group.anchor if group else shape_id, is_hidden, options, header.instance
+            group.anchor if group else shape_id, is_hidden, options, header.instance, len(self._shapes)
         )
         words = binary.word_art(members[0])
         if words:

@@ -62,8 +62,10 @@ class Code(IntEnum):
     HAS_FIRST_PAGE = 0x300A
     IS_HEADER_ROW = 0x3404
     TABLE_STYLE = 0x563A
+    TURNED_CELLS = 0x7629
     ROW_HEIGHT = 0x9407
     PAGE_WIDTH = 0xB01F
+    PAGE_HEIGHT = 0xB020
     CELLS = 0xD608
     OLD_CELL_SHADING = 0xD609
     CELL_SHADING = 0xD612
@@ -211,7 +213,9 @@ def row_format(properties: Properties) -> RowFormat:
         fill = shading(new[10 * index : 10 * index + 10], old[2 * index : 2 * index + 2])
         if not fill and (index >= _SHADED_CELLS or Code.TABLE_STYLE in properties):
             fill = UNKNOWN
-        row.cells.append(Cell([], merged_down=_MERGES[flags >> 5 & 3], merged_across=_MERGES[flags & 3], fill=fill))
+        down, across = _MERGES[flags >> 5 & 3], _MERGES[flags & 3]
+        is_turned = bool(flags >> 2 & 7) or Code.TURNED_CELLS in properties
+        row.cells.append(Cell([], merged_down=down, merged_across=across, fill=fill, is_turned=is_turned))
     return row
 
 
@@ -314,7 +318,7 @@ def note_rules(file: DocFile) -> dict[str, Level]:
     rules = {}
     for kind, (start_at, form_at) in _NOTE_SETTINGS.items():
         if len(settings) >= form_at + 2:
-            start = number(settings[start_at : start_at + 2]) >> 2
+            start = number(settings[start_at : start_at + 2]) >> 2  # the two lowest bits say when to restart
             rules[kind] = Level(start or 1, form_named(settings[form_at]))
     return rules
 

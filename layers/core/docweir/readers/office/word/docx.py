@@ -45,7 +45,7 @@ from docweir.readers.office.word.numbering import Level, Numbering
 from docweir.readers.office.word.reader import read_document
 
 _NOT_CONTENT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "tcPr", "trPr", "tblPr", "sectPr"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES: dict[str, Literal["footnote", "endnote", "comment"]] = {
     "footnoteReference": "footnote",
     "endnoteReference": "endnote",
@@ -62,7 +62,9 @@ def read_docx(package: Package, main: str) -> Extraction:
     document = Document(body.nodes(root), package.unread, notes=file.messages)
     document.margins = file.margins(root)
     document.page_colour = _page_colour(root)
-    document.page_width = max((formatting.points(size.get("w", "0"), 20) for size in root.iter("pgSz")), default=0)
+    for size in root.iter("pgSz"):
+        sides = (formatting.points(size.get(side, "0"), per_point=20) for side in "wh")
+        document.page_size = document.page_size.at_least(*sides)
     document.note_rules = _note_rules(root)
     document.has_margin_shapes = file.has_margin_shapes
     document.has_floating_shapes = _has_floating_shapes(root)
@@ -159,7 +161,7 @@ class _Story:
             paragraph.items.insert(0, PageBreak())
         paragraph.alignment = ALIGNMENTS.get(formatting.setting(properties, "jc"), 0)
         paragraph.margin = formatting.indent_of(properties.get("ind")) or 0
-        paragraph.line_height = formatting.fixed_height(properties.get("spacing"), "line", "lineRule")
+        paragraph.line_height = formatting.line_height(styles.inherited(style, "pPr"), own)
         paragraph.runs_on = end_mark is not None and any(child.tag in ("del", "moveFrom") for child in end_mark)
         paragraph.runs_on |= "framePr" in own and own["framePr"].get("dropCap") in ("drop", "margin")
         outline_level = int(formatting.setting(properties, "outlineLvl", "9"))
@@ -290,6 +292,7 @@ class _Story:
 
     def _table(self, element: Element) -> Iterator[Node]:
         fills = TableFills(element, self.file.styles)
+        columns = [formatting.points(each.get("w", "0"), per_point=20) for each in element.iterfind("tblGrid/gridCol")]
         rows: list[TableRow] = []
         stored_rows = list(_within(element, ("tr",)))
         for row in stored_rows:
@@ -303,9 +306,10 @@ class _Story:
             for column, stored in enumerate(stored_cells):
                 fill = fills.of_cell(len(rows), column, row is stored_rows[-1], stored is stored_cells[-1], is_header)
                 cells.append(self._cell(stored, formatting.shading(row.find("tblPrEx/shd")) or fill))
+            skipped = int(formatting.setting(properties, "gridBefore", "0"))
+            _measure(cells, columns[skipped:])
             for cell in cells if is_on(properties.get("hidden")) else []:
                 cell.content = [Hidden("hidden rows", cell.content)]
-            skipped = int(formatting.setting(properties, "gridBefore", "0"))
             rows.append(
                 TableRow(cells, skipped, is_header, formatting.fixed_height(properties.get("trHeight"), "val", "hRule"))
             )
@@ -319,6 +323,7 @@ class _Story:
             merged_down=_merge(properties.get("vMerge")),
             merged_across=_merge(properties.get("hMerge")),
             fill=formatting.shading(properties.get("shd")) or table_fill,
+            is_turned=formatting.setting(properties, "textDirection", "lrTb") not in ("lrTb", "tb"),
         )
 
     def _inserted_file(self, part: str) -> list[Node]:
@@ -330,6 +335,14 @@ class _Story:
             return []
         self.file.messages += [note for note in extraction.notes if note not in self.file.messages]
         return list(extraction.blocks)
+
+
+def _measure(cells: list[Cell], columns: list[float]) -> None:
+    """Set the width of a row's cells from those of the table's columns."""
+    start = 0
+    for cell in cells:
+        cell.points = 0 if cell.merged_across else sum(columns[start : start + cell.width])
+        start += cell.width
 
 
 def _read_inserted(data: bytes, name: str) -> Extraction:

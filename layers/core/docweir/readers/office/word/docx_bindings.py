@@ -32,10 +32,11 @@ class Bindings:
                 continue
             value = self._value(binding.get("storeItemID", "").upper(), binding.get("xpath", ""))
             texts = control.findall("sdtContent//t")
+            hyphens = control.findall("sdtContent//noBreakHyphen")
             shown = "".join(text.text or "" for text in texts)
             if texts and value.strip() and "".join(value.split()) != "".join(shown.split()):
-                for text in texts:
-                    text.text = ""
+                for text in [*texts, *hyphens]:
+                    text.tag, text.text = "t", ""
                 texts[0].text = value
 
     @cached_property

@@ -1,6 +1,7 @@
 """Read the place and the fill of a DOCX's shapes. Word 2007 saves a shape as VML, and later versions as DrawingML."""
 
 import re
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 from docweir.markdown import css
@@ -45,6 +46,9 @@ def _from_drawing_ml(drawing: Element, drawings: Drawings) -> Graphic:
     elif anchor.find("wrapNone") is not None:
         graphic.layer = "front"
         graphic.picture_fill = drawings.picture_fill(anchor.find("graphic/graphicData/pic"))
+    graphic.order = int(anchor.get("relativeHeight", 0))
+    graphic.page_top = _offset(anchor.find("positionV"), ("page",))
+    graphic.page_left = _offset(anchor.find("positionH"), ("page",))
     graphic.top = _offset(anchor.find("positionV"), ("paragraph",))
     graphic.left = _offset(anchor.find("positionH"), _FROM_THE_TEXT)
     return graphic
@@ -55,7 +59,9 @@ def _cuts_off_text(shape: Element) -> bool:
     is_linked = shape.find("txbx[@id]") is not None  # its text goes on in another box
     if layout is None or is_linked:
         return False
-    is_upright = layout.get("vert", "horz") == "horz" and layout.get("wrap") != "none"
+    is_upright = (
+        layout.get("vert", "horz") == "horz" and layout.get("wrap") != "none" and layout.get("numCol", "1") == "1"
+    )
     return is_upright and all(layout.find(fit) is None for fit in ("spAutoFit", "normAutofit"))
 
 
@@ -92,7 +98,20 @@ def _from_vml(shape: Element, drawings: Drawings) -> Graphic:
         graphic.top = css.points(style.get("margin-top", "0"))
     if style.get("mso-position-horizontal-relative", "text") in _FROM_THE_TEXT:
         graphic.left = css.points(style.get("margin-left", "0"))
+    if _is_from_the_page(style, "vertical"):
+        graphic.page_top = css.points(style.get("margin-top", "0"))
+    if _is_from_the_page(style, "horizontal"):
+        graphic.page_left = css.points(style.get("margin-left", "0"))
+    order = style.get("z-index", "")
+    graphic.order = int(order) if order.removeprefix("-").isdecimal() else 0
     return graphic
+
+
+def _is_from_the_page(style: Mapping[str, str], axis: str) -> bool:
+    """Return whether a shape's margin is its distance from the page's edge. That of an aligned shape means nothing."""
+    is_aligned = style.get(f"mso-position-{axis}", "absolute") != "absolute"
+    is_by_share = "mso-left-percent" in style or "mso-top-percent" in style
+    return style.get(f"mso-position-{axis}-relative") == "page" and not is_aligned and not is_by_share
 
 
 def _vml_fill(shape: Element) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from docweir.readers.office.colours import BLACK, HIGHLIGHTS, NO_COLOUR, UNKNOWN, from_hex
+from docweir.readers.office.colours import BLACK, HIGHLIGHTS, NO_COLOUR, UNKNOWN, WHITE, from_hex
 from docweir.readers.office.package import is_on, is_true, value
 from docweir.readers.office.runs import Look, Shift
 from docweir.readers.office.word.content import text_colour
@@ -15,6 +15,7 @@ Properties = dict[str, Element]  # by tag
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
 _HIGHLIGHTS = {"none": NO_COLOUR, **HIGHLIGHTS}
 _THEME_NAMES = {"background1": "bg1", "light1": "bg1", "text1": "tx1", "dark1": "tx1"}  # those that can hide text
+_EFFECTS = ("outline", "emboss", "imprint")  # these show the letters whatever their colour
 _POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "pi": 12}
 
 
@@ -72,7 +73,8 @@ class Styles:
         if "vanish" in own:
             is_hidden = is_on(own["vanish"])
         highlight = _HIGHLIGHTS.get(setting(properties, "highlight", "none"), UNKNOWN)
-        colour = self._colour(properties.get("color"))
+        has_effect = "textFill" in properties or any(is_on(properties.get(name)) for name in _EFFECTS)
+        colour = NO_COLOUR if has_effect else self._colour(properties.get("color"))
         return Look(
             is_hidden=is_hidden or _is_transparent(properties),
             is_struck=is_on(properties.get("strike")) or is_on(properties.get("dstrike")),
@@ -125,9 +127,19 @@ def shading(element: Element | None) -> str:
     if element is None or element.get("val") == "nil":
         return NO_COLOUR
     pattern = element.get("val", "clear")
+    is_of_theme = element.get("themeFill", "background1") not in ("background1", "light1")
+    if pattern == "clear" and is_of_theme and from_hex(element.get("fill")) == WHITE:
+        return UNKNOWN  # the theme wins, and a library did not bring the other colour up to date
     if pattern == "clear":
         return from_hex(element.get("fill")) or (UNKNOWN if element.get("themeFill") else NO_COLOUR)
     return (from_hex(element.get("color")) or BLACK) if pattern == "solid" else UNKNOWN
+
+
+def line_height(of_style: Properties, own: Properties) -> float:
+    """Return the fixed height of a paragraph's lines, or 0. Its own spacing may be only about the space around it."""
+    spacing = own.get("spacing")
+    has_own = spacing is not None and "line" in spacing.attrib
+    return fixed_height(spacing if has_own else of_style.get("spacing"), "line", "lineRule")
 
 
 def fixed_height(element: Element | None, size: str, rule: str) -> float:

@@ -79,7 +79,9 @@ def _table(rows: list[tuple[list[list[Node]], RowFormat]]) -> Table:
         for index, content in enumerate(contents):
             if index < len(row.cells) and index + 1 < len(starts):
                 width = max(starts[index + 1] - starts[index], 1)
-                cells.append(replace(row.cells[index], content=content, width=width))
+                points = (row.edges[index + 1] - row.edges[index]) / 20
+                is_merged = bool(row.cells[index].merged_across)
+                cells.append(replace(row.cells[index], content=content, width=width, points=0 if is_merged else points))
             else:
                 cells.append(Cell(content))
         table.rows.append(TableRow(cells, starts[0], row.is_header, row.height))

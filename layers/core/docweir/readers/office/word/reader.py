@@ -12,9 +12,11 @@ from docweir.readers.headings import Looks
 from docweir.readers.limits import check_cells
 from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.runs import Run, write_runs
+from docweir.readers.office.word.anchors import move_right, move_up
 from docweir.readers.office.word.backdrops import mark_backdrops
 from docweir.readers.office.word.content import (
     TITLE,
+    UNKNOWN_PAGE,
     Aside,
     Cell,
     Document,
@@ -25,7 +27,7 @@ from docweir.readers.office.word.content import (
     Table,
     TableRow,
 )
-from docweir.readers.office.word.covers import Covers
+from docweir.readers.office.word.covers import Covers, is_under_a_black_box
 from docweir.readers.office.word.numbering import Level, spell
 from docweir.readers.office.word.room import CUT_OFF, has_no_room, shown_in, shown_in_box
 from docweir.readers.tables import Merged, Row, cell_text, table_blocks
@@ -39,7 +41,7 @@ _USUAL_NOTE_RULES = {"footnote": Level(1), "endnote": Level(1, "lowerRoman")}
 def read_document(document: Document) -> Extraction:
     mark_backdrops(document)
     reader = _Reader(document.unread)
-    reader.page_width = document.page_width
+    reader.page_size = document.page_size
     reader.note_rules |= document.note_rules
     blocks = reader.blocks(document.body, document.page_colour, is_body=True)
     reader.looks.promote(blocks)
@@ -77,7 +79,7 @@ class _Reader:
     def __init__(self, unread: Counter[str]) -> None:
         self.looks = Looks()
         self.place = ""
-        self.page_width = 0.0
+        self.page_size = UNKNOWN_PAGE
         self.note_rules = dict(_USUAL_NOTE_RULES)
         self._unread = unread
         self._counts = Counter[str]()  # of paragraphs, tables, footnotes and endnotes
@@ -88,6 +90,8 @@ class _Reader:
         blocks: list[Block] = []
         open_items: list[tuple[Paragraph, int]] = []  # the list items that the next one may lie under
         carried: list[Item] = []
+        if isinstance(nodes, list):  # a body that is streamed has no floating shapes
+            move_up(nodes)
         for node in nodes:
             if is_body:
                 self._count(node)
@@ -129,6 +133,8 @@ class _Reader:
             elif isinstance(item, Aside):
                 if item.kind == "comment" and item.is_hidden and _ends_in_visible_text(runs):
                     item.is_hidden = False  # some programs hide the mark of every comment
+                if is_under_a_black_box(item, paragraph):
+                    item.content = [Hidden("text under a box", item.content)]
                 mark, blocks = self._aside(item, background)
                 runs += [Run(mark)] if mark else []
                 asides += blocks
@@ -136,7 +142,7 @@ class _Reader:
         is_covered = self._covers.lie_over(paragraph, text)
         if is_covered and text and hidden.leave_out("text under a box", self.place):
             text = ""
-        if text and has_no_room(paragraph, self.page_width) and hidden.leave_out(CUT_OFF, self.place):
+        if text and has_no_room(paragraph, self.page_size) and hidden.leave_out(CUT_OFF, self.place):
             text = ""
         if not text and paragraph.label in ("", "-"):
             return asides
@@ -165,7 +171,7 @@ class _Reader:
             return "", self._unless_hidden(kind, aside.content, UNKNOWN)
         is_on_page = aside.kind in self.note_rules and background == WHITE
         covers, self._covers = self._covers, Covers()  # a shape over the paragraph does not lie over this text
-        blocks = self.blocks(shown_in_box(aside, self.page_width), WHITE if is_on_page else aside.fill or background)
+        blocks = self.blocks(shown_in_box(aside, self.page_size), WHITE if is_on_page else aside.fill or background)
         self._covers = covers
         if aside.kind == "drawing":
             return "", blocks
@@ -202,9 +208,11 @@ class _Reader:
         return blocks + _grid_blocks(waiting, self.place)
 
     def _cells(self, row: TableRow, background: str) -> list[list[Block]]:
+        move_right(row.cells)
         cells = []
         for cell in row.cells:
-            content = cell.content if cell.merged_down else shown_in(cell.content, row.height)
+            has_own_room = cell.merged_down or cell.is_turned
+            content = cell.content if has_own_room else shown_in(cell.content, row.height, cell.points)
             cells.append(self.blocks(content, cell.fill or background))
         return cells
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from docweir.model import hidden
 from docweir.readers.office.runs import Run
-from docweir.readers.office.word.content import Aside, Graphic, Hidden, Item, Node, Paragraph
+from docweir.readers.office.word.content import Aside, Graphic, Hidden, Item, Node, PageSize, Paragraph
 
 CUT_OFF = "text with no room to show"
 # Lengths are in points, or in shares of the font's size.
@@ -18,17 +18,24 @@ _SMALL_PRINT = 6  # for text whose size is not known, and for empty lines
 _WORD = re.compile(r"\n|[^\S\n]*\S+|[^\S\n]+")
 
 
-def has_no_room(paragraph: Paragraph, page_width: float) -> bool:
-    """Return whether the paragraph's lines are flat, or start beyond the page. A width of 0 is not known."""
-    return 0 < paragraph.line_height < _FLAT or 0 < page_width <= paragraph.margin
+def has_no_room(paragraph: Paragraph, page: PageSize) -> bool:
+    """Return whether the paragraph's lines are flat, or start beyond the page."""
+    return 0 < paragraph.line_height < _FLAT or 0 < page.width <= paragraph.margin
 
 
-def shown_in_box(box: Aside, page_width: float) -> list[Node]:
+def shown_in_box(box: Aside, page: PageSize) -> list[Node]:
     """Return a drawing's content, with what cannot be seen wrapped in `Hidden`."""
     shape = box.graphic or Graphic()
-    if page_width and shape.left is not None and not -page_width - shape.width < shape.left < page_width:
+    # A place that is measured from the text may start anywhere on the page. So it may go back by a whole page.
+    is_beside = _is_outside(shape.left, shape.width + page.width, page.width)
+    is_beside = is_beside or _is_outside(shape.page_left, shape.width, page.width)
+    if is_beside or _is_outside(shape.page_top, shape.height, page.height):
         return [Hidden("shapes outside the page", box.content)]
     return shown_in(box.content, shape.height, shape.width) if shape.cuts_off_text else box.content
+
+
+def _is_outside(start: float | None, length: float, page_length: float) -> bool:
+    return start is not None and page_length > 0 and (start >= page_length or start + length < 0)
 
 
 def shown_in(content: list[Node], height: float, width: float = 0) -> list[Node]:
@@ -75,11 +82,11 @@ class _Lines:
     def _add(self, text: str, size: float, line_height: float) -> int:
         """Add the words of a run, and return how many of its characters have room."""
         for word in _WORD.finditer(text):
-            if word[0] == "\n" or (word[0].startswith(" ") and 0 < self._width < self._used_width):
+            if word[0] == "\n" or (word[0][0].isspace() and 0 < self._width < self._used_width):
                 self._end_line(line_height)
             if self._height_left <= 0 and word[0].strip():
                 return word.start()
-            self._used_width += (len(word[0].strip()) + word[0].startswith(" ")) * size * _NARROW_LETTER
+            self._used_width += (len(word[0].strip()) + word[0][0].isspace()) * size * _NARROW_LETTER
         return len(text)
 
     def _end_line(self, line_height: float) -> None:

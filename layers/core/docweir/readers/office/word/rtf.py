@@ -14,13 +14,14 @@ from docweir.readers.office.colours import UNKNOWN, WHITE
 from docweir.readers.office.equations import equation_text
 from docweir.readers.office.runs import Look, Run, write_runs
 from docweir.readers.office.word.content import (
-    LETTER_WIDTH,
+    LETTER,
     Aside,
     Document,
     Graphic,
     Item,
     Node,
     PageBreak,
+    PageSize,
     Paragraph,
     Section,
     heading_level,
@@ -38,7 +39,7 @@ from docweir.readers.office.word.rtf_styles import ROW_WORDS, RUN_WORDS, RowBuil
 from docweir.readers.office.word.rtf_syntax import Group, groups_in, name_of, parse, words_of
 from docweir.readers.symbols import SYMBOL_FONTS
 
-_CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
+_CHARACTERS = {"tab": "\t", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
 _PARAGRAPH_ENDS = ("par", "\n", "\r", "sect")
 _STRUCTURE_WORDS = {*_PARAGRAPH_ENDS, "cell", "nestcell", "row", "nestrow"}
@@ -58,7 +59,7 @@ def read_rtf(data: bytes) -> Extraction:
     body = _Story(file).read(root, _State(file.tables.plain))
     margins = margins_of(file.sections, has_even_pages=("facingp", None) in root)
     document = Document(body, file.unread, margins, file.page_colour, file.has_shapes, file.has_shapes)
-    document.page_width = file.page_width
+    document.page_size = file.page_size
     document.note_rules = note_rules(root)
     return read_document(document)
 
@@ -72,7 +73,7 @@ class _File:
     unread: Counter[str] = field(default_factory=Counter)
     sections: list[Section] = field(default_factory=lambda: [Section({})])
     page_colour: str = WHITE
-    page_width: float = LETTER_WIDTH  # of the widest page
+    page_size: PageSize = LETTER
     has_shapes: bool = False
 
 
@@ -168,7 +169,9 @@ class _Story:
         elif word in ("page", "pagebb"):
             self._items.append(PageBreak())
         elif word in ("paperw", "pgwsxn"):
-            self._file.page_width = max(self._file.page_width, (number or 0) / 20)
+            self._file.page_size = self._file.page_size.at_least(width=(number or 0) / 20)
+        elif word in ("paperh", "pghsxn"):
+            self._file.page_size = self._file.page_size.at_least(height=(number or 0) / 20)
         elif word == "titlepg":
             self._file.sections[-1].has_first_page = True
         elif word == "sectd":

@@ -35,6 +35,11 @@ def graphic_of(shape: Group, options: dict[str, str]) -> Graphic:
         graphic.top = top
     if numbers.get("posrelh") != _FROM_PAGE and "shpbxpage" not in words:
         graphic.left = left
+    if numbers.get("posrelv") == _FROM_PAGE or "shpbypage" in words:
+        graphic.page_top = top
+    if graphic.left is None:
+        graphic.page_left = left
+    graphic.order = words.get("shpz") or 0
     has_own_layout = any(numbers.get(name) for name in ("fFitShapeToText", "WrapText", "txflTextFlow", "hspNext"))
     graphic.cuts_off_text = graphic.is_rectangle and not has_own_layout
     if "gtextUNICODE" in options:  # a watermark is too pale to carry white text

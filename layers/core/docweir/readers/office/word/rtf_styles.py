@@ -23,9 +23,10 @@ _MERGES = {
     "clmgf": ("merged_across", "first"),
     "clmrg": ("merged_across", "later"),
 }
+_TURNS = ("cltxbtlr", "cltxtbrl", "cltxtbrlv")
 RUN_WORDS = {*_SWITCHES, *_SHIFTS, "plain", "fs", "up", "dn", "f", "cf", "cb", "chcbpat", "chshdng", "highlight", "cs"}
 RUN_WORDS |= {"charscalex"}
-ROW_WORDS = {*_MERGES, "trowd", "trleft", "trhdr", "trrh", "cellx", "clcbpat", "clshdng"}
+ROW_WORDS = {*_MERGES, "trowd", "trleft", "trhdr", "trrh", "cellx", "clcbpat", "clshdng", *_TURNS}
 
 
 class Tables:
@@ -153,6 +154,8 @@ class RowBuilder:
             self.row.edges.append(number)
             self.row.cells.append(self.cell)
             self.cell = Cell([])
+        elif word in _TURNS:
+            self.cell.is_turned = True
         elif word == "clcbpat":
             self.cell.fill = self.cell.fill or tables.fill(number)
         elif word == "clshdng":
