@@ -55,6 +55,7 @@ def forget_scan_names(world):
         if key.endswith("/job.json"):
             job = json.loads(world.ports.objects.get(key))
             del job["scan_names"], job["excerpt_of"], job["excerpt_pages"]
+            job["format"] = 2
             world.ports.objects.put(key, json.dumps(job).encode())
 
 

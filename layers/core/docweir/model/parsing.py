@@ -72,7 +72,7 @@ class ParseSettings(BaseModel):
 class ParseJob(BaseModel):
     """One parser's work on some pages of one content. It is stored in its `folder` before it starts."""
 
-    format: Literal[1, 2] = 2  # format 1 stored `failure` as one sentence
+    format: Literal[1, 2, 3] = 3  # format 1 stored `failure` as one sentence, and 3 added scan names and excerpts
     parser: Parser
     settings: ParseSettings = ParseSettings()
     pages: list[int] | None = None  # None for a recording, or a file with no pages of its own

@@ -169,5 +169,5 @@ def _renew(ports: Ports, job: ParseJob, retries: int) -> None:
 
 
 def _save(ports: Ports, job: ParseJob) -> None:
-    job.format = 2  # it may have been read from format 1
+    job.format = 3  # it may have been read from an older format
     ports.objects.put(job.folder + _RECORD, job.model_dump_json().encode())
