@@ -320,3 +320,10 @@ def test_a_black_bar_as_word_2007_saves_it_covers_the_text_behind_it(read, depth
 def test_a_comment_with_a_hidden_mark_follows_its_passage(read, passage, expected):
     comment = r"{\v\chatn{\*\annotation Check}}"
     assert texts(read("a.rtf", rf"{{\rtf1 {passage}{comment}\par}}")) == expected
+
+
+@pytest.mark.parametrize(("setting", "marks"), [(r"\ftnrestart", ["[1]", "[1]"]), ("", ["[1]", "[2]"])])
+def test_footnotes_start_again_in_each_section_if_the_rtf_says_so(read, setting, marks):
+    noted = r"Fee{\chftn{\footnote\chftn Before tax.}}\par"
+    letter = read("a.rtf", rf"{{\rtf1{setting} {noted}\sect {noted}}}")
+    assert texts(letter)[::2] == [f"Fee{mark}" for mark in marks]

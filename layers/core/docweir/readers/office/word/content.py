@@ -10,7 +10,7 @@ from docweir.model import hidden
 from docweir.model.blocks import Block
 from docweir.readers.office.colours import BLACK, NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.runs import Look, Run
-from docweir.readers.office.word.numbering import Level
+from docweir.readers.office.word.numbering import NoteRule
 
 TITLE = -1  # the heading level of the document's title
 ALIGNMENTS = {"center": 0.5, "right": 1.0, "end": 1.0}
@@ -82,6 +82,7 @@ class Paragraph:
     line_height: float = 0  # in points, if the author fixed it
     fill: str = NO_COLOUR
     runs_on: bool = False  # it joins the next paragraph: it is a drop capital, or a tracked change deletes its end
+    ends_section: bool = False
 
 
 @dataclass(slots=True)
@@ -128,7 +129,7 @@ class Document:
     has_margin_shapes: bool = True  # whether a shape or a picture may lie behind a header or a footer
     has_floating_shapes: bool = True  # if the body has none, it is read without being held in memory
     notes: list[str] = field(default_factory=list)
-    note_rules: dict[str, Level] = field(default_factory=dict)  # how "footnote" and "endnote" are numbered
+    note_rules: dict[str, NoteRule] = field(default_factory=dict)  # how "footnote" and "endnote" are numbered
     page_size: PageSize = UNKNOWN_PAGE
 
 

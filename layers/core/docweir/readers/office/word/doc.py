@@ -171,6 +171,7 @@ class _Translator:
             self._number(paragraph, properties)
         if setting(Code.STARTS_PAGE):
             paragraph.items.insert(0, PageBreak())
+        paragraph.ends_section = last.position + _length(last.text) - 1 in self._section_ends
         flow.add(paragraph, depth)
         if ends_cell:
             flow.end_cell(depth)

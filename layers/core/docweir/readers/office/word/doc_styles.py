@@ -13,7 +13,7 @@ from docweir.readers.office.runs import Look, Shift
 from docweir.readers.office.word.content import Cell, text_colour
 from docweir.readers.office.word.doc_file import DocFile, Part, Properties, each_property
 from docweir.readers.office.word.flow import RowFormat
-from docweir.readers.office.word.numbering import Level, ListRule, form_named
+from docweir.readers.office.word.numbering import Level, ListRule, NoteRule, form_named
 
 
 class Code(IntEnum):
@@ -78,6 +78,7 @@ _OLD_COLOURS = dict(enumerate([NO_COLOUR, *HIGHLIGHTS.values()]))
 _BUILT_IN_NAMES = {0x3E: "title"} | {level: f"heading {level}" for level in range(1, 10)}
 _MERGES: dict[int, Literal["", "first", "later"]] = {0: "", 1: "later", 2: "first", 3: "first"}
 _NOTE_SETTINGS = {"footnote": (2, 492), "endnote": (52, 494)}  # where the first number and the form are
+_IN_EACH_SECTION = 1
 _SHADED_CELLS = 22  # the most that one property describes
 _MAX_BASES = 12  # how far styles can be based on each other
 
@@ -312,14 +313,14 @@ def list_rules(file: DocFile) -> dict[str, ListRule]:
     return rules
 
 
-def note_rules(file: DocFile) -> dict[str, Level]:
+def note_rules(file: DocFile) -> dict[str, NoteRule]:
     """Return how footnotes and endnotes are numbered."""
     settings = file.part(Part.SETTINGS)
     rules = {}
     for kind, (start_at, form_at) in _NOTE_SETTINGS.items():
         if len(settings) >= form_at + 2:
-            start = number(settings[start_at : start_at + 2]) >> 2  # the two lowest bits say when to restart
-            rules[kind] = Level(start or 1, form_named(settings[form_at]))
+            start, restart = divmod(number(settings[start_at : start_at + 2]), 4)  # the two lowest bits are the second
+            rules[kind] = NoteRule(start or 1, form_named(settings[form_at]), restart == _IN_EACH_SECTION)
     return rules
 
 

@@ -41,7 +41,7 @@ from docweir.readers.office.word.content import (
 from docweir.readers.office.word.docx_bindings import Bindings
 from docweir.readers.office.word.docx_tables import TableFills
 from docweir.readers.office.word.fields import Fields, link_of, tick_box
-from docweir.readers.office.word.numbering import Level, Numbering
+from docweir.readers.office.word.numbering import NoteRule, Numbering
 from docweir.readers.office.word.reader import read_document
 
 _NOT_CONTENT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "tcPr", "trPr", "tblPr", "sectPr"}
@@ -73,12 +73,13 @@ def read_docx(package: Package, main: str) -> Extraction:
     return extraction
 
 
-def _note_rules(root: Element) -> dict[str, Level]:
+def _note_rules(root: Element) -> dict[str, NoteRule]:
     """Return how footnotes and endnotes are numbered, from the first section that says so."""
     rules = {}
     for kind, usual_form in (("footnote", "decimal"), ("endnote", "lowerRoman")):
         settings = next(root.iter(f"{kind}Pr"), None)
-        rules[kind] = Level(int(value(settings, "numStart", "1")), value(settings, "numFmt", usual_form))
+        restarts = value(settings, "numRestart") == "eachSect"
+        rules[kind] = NoteRule(int(value(settings, "numStart", "1")), value(settings, "numFmt", usual_form), restarts)
     return rules
 
 
@@ -164,6 +165,7 @@ class _Story:
         paragraph.line_height = formatting.line_height(styles.inherited(style, "pPr"), own)
         paragraph.runs_on = end_mark is not None and any(child.tag in ("del", "moveFrom") for child in end_mark)
         paragraph.runs_on |= "framePr" in own and own["framePr"].get("dropCap") in ("drop", "margin")
+        paragraph.ends_section = "sectPr" in own
         outline_level = int(formatting.setting(properties, "outlineLvl", "9"))
         paragraph.heading = heading_level(styles.name(style), outline_level)
         is_listed = "numPr" in properties and not paragraph.runs_on

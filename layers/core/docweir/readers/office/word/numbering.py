@@ -56,6 +56,15 @@ class Level:
     style: str = ""  # the paragraph style that takes this level
 
 
+@dataclass(frozen=True)
+class NoteRule:
+    """How footnotes or endnotes are numbered."""
+
+    start: int
+    form: str
+    restarts_in_sections: bool = False
+
+
 @dataclass
 class ListRule:
     scheme: str  # lists of one scheme count on from each other

@@ -28,14 +28,14 @@ from docweir.readers.office.word.content import (
     TableRow,
 )
 from docweir.readers.office.word.covers import Covers, is_under_a_black_box
-from docweir.readers.office.word.numbering import Level, spell
+from docweir.readers.office.word.numbering import NoteRule, spell
 from docweir.readers.office.word.room import CUT_OFF, has_no_room, shown_in, shown_in_box
 from docweir.readers.tables import Merged, Row, cell_text, table_blocks
 
 _HEADING_LENGTH = 150  # characters: a longer "heading" is a clause in a heading's style
 _INDENT_STEP = 6  # points: a list that is indented by less is not inside the one before it
 _MAX_SKIPPED_COLUMNS = 64
-_USUAL_NOTE_RULES = {"footnote": Level(1), "endnote": Level(1, "lowerRoman")}
+_USUAL_NOTE_RULES = {"footnote": NoteRule(1, "decimal"), "endnote": NoteRule(1, "lowerRoman")}
 
 
 def read_document(document: Document) -> Extraction:
@@ -100,6 +100,8 @@ class _Reader:
                 carried = node.items if node.runs_on else []
                 if not node.runs_on:
                     blocks += self._paragraph(node, background, open_items)
+                if node.ends_section:
+                    self._restart_notes()
             elif isinstance(node, Table):
                 blocks += self._table(node, background)
             elif isinstance(node, Hidden):
@@ -178,6 +180,11 @@ class _Reader:
         mark = "" if aside.kind == "comment" else self._note_mark(aside)
         label = "Comment:" if aside.kind == "comment" else mark
         return mark, [Block("paragraph", f"{label} {cell_text(blocks)}".lstrip())] if blocks else []
+
+    def _restart_notes(self) -> None:
+        for kind, rule in self.note_rules.items():
+            if rule.restarts_in_sections:
+                self._counts[kind] = 0
 
     def _note_mark(self, note: Aside) -> str:
         number = note.number

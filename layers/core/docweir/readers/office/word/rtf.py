@@ -185,6 +185,7 @@ class _Story:
             if word != "sect" or self._items:
                 self._end_paragraph(state)
             if word == "sect":
+                self._flow.add(Paragraph(ends_section=True), depth=0)
                 self._file.sections.append(Section({}, self._file.sections[-1].has_first_page))
         elif word in ("cell", "nestcell"):
             depth = 1 if word == "cell" else inner_depth

@@ -3,20 +3,20 @@
 import re
 from dataclasses import replace
 
-from docweir.readers.office.word.numbering import Level, ListRule, form_named
+from docweir.readers.office.word.numbering import Level, ListRule, NoteRule, form_named
 from docweir.readers.office.word.rtf_syntax import Group, groups_in, words_of
 
 _NOTE_FORMS = {"ar": "decimal", "alc": "lowerLetter", "auc": "upperLetter", "rlc": "lowerRoman", "ruc": "upperRoman"}
 _NOTE_FORMS |= {"chi": "chicago"}
 
 
-def note_rules(root: Group) -> dict[str, Level]:
+def note_rules(root: Group) -> dict[str, NoteRule]:
     """Return how footnotes and endnotes are numbered."""
     words = words_of(root)
     rules = {}
     for kind, prefix, usual_form in (("footnote", "ftn", "decimal"), ("endnote", "aftn", "lowerRoman")):
         forms = (form for ending, form in _NOTE_FORMS.items() if f"{prefix}n{ending}" in words)
-        rules[kind] = Level(words.get(f"{prefix}start") or 1, next(forms, usual_form))
+        rules[kind] = NoteRule(words.get(f"{prefix}start") or 1, next(forms, usual_form), f"{prefix}restart" in words)
     return rules
 
 
