@@ -104,9 +104,10 @@ def test_a_shape_that_flies_in_from_outside_the_slide_stays(slide, body):
 
 
 def test_text_that_a_shape_covers_only_in_part_stays(slide, body):
-    text_box(slide, 0.5, 4, "Seen", 8)
+    text = "This sentence starts under a panel, and ends well to the right of it"
+    text_box(slide, 0.5, 4, text, 8)
     rectangle(slide, 0.3, 3.8, "000000")
-    assert body() == ["Seen"]
+    assert body() == [text]
 
 
 def test_text_in_the_background_colour_of_the_theme_is_left_out(slide, body):

@@ -125,7 +125,7 @@ class Drawings:
             base = names.get(colour.get("val", ""), UNKNOWN)
         if not len(colour):
             return base
-        changes = {change.tag: _fraction(change.get("val", "0")) for change in colour}
+        changes = {change.tag: fraction(change.get("val", "0")) for change in colour}
         scale, offset, opacity = changes.pop("lumMod", 1), changes.pop("lumOff", 0), changes.pop("alpha", 1)
         return UNKNOWN if changes or opacity < 1 else lightened(base, scale, offset)
 
@@ -251,7 +251,7 @@ def _with_places(elements: list[Element]) -> Iterator[tuple[str, Element]]:
         yield places.get(index, "inner"), element
 
 
-def _fraction(percentage: str) -> float:
+def fraction(percentage: str) -> float:
     """Convert a percentage to a fraction. Strict OOXML writes 0.5 as "50%", and other files write it as "50000"."""
     return float(percentage[:-1]) / 100 if percentage.endswith("%") else float(percentage) / 100_000
 

@@ -1,13 +1,14 @@
-"""Read an OpenDocument presentation (ODP), or a drawing of several pages, into the types of `slides/deck.py`."""
+"""Read an OpenDocument presentation (ODP), or a drawing of several pages, into the types of `slides/content.py`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from xml.etree.ElementTree import Element
 
 from docweir.model.blocks import Block, Extraction
 from docweir.readers.office.colours import WHITE
-from docweir.readers.office.opendocument.styles import Styles, fill_of, points
+from docweir.readers.office.opendocument.odp_spacing import spacing, text_box
+from docweir.readers.office.opendocument.styles import Properties, Styles, fill_of, points
 from docweir.readers.office.opendocument.text import (
     SHAPES,
     Text,
@@ -19,14 +20,17 @@ from docweir.readers.office.opendocument.text import (
 )
 from docweir.readers.office.package import Package
 from docweir.readers.office.runs import PLAIN, Run
-from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
-from docweir.readers.office.slides.geometry import Frame
-from docweir.readers.office.word.content import Paragraph
+from docweir.readers.office.slides.content import THICK_LINE, Cell, Line, Role, Shape, Slide, Table
+from docweir.readers.office.slides.deck import read_deck
+from docweir.readers.office.slides.geometry import Frame, around
+from docweir.readers.office.word import content as word
 from docweir.readers.office.word.reader import read_nodes
 
 _ROLES: dict[str, Role] = {"": "", "title": "title", "page-number": "number"}
 _ROLES |= {"footer": "footer", "header": "footer", "date-time": "footer"}
 _FIELDS = ("page-number", "page-count", "page-name", "date", "time")
+_MAX_COLUMNS = 1024
+_OVALS = ("ellipse", "circle", "ooxml-ellipse")
 _TRANSLATION = re.compile(r"translate ?\((\S+?)[ ,]+(\S+?)\)")
 
 
@@ -101,26 +105,97 @@ class _Shapes:
         shape.is_animated = element.get("id") in self._animated or "transform" in element.attrib
         if element.tag == "g":
             shape.members = list(self.inside(element, is_template))
-            shape.frame = _around([member.frame for member in shape.members if member.frame])
+            frames = [member.frame for member in shape.members if member.frame]
+            shape.frame = around(frames) if frames else None
             return shape
         name = element.get("style-name")
         family = "graphic" if self._styles.properties("graphic", name) else "presentation"
         properties = self._styles.properties(family, name)
         shape.fill = shape_fill(element, properties)
         shape.is_rectangle = is_rectangle(element)
+        shape.is_oval = _is_oval(element)
+        if properties.get("graphic:stroke") != "none":
+            shape.line_width = points(properties.get("graphic:stroke-width"))
+        if shape.line_width >= THICK_LINE:
+            shape.frame = shape.frame or _between_ends(element)
         shape.is_solid = is_solid(properties)
         shape.picture_fill = partial(picture_fill, element, properties, self._package)
         if is_template and (shape.role or element.find("image") is not None):
             return shape
-        for node in self._text.shape_content(element, self._styles.applied(PLAIN, family, name)):
-            if isinstance(node, Paragraph) and any(isinstance(item, Run) for item in node.items):
-                runs = [item for item in node.items if isinstance(item, Run)]
-                shape.lines.append(Line(runs, node.label, node.list_level))
+        nodes = list(self._text.shape_content(element, self._styles.applied(PLAIN, family, name)))
+        lines = self._lines(element, nodes, properties)
+        shape.lines = list(lines)
+        has_moving_text = any(each.get("id") in self._animated for each in element.iter("p"))
+        shape.box = text_box(properties) if _has_plain_text_area(element, properties) and not has_moving_text else None
+        for node in nodes:
+            if isinstance(node, word.Table) and not shape.table:
+                shape.table = self._table(next(element.iter("table")), node)
             elif isinstance(node, Block):
                 shape.blocks.append(node)
-            else:
+            elif not isinstance(node, word.Paragraph) or (node.items and not _runs(node)):
                 shape.blocks += read_nodes([node], self._package.unread, self._place)
         return shape
+
+    def _lines(self, holder: Element, nodes: list[word.Node], inherited: Properties) -> dict[Line, word.Paragraph]:
+        """Return the paragraphs among the nodes of a shape or a cell. `inherited` has the properties of its style."""
+        paragraphs = [node for node in nodes if isinstance(node, word.Paragraph)]
+        lines = {Line(_runs(each), each.label, each.list_level): each for each in paragraphs}
+        elements = [element for element in holder.iter() if element.tag in ("p", "h")]
+        if len(elements) == len(lines):  # or else some are inside others, as a comment is
+            for line, element in zip(lines, elements, strict=True):
+                line.spacing = spacing(element, line.level, inherited, self._styles)
+        return lines
+
+    def _table(self, element: Element, table: word.Table) -> Table | None:
+        """Return a table with the places of its cells, or None if it is empty. `table` has the element's content."""
+        widths, heights, cells = [], [], []
+        for column in element.iter("table-column"):
+            properties = self._styles.properties("table-column", column.get("style-name"))
+            repeats = min(int(column.get("number-columns-repeated", 1)), _MAX_COLUMNS)
+            widths += [points(properties.get("table-column:column-width"))] * repeats
+        paragraphs: dict[Line, word.Paragraph] = {}
+        for top, (row, read_row) in enumerate(zip(element.iter("table-row"), table.rows, strict=False)):
+            properties = self._styles.properties("table-row", row.get("style-name"))
+            heights.append(points(properties.get("table-row:row-height") or properties.get("table-row:min-row-height")))
+            left = 0
+            for read_cell in read_row.cells:
+                if read_cell.content and left < len(row):
+                    cell = row[left]
+                    style = cell.get("style-name") or row.get("default-cell-style-name")
+                    properties = self._styles.properties("table-cell", style)
+                    lines = self._lines(cell, read_cell.content, properties)
+                    paragraphs |= lines
+                    rows = range(top, top + int(cell.get("number-rows-spanned", 1)))
+                    cells.append(Cell(rows, range(left, left + read_cell.width), list(lines), text_box(properties)))
+                left += read_cell.width
+
+        def blocks_without(unseen: Collection[Line]) -> list[Block]:
+            for line in unseen:
+                paragraphs[line].items.clear()
+            return read_nodes([table], self._package.unread, self._place)
+
+        has_content = any(cell.content for row in table.rows for cell in row.cells)
+        return Table(widths, heights, cells, blocks_without) if has_content else None
+
+
+def _runs(paragraph: word.Paragraph) -> list[Run]:
+    return [item for item in paragraph.items if isinstance(item, Run)]
+
+
+def _has_plain_text_area(shape: Element, properties: Properties) -> bool:
+    """Return whether the shape's text is upright, and its place follows from the frame and the style."""
+    outlines = shape.findall("enhanced-geometry")
+    is_turned = any(
+        each.get("text-rotate-angle", "0") != "0" or each.get("mirror-vertical") == "true" for each in outlines
+    )
+    has_anchor = shape.tag == "frame" or "graphic:textarea-vertical-align" in properties  # programs differ without one
+    return is_rectangle(shape) and has_anchor and not is_turned
+
+
+def _is_oval(shape: Element) -> bool:
+    outline = shape.find("enhanced-geometry")
+    is_whole = shape.get("kind", "full") == "full"  # and no arc or slice
+    return is_whole and (shape.tag if outline is None else outline.get("type")) in _OVALS
 
 
 def _frame(element: Element) -> Frame | None:
@@ -133,8 +208,5 @@ def _frame(element: Element) -> Frame | None:
     return Frame(points(left), points(top), points(element.get("width")), points(element.get("height")))
 
 
-def _around(frames: list[Frame]) -> Frame | None:
-    if not frames:
-        return None
-    left, top = min(frame.left for frame in frames), min(frame.top for frame in frames)
-    return Frame(left, top, max(frame.right for frame in frames) - left, max(frame.bottom for frame in frames) - top)
+def _between_ends(line: Element) -> Frame:
+    return around([Frame(points(line.get(f"x{end}")), points(line.get(f"y{end}")), 0, 0) for end in (1, 2)])

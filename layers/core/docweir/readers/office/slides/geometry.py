@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
+from math import hypot
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -24,6 +25,14 @@ class Frame(NamedTuple):
     def bottom(self) -> float:
         return self.top + self.height
 
+    @property
+    def middle(self) -> "Frame":
+        return Frame(self.left + self.width / 2, self.top + self.height / 2, 0, 0)
+
+    def grown(self, across: float, down: float) -> "Frame":
+        """Return the frame with each edge moved outwards. A negative length moves it inwards."""
+        return Frame(self.left - across, self.top - down, self.width + 2 * across, self.height + 2 * down)
+
     def touches(self, other: "Frame") -> bool:
         across = self.left <= other.right and other.left <= self.right
         return across and self.top <= other.bottom and other.top <= self.bottom
@@ -39,6 +48,15 @@ class Frame(NamedTuple):
         across = self.left <= other.left + x and other.right - x <= self.right
         return across and self.top <= other.top + y and other.bottom - y <= self.bottom
 
+    def oval_contains(self, other: "Frame") -> bool:
+        """Return whether the other frame lies inside the oval that fills this one."""
+        if self.width <= 0 or self.height <= 0:
+            return False
+        middle = self.middle
+        across = max(middle.left - other.left, other.right - middle.left)  # to the farthest corner
+        down = max(middle.top - other.top, other.bottom - middle.top)
+        return hypot(across / self.width, down / self.height) <= 1 / 2
+
     def moved(self, source: "Frame", target: "Frame") -> "Frame":
         """Return this frame, converted from a group's own coordinates, `source`, to its drawn area, `target`."""
         x = target.width / source.width if source.width else 1
@@ -52,6 +70,12 @@ class Frame(NamedTuple):
             return self
         shift = (self.width - self.height) / 2
         return Frame(self.left + shift, self.top - shift, self.height, self.width)
+
+
+def around(frames: list[Frame]) -> Frame:
+    """Return the smallest frame that holds all of these."""
+    left, top = min(frame.left for frame in frames), min(frame.top for frame in frames)
+    return Frame(left, top, max(frame.right for frame in frames) - left, max(frame.bottom for frame in frames) - top)
 
 
 def in_reading_order(placed: list[tuple[Frame, T]], text_of: Callable[[T], str]) -> list[T]:

@@ -1,4 +1,4 @@
-"""Read a PPT of PowerPoint 97 or later into the types of `deck.py`.
+"""Read a PPT of PowerPoint 97 or later into the types of `content.py`.
 
 No library gives its slides, its tables and what is hidden in it. Codes are those of Microsoft's [MS-PPT] and
 [MS-ODRAW].
@@ -7,7 +7,7 @@ No library gives its slides, its tables and what is hidden in it. Codes are thos
 import struct
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -21,8 +21,10 @@ from docweir.readers.office.colours import NO_COLOUR, OPAQUE, UNKNOWN, from_rgb
 from docweir.readers.office.metafiles import object_text
 from docweir.readers.office.picture_fills import picture_fill
 from docweir.readers.office.runs import Run, write_runs
-from docweir.readers.office.slides.deck import Line, Role, Shape, Slide, read_deck
-from docweir.readers.office.slides.geometry import Frame
+from docweir.readers.office.slides.content import Cell, Line, Role, Shape, Slide, Table
+from docweir.readers.office.slides.deck import read_deck
+from docweir.readers.office.slides.geometry import Frame, around
+from docweir.readers.office.slides.ppt_spacing import UNITS_IN_POINT, Styles, line_width, master_styles, text_box
 from docweir.readers.office.slides.ppt_text import TEXT_HEADER, TextReader
 from docweir.readers.tables import lay_out, table_blocks
 
@@ -37,17 +39,19 @@ _NEWER_FORMATTING, _OBJECT_REFERENCE = 0x0FAC, 0x0BC1
 _EMBEDDED_OR_LINKED, _OBJECT_DETAILS = (0x0FCC, 0x0FCE), 0x0FC3
 _DOCUMENT_EXTRAS, _NEWER_OUTLINE, _NEWER_OUTLINE_ENTRY = 0x07D0, 0x0FAE, 0x0FAF
 _OF_NOTES = 4
+_MIRRORED = 0xC0  # among a shape's flags
 _SLIDES, _MASTERS, _NOTES = range(3)  # the three lists of the document
 _ROTATION, _PICTURE, _FILL_KIND, _FILL_COLOUR, _FILL_OPACITY = 0x004, 0x104, 0x180, 0x181, 0x182
 _FILL_SWITCHES, _MASTER_SHAPE, _TABLE = 0x1BF, 0x301, 0x39F
 _DRAWING_GROUP, _DRAWING_DEFAULTS = 0x040B, 0xF000
-_PICTURE_FRAME = 75  # among the kinds of shape
+_BACK_OPACITY, _GRADIENTS = 0x184, range(4, 9)  # a second colour's, and the kinds of fill that have one
+_OVAL, _PICTURE_FRAME = 3, 75  # among the kinds of shape
 _ROLES: dict[int, Role] = {0: "", 7: "footer", 8: "number", 9: "footer", 10: "footer"}
 _ROLES |= dict.fromkeys((1, 3, 13, 15, 17), "title")
 _TITLE_TEXTS = (0, 6)
 _IS_ENCRYPTED = 0xF3D1C4DF
 _NO_ANIMATIONS = 400  # bytes: a timeline with nothing on it is shorter
-_SAME_EDGE = 8  # of 576 in an inch
+_SAME_EDGE = 1  # points
 
 
 @dataclass
@@ -63,7 +67,7 @@ def read_ppt(streams: Streams) -> Extraction:
     file = _File(streams)
     width, height = struct.unpack_from("<ii", file.document.child(_DOCUMENT_DETAILS).body)
     slides = (file.slide(entry, f"slide {page}") for page, entry in enumerate(file.lists[_SLIDES].values(), 1))
-    return read_deck(slides, Frame(0, 0, width, height), file.unread)
+    return read_deck(slides, _in_points(0, 0, width, height), file.unread)
 
 
 def _folder(streams: Streams) -> str:
@@ -79,6 +83,7 @@ class _File:
     def __init__(self, streams: Streams) -> None:
         self.unread = Counter[str]()
         self._templates: dict[object, list[Shape]] = {}  # by master and colours
+        self._styles: dict[int, Styles] = {}  # by master
         folder = _folder(streams)
         self._stream = memoryview(streams.read(f"{folder}PowerPoint Document"))
         token, last_save = struct.unpack_from("<12xII", streams.read(f"{folder}Current User"))
@@ -90,6 +95,10 @@ class _File:
         for listing in self.document.children(_LIST):
             self.lists[listing.instance] = self._entries(listing)
         self._add_newer_outline()
+        self._master_shapes: dict[int, dict[int, int]] = {}  # their properties, by their ids
+        for master in self.lists[_MASTERS].values():
+            for shape in master.record.child(_DRAWING, _SHAPES, binary.GROUP).children(binary.SHAPE):
+                self._master_shapes[number(shape.child(binary.SHAPE_HEADER).body[:4])] = binary.shape_options(shape)
         store = self.document.child(_DRAWING_GROUP, _DRAWING_DEFAULTS, binary.PICTURE_LIST)
         pictures = streams.read(f"{folder}Pictures") if f"{folder}Pictures" in streams else b""
         self._picture_of = partial(binary.stored_picture, store, delayed=pictures)
@@ -150,11 +159,15 @@ class _File:
         master_id, notes_id, flags = struct.unpack_from("<12xIIH", entry.record.child(_SLIDE_DETAILS).body)
         shows_master, follows_colours, follows_background = flags & 1, flags & 2, flags & 4
         master = self.lists[_MASTERS].get(master_id)
-        text = TextReader(self._text.fonts, self._text.links, _scheme(master if master and follows_colours else entry))
+        if master and master_id not in self._styles:
+            self._styles[master_id] = master_styles(self.document.child(_ENVIRONMENT), master.record)
+        scheme = _scheme(master if master and follows_colours else entry)
+        text = TextReader(self._text.fonts, self._text.links, scheme, self._styles.get(master_id, {}))
         tags = [tag.child(_TAG_DATA) for tag in entry.record.child(_TAGS).children(_TAG)]
         # It is hard to tell which shapes move, so one animation counts for all of them.
         is_animated = any(len(tag.child(_ANIMATIONS).body) > _NO_ANIMATIONS for tag in tags)
         page = _Page(entry, text, self.unread, place, is_animated, self._picture_of, self._object_text)
+        page.master_shapes = self._master_shapes
         slide = Slide(page.shapes(), page.background())
         if master:
             template = _Page(master, text, Counter(), place)
@@ -197,6 +210,7 @@ class _Page:
     is_animated: bool = False
     picture_of: Callable[[dict[int, int]], bytes] | None = None  # given a shape's properties
     object_text: Callable[[int, dict[int, int]], str] | None = None  # given an object's id too
+    master_shapes: dict[int, dict[int, int]] = field(default_factory=dict)  # their properties, by their ids
 
     def shapes(self) -> list[Shape]:
         outermost = self.entry.record.child(_DRAWING, _SHAPES, binary.GROUP)
@@ -224,7 +238,9 @@ class _Page:
             inner = [(area, frame), *groups] if area and frame else groups
             shape.members = [self._shape(member, inner) for member in members]
             if options.get(_TABLE):
-                shape.blocks, shape.members, shape.fill = self._table(shape.members), [], UNKNOWN
+                shape.table, shape.members, shape.fill = self._table(shape.members), [], UNKNOWN
+            if _is_turned(own, options):
+                shape.forget_text_places()
             return shape
         reference = own.child(_CLIENT_DATA, _OBJECT_REFERENCE).body
         if reference:  # to an embedded object or a recording
@@ -238,6 +254,11 @@ class _Page:
             shape.picture_fill = lambda: picture_fill(picture_of(options))
         outline = own.child(binary.SHAPE_HEADER).instance
         shape.is_rectangle = outline in (*binary.RECTANGLES, _PICTURE_FRAME) and not options.get(_ROTATION)
+        shape.is_oval = outline == _OVAL and not options.get(_ROTATION)
+        shape.is_solid = _is_opaque_gradient(options)
+        shape.line_width = line_width(options)
+        if outline in binary.RECTANGLES and not _is_turned(own, options):
+            shape.box = text_box(self.master_shapes.get(options.get(_MASTER_SHAPE, 0), {}) | options)
         shape.role = _ROLES.get(number(own.child(_CLIENT_DATA, _PLACEHOLDER).body[4:5]), "body")
         text = list(records(own.child(_TEXT_BOX).body))
         newer_formatting = own.child(_CLIENT_DATA, _TAGS, _TAG, _TAG_DATA, _NEWER_FORMATTING).body
@@ -264,22 +285,49 @@ class _Page:
             return self.text.scheme[colour & 255] if colour & 255 < len(self.text.scheme) else UNKNOWN
         return UNKNOWN if colour >> 24 > 4 else from_rgb(colour, colour >> 8, colour >> 16)
 
-    def _table(self, members: list[Shape]) -> list[Block]:
-        """Return the table that a group's shapes form.
+    def _table(self, members: list[Shape]) -> Table | None:
+        """Return the table that a group's shapes form, or None if it has no text.
 
         PPT stores a rectangle for each cell, and a line for each border.
         """
-        cells = [(each.frame, each) for each in members if each.frame and min(each.frame[2:]) > _SAME_EDGE]
-        lefts = _edges([frame.left for frame, _ in cells])
-        tops = _edges([frame.top for frame, _ in cells])
-        rows: list[list[tuple[str, int, int]]] = [[] for _ in tops]
-        for frame, cell in sorted(cells, key=lambda each: each[0].left):
-            texts = (write_runs(line.runs, self.unread, self.place, cell.fill or UNKNOWN) for line in cell.lines)
-            row, column = bisect_left(tops, frame.top - _SAME_EDGE), bisect_left(lefts, frame.left - _SAME_EDGE)
-            height = bisect_left(tops, frame.bottom - _SAME_EDGE) - row
-            width = bisect_left(lefts, frame.right - _SAME_EDGE) - column
-            rows[row].append(("\n".join(filter(None, texts)), height, width))
-        return table_blocks(lay_out(rows))
+        framed = [(each.frame, each) for each in members if each.frame and min(each.frame[2:]) > _SAME_EDGE]
+        if not any(shape.raw_text for _, shape in framed):
+            return None
+        framed.sort(key=lambda each: each[0].left)
+        lefts = _edges([frame.left for frame, _ in framed])
+        tops = _edges([frame.top for frame, _ in framed])
+        cells = []
+        for frame, shape in framed:
+            rows, columns = _between(tops, frame.top, frame.bottom), _between(lefts, frame.left, frame.right)
+            cells.append(Cell(rows, columns, shape.lines, shape.box))
+
+        def blocks_without(unseen: Collection[Line]) -> list[Block]:
+            grid: list[list[tuple[str, int, int]]] = [[] for _ in tops]
+            for cell, (_, shape) in zip(cells, framed, strict=True):
+                shown = [line for line in cell.lines if line not in unseen]
+                texts = (write_runs(line.runs, self.unread, self.place, shape.fill or UNKNOWN) for line in shown)
+                grid[cell.rows.start].append(("\n".join(filter(None, texts)), len(cell.rows), len(cell.columns)))
+            return table_blocks(lay_out(grid))
+
+        whole = around([frame for frame, _ in framed])
+        widths = [right - left for left, right in pairwise([*lefts, whole.right])]
+        heights = [bottom - top for top, bottom in pairwise([*tops, whole.bottom])]
+        return Table(widths, heights, cells, blocks_without)
+
+
+def _is_turned(shape: Record, options: dict[int, int]) -> bool:
+    is_mirrored = number(shape.child(binary.SHAPE_HEADER).body[4:8]) & _MIRRORED
+    return bool(is_mirrored or options.get(_ROTATION))
+
+
+def _is_opaque_gradient(options: dict[int, int]) -> bool:
+    opacity = min(options.get(_FILL_OPACITY, OPAQUE), options.get(_BACK_OPACITY, OPAQUE))
+    return options.get(_FILL_KIND) in _GRADIENTS and opacity >= OPAQUE and not binary.has_no_fill(options)
+
+
+def _between(edges: list[float], start: float, end: float) -> range:
+    """Return the rows or the columns that a cell takes up."""
+    return range(bisect_left(edges, start - _SAME_EDGE), bisect_left(edges, end - _SAME_EDGE))
 
 
 def _edges(positions: list[float]) -> list[float]:
@@ -295,14 +343,18 @@ def _anchor(shape: Record) -> Frame | None:
     if len(stored) not in (8, 16):
         return _rectangle(shape.child(_INNER_ANCHOR).body)
     top, left, right, bottom = struct.unpack("<4h" if len(stored) == 8 else "<4i", stored)
-    return Frame(left, top, right - left, bottom - top)
+    return _in_points(left, top, right, bottom)
 
 
 def _rectangle(stored: memoryview) -> Frame | None:
     if len(stored) != 16:
         return None
     left, top, right, bottom = struct.unpack("<4i", stored)
-    return Frame(left, top, right - left, bottom - top)
+    return _in_points(left, top, right, bottom)
+
+
+def _in_points(left: int, top: int, right: int, bottom: int) -> Frame:
+    return Frame(*(length / UNITS_IN_POINT for length in (left, top, right - left, bottom - top)))
 
 
 def _scheme(entry: _Entry) -> list[str]:

@@ -4,26 +4,20 @@ import io
 import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from docweir.readers.office.binary import Record, number, utf16
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, from_rgb
 from docweir.readers.office.drawings import shift_of
 from docweir.readers.office.runs import PLAIN, Look, Run
-from docweir.readers.office.slides.deck import Line, ListCounter
+from docweir.readers.office.slides.content import Line, ListCounter
+from docweir.readers.office.slides.ppt_spacing import Styles, paragraph_fields, run_fields, spacing
 
 TEXT_HEADER = 0x0F9F
 _WIDE_TEXT, _NARROW_TEXT, _FORMATTING = 0x0FA0, 0x0FA8, 0x0FA1
 _ACTION, _ACTION_DETAILS, _ACTION_RANGE = 0x0FF2, 0x0FF3, 0x0FDF
 _KINDS_WITH_BULLETS = (1, 7, 8)  # a slide's body, or a half or a quarter of it
-# The fields of a run's and a paragraph's formatting in their stored order: the mask that announces each, and its size.
-_RUN_FIELDS = {"style": (0xFFFF, 2), "font": (1 << 16, 2), "asian font": (1 << 21, 2), "latin font": (1 << 22, 2)}
-_RUN_FIELDS |= {"symbol font": (1 << 23, 2), "size": (1 << 17, 2), "colour": (1 << 18, 4), "shift": (1 << 19, 2)}
-_AFTER_BULLET = [(1 << 7, 2), (1 << 4, 2), (1 << 6, 2), (1 << 5, 4)]
-_AFTER_BULLET += [(1 << bit, 2) for bit in (11, 12, 13, 14, 8, 10, 15)]
-_TAB_STOPS = 1 << 20
-_AFTER_TABS = [(1 << 16, 2), (7 << 17, 2), (1 << 21, 2)]
 _SHADOW = 0x10
 _FIELDS = (0x0FD8, 0x0FF7, 0x0FF8, 0x0FF9, 0x0FFA, 0x1015)  # a "*" in the text stands for a number, a date or a footer
 # The first sixteen ways to number a list: the first numeral, and what surrounds it.
@@ -35,15 +29,16 @@ class TextReader:
     fonts: Sequence[str]
     links: Mapping[int, str]  # addresses, by id
     scheme: Sequence[str] = ()  # the slide's colours
+    styles: Styles = field(default_factory=dict)  # of its master
 
     def lines(self, records: Iterable[Record], newer_formatting: memoryview) -> list[Line]:
         """Return the paragraphs in the records of one text. `newer_formatting` has PowerPoint 2000's list numbering."""
-        text, formatting, has_bullets = "", b"", False
+        text, formatting, kind = "", b"", 0
         links: list[tuple[int, int, str]] = []
         address = ""
         for record in records:
             if record.kind == TEXT_HEADER:
-                has_bullets = number(record.body) in _KINDS_WITH_BULLETS
+                kind = number(record.body)
             elif record.kind == _WIDE_TEXT:
                 text = _one_character_a_unit(record.body)
             elif record.kind == _NARROW_TEXT:
@@ -60,7 +55,7 @@ class TextReader:
         if not text:
             return []
         stored = io.BytesIO(formatting)
-        paragraphs = _paragraph_formats(stored, len(text), has_bullets)
+        paragraphs = _paragraph_formats(stored, len(text))
         looks, extensions = self._looks(stored, len(text))
         numberings = _numberings(io.BytesIO(newer_formatting)) if newer_formatting else {}
         counter = ListCounter()
@@ -68,12 +63,16 @@ class TextReader:
         start = 0
         for paragraph in text.split("\r"):
             end = start + len(paragraph)
-            _, level, has_bullet = next((each for each in paragraphs if each[0] > start), (0, 0, has_bullets))
+            _, level, own = next((each for each in paragraphs if each[0] > start), (0, 0, {}))
+            has_bullet = own.get("has bullet", kind in _KINDS_WITH_BULLETS)
             extension = next((index for run_end, index in extensions if run_end > start), 0)
             scheme, first = numberings.get(extension, ("", 1)) if has_bullet else ("", 1)
+            label = ""
             if paragraph.strip():
                 label = counter.next_label(level, scheme, first) or ("-" if has_bullet else "")
-                lines.append(Line(_runs(text, start, end, looks, links), label, level))
+            runs = _runs(text, start, end, looks, links)
+            sized = runs or _runs(text, start, end + 1, looks, [])  # an empty paragraph is as high as its end mark
+            lines.append(Line(runs, label, level, spacing(sized, self.styles.get((kind, level), {}) | own)))
             start = end + 1
         return lines
 
@@ -89,7 +88,7 @@ class TextReader:
             if len(header) < 8:
                 break
             count, mask = struct.unpack("<II", header)
-            fields = {name: stored.read(size) for name, (bits, size) in _RUN_FIELDS.items() if mask & bits}
+            fields = run_fields(stored, mask)
             style = number(fields.get("style", b"")) & mask
             font = number(fields["font"]) if "font" in fields else len(self.fonts)
             look = Look(
@@ -119,8 +118,8 @@ def _one_character_a_unit(stored: memoryview) -> str:
     return "".join(chr(unit) for (unit,) in struct.iter_unpack("<H", stored))
 
 
-def _paragraph_formats(stored: io.BytesIO, length: int, has_bullets: bool) -> list[tuple[int, int, bool]]:
-    """Return the end of each stretch of paragraphs, their level, and whether they have bullets."""
+def _paragraph_formats(stored: io.BytesIO, length: int) -> list[tuple[int, int, dict[str, int]]]:
+    """Return the end of each stretch of paragraphs, their level, and the formatting that they set."""
     formats = []
     end = 0
     while end <= length:
@@ -128,13 +127,8 @@ def _paragraph_formats(stored: io.BytesIO, length: int, has_bullets: bool) -> li
         if len(header) < 10:
             break
         count, level, mask = struct.unpack("<IHI", header)
-        bullet = number(stored.read(2)) if mask & 0xF else 0
-        stored.read(sum(size for bits, size in _AFTER_BULLET if mask & bits))
-        if mask & _TAB_STOPS:
-            stored.read(4 * number(stored.read(2)))
-        stored.read(sum(size for bits, size in _AFTER_TABS if mask & bits))
         end += count
-        formats.append((end, min(level, 8), bool(bullet & 1) if mask & 1 else has_bullets))
+        formats.append((end, min(level, 8), paragraph_fields(stored, mask)))
     return formats
 
 

@@ -1,16 +1,18 @@
-"""Read a PPTX into the types of `deck.py`."""
+"""Read a PPTX into the types of `content.py`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from docweir.model.blocks import Extraction
+from docweir.model.blocks import Block, Extraction
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE
 from docweir.readers.office.drawings import Drawings, is_hidden_shape, theme_colours
 from docweir.readers.office.package import Package, chosen, is_true
-from docweir.readers.office.slides.deck import Line, ListCounter, Role, Shape, Slide, read_deck
+from docweir.readers.office.slides.content import Cell, Line, ListCounter, Role, Shape, Slide, Table
+from docweir.readers.office.slides.deck import read_deck
 from docweir.readers.office.slides.geometry import Frame
+from docweir.readers.office.slides.pptx_spacing import cell_box, points, spacing, text_box
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _LABELS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
@@ -33,24 +35,27 @@ class _Template:
     colours: dict[str, str] = field(default_factory=dict)  # of their text, by the same keys
     levels: dict[str, Element | None] = field(default_factory=dict)  # the formatting of their paragraphs, by index
     body_levels: Element | None = None  # the master's formatting for the body's paragraphs
+    title_levels: Element | None = None
+    other_levels: Element | None = None  # the presentation's formatting for all other paragraphs
+    texts: dict[str, list[Element]] = field(default_factory=dict)  # each placeholder's `txBody`, then its master's
 
 
 def read_pptx(package: Package, main: str) -> Extraction:
     presentation = package.xml(main)
     parts = [package.target(main, slide.get("r:id")) for slide in presentation.findall("sldIdLst/sldId")]
     size = presentation.find("sldSz")
-    area = None if size is None else Frame(0, 0, float(size.get("cx", "inf")), float(size.get("cy", "inf")))
+    area = None if size is None else Frame(0, 0, points(size.get("cx", "inf")), points(size.get("cy", "inf")))
     templates: dict[str, _Template] = {}
-    defaults = presentation.find("defaultTextStyle/lvl1pPr/defRPr")
+    defaults = presentation.find("defaultTextStyle")
     slides = (_slide(package, part, f"slide {page}", templates, defaults) for page, part in enumerate(parts, 1))
     return read_deck(slides, area, package.unread)
 
 
 def _slide(package: Package, part: str, place: str, templates: dict[str, _Template], defaults: Element | None) -> Slide:
     root = package.xml(part)
-    template = _template_of(package, part, templates)
+    template = _template_of(package, part, templates, defaults)
     theme = template.theme if root.find("clrMapOvr/overrideClrMapping") is None else {}
-    drawings = Drawings(package, part, place, theme, defaults)
+    drawings = Drawings(package, part, place, theme, None if defaults is None else defaults.find("lvl1pPr/defRPr"))
     animated = {target.get("spid") for target in root.iter("spTgt")}
     slide = Slide(list(_Shapes(drawings, template, animated).inside(root.find("cSld/spTree"))))
     slide.is_hidden = root.get("show") in _OFF
@@ -64,10 +69,10 @@ def _slide(package: Package, part: str, place: str, templates: dict[str, _Templa
     return slide
 
 
-def _template_of(package: Package, part: str, templates: dict[str, _Template]) -> _Template:
+def _template_of(package: Package, part: str, templates: dict[str, _Template], defaults: Element | None) -> _Template:
     layout = next(iter(package.related(part, "slideLayout")), "")
     if layout not in templates:
-        template = templates[layout] = _Template()
+        template = templates[layout] = _Template(other_levels=defaults)
         roots = {
             each: package.xml(each) for each in [*package.related(layout, "slideMaster"), layout] if each in package
         }
@@ -93,9 +98,11 @@ def _add_to_template(template: _Template, package: Package, part: str, root: Ele
     for kind, style in (("title", "titleStyle"), ("body", "bodyStyle")):
         template.colours[kind] = _colour_of_levels(root.find(f"txStyles/{style}"), drawings, template.colours.get(kind))
     of_master = dict(template.colours)
+    texts_of_master = dict(template.texts)
     reader = _Shapes(drawings, template, set(), is_template=True)
     if root.find("txStyles") is not None:  # only a master has them
         template.body_levels = root.find("txStyles/bodyStyle")
+        template.title_levels = root.find("txStyles/titleStyle")
     for number_or_date in root.iterfind("cSld//fld/t"):  # it holds only a sample
         number_or_date.text = ""
     for element in root.iterfind("cSld/spTree/*"):
@@ -110,6 +117,8 @@ def _add_to_template(template: _Template, package: Package, part: str, root: Ele
                 colour = _colour_of_levels(element.find("txBody/lstStyle"), drawings, inherited)
                 template.colours |= dict.fromkeys(keys, colour)
                 template.levels[keys[0]] = element.find("txBody/lstStyle")
+                texts = element.findall("txBody") + texts_of_master.get(keys[-1], texts_of_master.get("body", []))
+                template.texts |= dict.fromkeys(keys, texts)
 
 
 def _colour_of_levels(levels: Element | None, drawings: Drawings, inherited: str | None) -> str:
@@ -171,18 +180,65 @@ class _Shapes:
             has_bullets = placeholder is not None and placeholder.get("type", "obj") in ("body", "obj")
             colour = self._text_colour(element) if shape.fill or element.find(".//highlight") is not None else NO_COLOUR
             is_prompt = self.is_template and placeholder is not None
-            shape.lines = [] if is_prompt else list(self._lines(element, has_bullets, colour))
+            texts = self._texts(element)
+            levels = [text.find("lstStyle") for text in texts] + [self._usual_levels(shape.role)]
+            shape.box = text_box([settings for text in texts for settings in text.findall("bodyPr")])
+            shape.lines = [] if is_prompt else list(self._lines(element, has_bullets, colour, levels))
+        elif element.find("graphic/graphicData/tbl") is not None and not self.is_template:
+            shape.fill = UNKNOWN
+            shape.table = self._table(next(element.iter("tbl")))
         elif element.tag != "cxnSp":
             shape.fill = UNKNOWN
             shape.blocks = [] if self.is_template else list(self.drawings.content(element))
         if element.tag == "pic":
             shape.picture_fill = partial(self.drawings.picture_fill, element)
-        shape.is_rectangle = any(each.get("prst") in _RECTANGLES for each in element.iterfind("spPr/prstGeom"))
-        degrees = 0 if transform is None else int(transform.get("rot", 0)) / 60_000
-        if shape.frame and degrees:
-            shape.frame = shape.frame.turned(degrees)
-            shape.is_rectangle = shape.is_rectangle and not degrees % 90
+        outlines = {each.get("prst", each.tag) for each in element.iterfind("spPr/*") if each.tag.endswith("Geom")}
+        shape.is_rectangle = not outlines.isdisjoint(_RECTANGLES)
+        shape.is_oval = "ellipse" in outlines
+        for line in element.iterfind("spPr/ln"):
+            shape.line_width = points(line.get("w", "0")) if line.find("noFill") is None else 0
+        if outlines and not shape.is_rectangle:  # its text keeps away from the edges in a way of its own
+            shape.box = None
+        if transform is not None:
+            _turn(shape, transform)
         return shape
+
+    def _texts(self, shape: Element) -> list[Element]:
+        """Return the shape's `txBody`, then those that it inherits from."""
+        keys = [key for placeholder in shape.iterfind("*/nvPr/ph") for key in _keys(placeholder)]
+        inherited = next(filter(None, map(self.template.texts.get, keys)), [])
+        return shape.findall("txBody") + inherited
+
+    def _usual_levels(self, role: Role) -> Element | None:
+        of_master = {"title": self.template.title_levels, "body": self.template.body_levels}
+        return of_master.get(role, self.template.other_levels)
+
+    def _table(self, table: Element) -> Table | None:
+        """Return a table with the places of its cells, or None if it has no text."""
+        rows = table.findall("tr")
+        paragraphs: dict[Line, Element] = {}
+        cells = []
+        for top, row in enumerate(rows):
+            for left, cell in enumerate(row.findall("tc")):
+                if is_true(cell.get("hMerge")) or is_true(cell.get("vMerge")):
+                    continue
+                lines = []
+                for paragraph in cell.iterfind("txBody/p"):
+                    runs = self.drawings.runs(paragraph)
+                    lines.append(Line(runs, spacing=spacing(paragraph, runs, [self.template.other_levels])))
+                    paragraphs[lines[-1]] = paragraph
+                bottom, right = top + int(cell.get("rowSpan", 1)), left + int(cell.get("gridSpan", 1))
+                cells.append(Cell(range(top, bottom), range(left, right), lines, cell_box(cell)))
+
+        def blocks_without(unseen: Collection[Line]) -> list[Block]:
+            for line in unseen:
+                paragraphs[line].clear()
+            return list(self.drawings.content(table))
+
+        widths = [points(column.get("w", "0")) for column in table.iterfind("tblGrid/gridCol")]
+        heights = [points(row.get("h", "0")) for row in rows]
+        has_text = any(line.raw_text().strip() for line in paragraphs)
+        return Table(widths, heights, cells, blocks_without) if has_text else None
 
     def _text_colour(self, shape: Element) -> str:
         """Return the colour of a shape's text where its runs set none."""
@@ -194,22 +250,24 @@ class _Shapes:
         inherited = self.template.colours.get(_keys(placeholder)[0], NO_COLOUR)
         return self.drawings.colour(shape.find("style/fontRef")) or inherited
 
-    def _lines(self, shape: Element, has_bullets: bool, colour: str) -> Iterator[Line]:
+    def _lines(self, shape: Element, has_bullets: bool, colour: str, levels: list[Element | None]) -> Iterator[Line]:
         counter = ListCounter()
         for paragraph in shape.iterfind("txBody/p"):
             style = next(paragraph.iter("pPr"), Element("pPr"))
             level = int(style.get("lvl", 0))
             runs = self.drawings.runs(paragraph, shape.find(f"txBody/lstStyle/lvl{level + 1}pPr/defRPr"), colour)
+            room = spacing(paragraph, runs, levels, shape.find("txBody/bodyPr/normAutofit"))
             if not any(run.text.strip() for run in runs):
+                yield Line(runs, spacing=room)
                 continue
             bullet = self._bullet(shape, style, level, has_bullets)
             if bullet is None or bullet.tag != "buAutoNum":
                 counter.next_label(level, "", 1)
                 has_bullet = has_bullets if bullet is None else bullet.tag != "buNone"
-                yield Line(runs, "-", level) if has_bullet else Line(runs)
+                yield Line(runs, "-" if has_bullet else "", level, room)
             else:
                 scheme = _scheme(bullet.get("type", ""))
-                yield Line(runs, counter.next_label(level, scheme, int(bullet.get("startAt", 1))), level)
+                yield Line(runs, counter.next_label(level, scheme, int(bullet.get("startAt", 1))), level, room)
 
     def _bullet(self, shape: Element, own: Element, level: int, is_body: bool) -> Element | None:
         """Return the element that gives a paragraph a bullet, a number or neither. It may be inherited."""
@@ -236,7 +294,19 @@ def _frame(transform: Element | None, corner_tag: str, size_tag: str) -> Frame |
     corner, size = transform.find(corner_tag), transform.find(size_tag)
     if corner is None or size is None:
         return None
-    return Frame(*(float(text or 0) for text in (corner.get("x"), corner.get("y"), size.get("cx"), size.get("cy"))))
+    return Frame(*(points(text or "0") for text in (corner.get("x"), corner.get("y"), size.get("cx"), size.get("cy"))))
+
+
+def _turn(shape: Shape, transform: Element) -> None:
+    """Apply a shape's rotation, in place."""
+    degrees = int(transform.get("rot", 0)) / 60_000
+    if shape.frame and degrees:
+        shape.frame = shape.frame.turned(degrees)
+    if degrees % 90:
+        shape.is_rectangle = shape.is_oval = False
+    is_mirrored_group = bool(shape.members) and is_true(transform.get("flipH"))
+    if degrees or is_true(transform.get("flipV")) or is_mirrored_group:
+        shape.forget_text_places()
 
 
 def _place_members(members: list[Shape], source: Frame | None, target: Frame | None) -> None:
