@@ -11,8 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from docweir.markdown import css, mathml
-from docweir.markdown.css import Ink, Style
+from docweir.markdown import css, hiding, mathml
+from docweir.markdown.css import Style
+from docweir.markdown.ink import Ink
 from docweir.markdown.style_sheet import StyleSheet, marks_of
 from docweir.model import hidden
 from docweir.model.blocks import Block
@@ -52,6 +53,7 @@ _Cell = tuple[str, int, int]  # the text, and the rows and columns that it cover
 class _Element:
     tag: str
     attributes: dict[str, str]
+    style: Style
     ink: Ink
     is_hidden: bool
     start: int  # where its text begins in `words`
@@ -168,7 +170,9 @@ class RawHtml:
 
     def _start_tag(self, tag: str, attributes: dict[str, str], source: str, is_block: bool) -> None:
         style, variables = self._style(tag, attributes)
-        is_hidden = css.hides_element(style, tag) or attributes.get("hidden", "until-found") != "until-found"
+        parent_style = self.open_elements[-1].style if self.open_elements else {}
+        is_hidden = hiding.can_hide(style) and hiding.hides_element(hiding.in_effect(style, tag, parent_style), tag)
+        is_hidden = is_hidden or attributes.get("hidden", "until-found") != "until-found"
         is_hidden = is_hidden or (tag == "dialog" and "open" not in attributes and self._ends_left[tag] > 0)
         has_effect = is_hidden or (bool(style) and not _USUAL_INK.styled(style).can_be_seen)
         if not self._is_element(tag, attributes, is_block) and not (has_effect and self._ends_left[tag]):
@@ -245,7 +249,8 @@ class RawHtml:
         is_hidden = is_hidden or bool(outer and outer.is_hidden)
         is_hidden = is_hidden and hidden.current_choice() == "omit"
         variables = outer.variables if outer else self._sheet.root_variables
-        element = _Element(tag, attributes, ink.styled(style) if style else ink, is_hidden, len(self.words), variables)
+        ink = ink.styled(style) if style else ink
+        element = _Element(tag, attributes, style, ink, is_hidden, len(self.words), variables)
         if len(self.open_elements) < 2 * _MOST_OPEN:
             self.open_elements.append(element)
         self.is_hiding = is_hidden or not element.ink.can_be_seen

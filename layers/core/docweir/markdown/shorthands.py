@@ -17,7 +17,7 @@ _SPACING = re.compile(r"(margin|padding)(?:-(block|inline)(?:-(start|end))?)?")
 _BORDER = re.compile(r"border(?:-(top|right|bottom|left))?")
 _DRAWN_LINES = {"solid", "dashed", "dotted", "double", "groove", "ridge", "inset", "outset"}
 _PLACES_A_PICTURE = re.compile(
-    r"none|(?:no-)?repeat(?:-[xy])?|scroll|fixed|top|right|bottom|left|center|[\d.]+(?:%|px)?"
+    r"""url\((?:""|'')?\)|none|(?:no-)?repeat(?:-[xy])?|scroll|fixed|top|right|bottom|left|center|[\d.]+(?:%|px)?"""
 )
 _FONT_SIZE = re.compile(r"0|[\d.]+[a-z%]+|(?:x+-)?(?:small|large)|medium|smaller|larger|(?:calc|clamp|min|max)\(.*")
 

@@ -49,8 +49,9 @@ def visible_tree(text: str) -> LexborHTMLParser:
 def hidden_pictures(text: str) -> set[str]:
     """Return the addresses of the pictures that stand only inside hidden elements."""
     tree = _parse(text)
+    styles = Styles(tree)
     pictures = _picture_addresses(tree)
-    remove_hidden(tree, Styles(tree))
+    remove_hidden(tree, styles)
     return pictures - _picture_addresses(tree)
 
 

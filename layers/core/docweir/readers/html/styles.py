@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from docweir.markdown import css
+from docweir.markdown import css, hiding
 from docweir.markdown.css import Rule, Style
+from docweir.readers.html import shadow, sheets
 
 _Rank = tuple[bool, int, int, int, int, int]  # important, the source, three numbers of specificity, and the order
-_ATTRIBUTE, _LAYER, _SHEET, _INLINE = range(4)  # the sources of a style, from the weakest
+_ATTRIBUTE, _COMPONENT, _LAYER, _SHEET, _INLINE = range(5)  # the sources of a style, from the weakest
+_Matcher = Callable[[str], list[LexborNode]]  # finds the elements that a selector matches
 _Winners = dict[str, tuple[_Rank, str]]  # by property
 
 # The properties that can hide text or change its meaning. Rules without one are not even matched.
@@ -22,7 +25,8 @@ _TELLING = re.compile(
     "writing-mode|left|top|right|bottom|z-index|content$|mix-blend-mode|list-style|translate|scale|rotate|filter|"
     "margin|padding|animation|transition|(-webkit-)?user-select|border-.*-width|box-sizing|flex|grid|row-gap|order|"
     "align-|justify-|place-|(letter|word|border)-spacing|word-break|hyphens|all$|direction|aspect-ratio|offset-path|"
-    "box-shadow|-webkit-text-stroke|contain$|border-collapse|table-layout"
+    "box-shadow|-webkit-text-stroke|contain$|border-collapse|table-layout|"
+    "fill|stroke$|mask|-webkit-text-security|backface|perspective|isolation|will-change|contain-intrinsic-size"
 )
 # What a click, or the mouse, adds to an element that opens something.
 _STATE = re.compile(
@@ -31,9 +35,8 @@ _STATE = re.compile(
 )
 _SHOWING = {"display", "visibility", "opacity", "height", "max-height", "width", "max-width", "overflow"}
 _SHOWING |= {"position", "left", "right", "top", "margin-left", "clip", "clip-path", "transform"}
-_SHOWING |= {"translate", "scale", "filter", "margin-top"}
+_SHOWING |= {"translate", "scale", "filter", "margin-top", "bottom", "z-index", "mask", "mask-image", "line-height"}
 _NO_STYLE: Style = {}
-_MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity"}
 _RANK_OF_HIDING_ATTRIBUTE: _Rank = False, _SHEET, 0, 1, 0, -1  # just below that of one class
 _DRAWN_PART = re.compile(r"::?(?:before|after)$")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -46,6 +49,8 @@ _BARE_HEX = re.compile(r"[0-9a-f]{6}")
 
 
 class Styles:
+    """The styles of one page. Making it also moves the content of web components into the tree."""
+
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
         self._styles: dict[int, Style] = {}
@@ -53,16 +58,25 @@ class Styles:
         self._when_open: dict[int, _Winners] = defaultdict(dict)  # from rules that apply only at times
         self._with_backdrop: set[int] = set()
         self._rules_at_times: list[tuple[str, Style]] = []  # each with its selector
-        self._drawn_parts: dict[int, dict[str, dict[str, str]]] = defaultdict(
-            dict
-        )  # the styles of ::before and ::after
+        # The styles of ::before and ::after.
+        self._drawn_parts: dict[int, dict[str, dict[str, str]]] = defaultdict(dict)
+        self._with_changing_parts: set[int] = set()
 
-        self._apply_sheets()
+        # Selectors refer to the tree as it was written. So they are matched before any component is put together.
+        components = shadow.find_components(tree)
+        self._scopes: list[LexborHTMLParser | LexborNode] = [tree, *(component.content for component in components)]
+        self._apply_sheets(tree, tree.css)
+        for component in components:
+            self._apply_sheets(component.content, component.matches, _COMPONENT)
+        for component in components:
+            shadow.put_in_page(component)
+        self._scopes = [tree]
+        self.has_linked_sheet = sheets.has_linked_sheet(tree)
         for node in tree.css(_STYLED):
             self._apply_attributes(node)
         for node_id, winners in self._winners.items():
             self._styles[node_id] = _values(winners)
-        if any("var(" in str(style) for style in self._styles.values()):
+        if any("var(" in "".join(style.values()) for style in self._styles.values()):
             self._fill_in_variables()
         if any("position" in style for style in self._styles.values()):
             self._find_backdrops()
@@ -70,6 +84,18 @@ class Styles:
     @property
     def is_empty(self) -> bool:
         return not self._styles
+
+    @cached_property
+    def has_imported_sheet(self) -> bool:
+        return sheets.has_imported_sheet(self._tree)
+
+    @cached_property
+    def has_script(self) -> bool:
+        return self._tree.css_first("script:not([type*=json])") is not None
+
+    def may_have_unknown_rules(self, node: LexborNode) -> bool:
+        """Return whether a sheet that is not fetched is likely to have rules for the element."""
+        return self.has_linked_sheet and "class" in node.attrs
 
     def of(self, node: LexborNode) -> Style:
         return self._styles.get(node.mem_id, _NO_STYLE)
@@ -98,9 +124,8 @@ class Styles:
     @cached_property
     def _changes(self) -> dict[int, list[tuple[str, str]]]:
         changes: dict[int, list[tuple[str, str]]] = defaultdict(list)
-        names = self._names() if self._rules_at_times else set()
         for selector, style in self._rules_at_times:
-            for node in self._matches(_without_state(selector), names):
+            for node in self._matches(_without_state(selector), self._tree.css):
                 changes[node.mem_id] += style.items()
         return changes
 
@@ -108,52 +133,43 @@ class Styles:
         """Return whether a picture or a coloured box, besides its own background, may lie behind the element's text."""
         return node.mem_id in self._with_backdrop
 
-    def is_blacked_out(self, node: LexborNode) -> bool:
-        """Return whether a black box is laid over all of the element."""
-        if self.of(node).get("position") not in ("relative", "absolute"):
-            return False
-        parts = [style for style in self._drawn_parts.get(node.mem_id, {}).values() if "content" in style]
-        boxes = [child for child in node.iter() if css.is_black_cover(self.of(child)) and not child.text().strip()]
-        if not boxes and not any(map(css.is_black_cover, parts)):
-            return False
-        covering = {node.mem_id, *(box.mem_id for box in boxes)}
-        others = (self.of(inner) for inner in node.css("*") if inner.mem_id not in covering)
-        return all(_MAY_LIE_ON_TOP.isdisjoint(style) for style in others)
+    def drawn_parts(self, node: LexborNode) -> list[Style]:
+        """Return the styles of the element's ::before and ::after, unless they change at times."""
+        if node.mem_id in self._with_changing_parts:
+            return []
+        return [style for style in self._drawn_parts.get(node.mem_id, {}).values() if "content" in style]
 
-    def _apply_sheets(self) -> None:
-        rules: list[Rule] = []
-        for sheet in self._tree.css("style"):
-            media = (sheet.attributes.get("media") or "").lower()
-            is_without_scripts = sheet.parent is not None and sheet.parent.tag == "noscript"
-            is_css = (sheet.attributes.get("type") or "text/css").lower() == "text/css"
-            if is_css and not css.is_for_no_screen(media):
-                rules += css.rules(sheet.text(), is_conditional=css.is_for_some_screens(media) or is_without_scripts)
-        names = self._names() if rules else set()
+    def _apply_sheets(self, scope: LexborHTMLParser | LexborNode, find: _Matcher, strongest: int = _SHEET) -> None:
+        """Apply the sheets of the page, or of one component. `strongest` limits their rank as a source."""
+        rules = sheets.rules_in(scope, self._may_match)
         for order, rule in enumerate(rules):
             style = {name: value for name, value in rule.style.items() if _is_telling(name)}
             if not style:
                 continue
             targets: list[_Winners] = []
             if _DRAWN_PART.search(rule.selector):
-                self._apply_to_drawn_part(rule, style, names)
+                self._apply_to_drawn_part(rule, style, find)
                 continue
             if not rule.is_conditional:
-                targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, names)]
+                targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, find)]
             applies_at_times = rule.is_conditional or _STATE.search(rule.selector)
             if applies_at_times:
                 self._rules_at_times.append((rule.selector, style))
             if applies_at_times and _shows(style):
-                opened = self._matches(_without_state(rule.selector), names)
+                opened = self._matches(_without_state(rule.selector), find)
                 targets += [self._when_open[node.mem_id] for node in opened]
-            source = _LAYER if rule.is_layered else _SHEET
+            source = min(_LAYER if rule.is_layered else _SHEET, strongest)
             specificity = _specificity(rule.selector) if targets else (0, 0, 0)
             for winners in targets:
                 for name, value in style.items():
                     _offer(winners, name, value, (name in rule.important, source, *specificity, order))
 
-    def _apply_to_drawn_part(self, rule: Rule, style: Style, names: set[str]) -> None:
+    def _apply_to_drawn_part(self, rule: Rule, style: Style, find: _Matcher) -> None:
         part = rule.selector.rpartition(":")[2]
-        for owner in self._matches(_DRAWN_PART.sub("", rule.selector), names):
+        selector = _DRAWN_PART.sub("", rule.selector)
+        if rule.is_conditional or _STATE.search(selector):
+            self._with_changing_parts.update(owner.mem_id for owner in self._matches(_without_state(selector), find))
+        for owner in self._matches(selector, find):
             if _paints(style):
                 self._with_backdrop.add(owner.mem_id)
             if not rule.is_conditional:
@@ -172,7 +188,7 @@ class Styles:
         """Record the elements in which a picture or a coloured box lies behind the rest, as in a page's banner."""
         for node in self._tree.css("body *"):
             style = self.of(node)
-            if style.get("position") not in ("absolute", "fixed") or not node.parent or css.hides_element(style):
+            if style.get("position") not in ("absolute", "fixed") or not node.parent or hiding.hides_element(style):
                 continue
             if _paints(style) or node.css_first("img, video, svg, canvas"):
                 self._with_backdrop.add(node.parent.mem_id)
@@ -192,21 +208,29 @@ class Styles:
                 self._winners[node.mem_id], name, value, (name in css.important_properties(text), _INLINE, 0, 0, 0, 0)
             )
 
+    @cached_property
     def _names(self) -> set[str]:
-        """Return the page's classes and ids, as selectors."""
-        names: set[str] = set()
-        for node in self._tree.css("[class], [id]"):
-            attributes = node.attributes
-            names.update(f".{name}" for name in (attributes.get("class") or "").lower().split())
-            names.add(f"#{attributes.get('id')}".lower())
-        return names
+        """The page's classes and ids, as selectors."""
+        classes, ids = set(), set()
+        for scope in self._scopes:
+            for node in scope.css("[class], [id]"):
+                attributes = node.attributes
+                classes.add(attributes.get("class") or "")
+                ids.add(f"#{attributes.get('id')}".lower())
+        return ids | {f".{name}" for name in " ".join(classes).lower().split()}
 
-    def _matches(self, selector: str, names: set[str]) -> list[LexborNode]:
-        # Most rules of a large sheet name a class that the page lacks. Skipping them saves a pass over the page each.
-        if not names.issuperset(_NAME.findall(_BRACKETS.sub("", selector.lower()))):
+    def _may_match(self, selector: str) -> bool:
+        """Return whether the page has the classes and ids that a selector names, apart from states such as ".open"."""
+        return self._has_names(_STATE.sub("", selector))
+
+    def _has_names(self, selector: str) -> bool:
+        return self._names.issuperset(_NAME.findall(_BRACKETS.sub("", selector.lower())))
+
+    def _matches(self, selector: str, find: _Matcher) -> list[LexborNode]:
+        if not selector or not self._has_names(selector):  # that saves a pass over the page
             return []
         try:
-            return self._tree.css(selector) if selector else []
+            return find(selector)
         except SelectolaxError:  # a browser also skips a selector that it does not know
             return []
 
@@ -232,7 +256,7 @@ def _specificity(selector: str) -> tuple[int, int, int]:
 
 
 def _hides(style: Style) -> bool:
-    return css.hides_element(style) or style.get("visibility") in ("hidden", "collapse")
+    return hiding.hides_element(style) or style.get("visibility") in ("hidden", "collapse")
 
 
 def _shows(style: Style) -> bool:

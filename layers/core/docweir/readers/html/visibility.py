@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from docweir.markdown import css
-from docweir.markdown.css import Ink
+from docweir.markdown import colours, css, hiding
+from docweir.markdown.colours import BLACK, Paint
+from docweir.markdown.css import Style
+from docweir.markdown.ink import Ink
 from docweir.model import hidden
+from docweir.readers.html import closed_boxes, covers, svg
+from docweir.readers.html.off_page import is_off_the_page
 from docweir.readers.html.overflow.cut_off import cut_off_texts
 from docweir.readers.html.overflow.frames import Frames
-from docweir.readers.html.overflow.off_page import is_off_the_page
 from docweir.readers.html.styles import Styles
 from docweir.readers.limits import check_nesting
 
@@ -25,14 +29,18 @@ _CONTROL_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "popove
 _OPENER = re.compile(r"accordion|collaps|toggle|expand|disclosure|faq|question|spoiler|\btabs?\b", re.IGNORECASE)
 _PANEL = re.compile(r"accordion|collaps|expand-content|tab-?(?:pane|content)|carousel", re.IGNORECASE)
 _DRAWN = ("img", "input", "select")  # they show text that is no child of theirs
-_MAY_CLIP = {"overflow", "overflow-x", "overflow-y", "contain"}
-_CAN_HIDE = "[hidden], [display], [visibility], dialog, [popover], link[rel~=stylesheet]"
-_LINK_BLUE = (0, 0, 0.93)
+_CAN_HIDE = "[hidden], [display], [visibility], dialog, [popover], svg, noframes, progress, meter, body[link]"
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_WITH_OWN_INK = {"a", "mark", "button", "select", "textarea", "svg", "font"}
+_MAY_HIDE_UNSTYLED = {"dialog", "noframes", "progress", "meter", *svg.SHOWN_ONLY_IF_USED}
+_LONGEST_GAUGE = 30  # characters. A short text in a <progress> or a <meter> says what its bar shows
+_HALF_TURN = re.compile(r"rotate[xy]\(-?180deg\)")
+_LINK_BLUE = Paint((0, 0, 0.93))
 _YELLOW = (1, 1, 0)
 
 
 def remove_hidden(tree: LexborHTMLParser, styles: Styles) -> None:
-    can_hide = not styles.is_empty or tree.css_first(_CAN_HIDE)
+    can_hide = not styles.is_empty or styles.has_linked_sheet or tree.css_first(_CAN_HIDE)
     if can_hide and hidden.current_choice() == "omit" and tree.root:
         _Pruner(tree, styles).prune(tree.root)
 
@@ -40,52 +48,84 @@ def remove_hidden(tree: LexborHTMLParser, styles: Styles) -> None:
 class _Pruner:
     def __init__(self, tree: LexborHTMLParser, styles: Styles) -> None:
         self._styles = styles
-        self._has_linked_sheet = tree.css_first("link[rel~=stylesheet]") is not None
+        self._tree = tree
+        self._has_linked_sheet = styles.has_linked_sheet
         self._frames = Frames(tree, styles)
         self._controlled = _controlled_ids(tree)
+        link_colour = tree.body.attributes.get("link") if tree.body else None
+        self._link_paint = colours.paint(link_colour.lower()) if link_colour else _LINK_BLUE
         self._headings = 0  # how many have been passed, to tell the place without quoting the page
 
     def prune(self, root: LexborNode) -> None:
         # A sheet that we cannot fetch may set any colour.
-        self._visit(root, Ink(None, None) if self._has_linked_sheet else Ink(), depth=-1)
+        ink = Ink(None, None) if self._has_linked_sheet else Ink()
+        scheme = self._tree.css_first("meta[name=color-scheme]")
+        if scheme:
+            ink = ink.styled({"color-scheme": scheme.attributes.get("content") or ""})
+        self._visit(root, self._styles.of(root), ink, depth=-1)
 
-    def _visit(self, node: LexborNode, ink: Ink, depth: int) -> None:
+    def _visit(self, node: LexborNode, style: Style, ink: Ink, depth: int) -> None:
+        """Remove what is hidden inside an element. `ink` is that of its parent."""
         check_nesting(depth)
-        tag, style = node.tag, self._styles.of(node)
-        if tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
+        tag = node.tag
+        if tag in _HEADINGS:
             self._headings += 1
-        elif tag == "a" and "href" in node.attrs and style.get("color") not in ("inherit", "currentcolor"):
-            ink = ink._replace(colour=_LINK_BLUE)
-        elif tag == "mark":
-            ink = ink._replace(colour=css.BLACK, background=_YELLOW)
-        elif tag in ("button", "select", "textarea", "svg") or (self._has_linked_sheet and "class" in node.attrs):
-            ink = ink._replace(colour=None, background=None)
-        if tag == "button" or (tag == "font" and "size" in node.attrs):
-            ink = ink._replace(points=css.USUAL_POINTS)
+        elif tag == "table":
+            self._remove_collapsed_columns(node)
+        ink = self._ink_inside(node, tag, style, ink)
+        if style and not hiding.OVERFLOW.isdisjoint(style):
+            self._remove_overflow(node)
+        if "position" in style and not self._has_linked_sheet:  # that sheet may lift the text
+            self._remove_all(covers.covered_children(node, self._styles), "text under a box")
+
+        can_be_seen = svg.letters_can_be_seen(node, ink, self._styles) if tag in svg.TEXT_TAGS else ink.can_be_seen
+        for child in list(node.iter(include_text=not can_be_seen)):
+            if child.is_element_node:
+                self._visit_or_remove(child, ink, depth + 1)
+            else:
+                self._remove_all([child], "invisible text")
+
+    def _visit_or_remove(self, node: LexborNode, ink: Ink, depth: int) -> None:
+        tag = node.tag
+        if tag in NEVER_SHOWN:
+            return
+        style = self._styles.of(node)
+        if ink.is_invisible and tag in _DRAWN:
+            self._remove(node, "hidden element")
+            return
+        if self._is_hidden(node, style) and not self._opens(node):
+            is_closed_box = not self._is_hidden(node, hiding.without(style, hiding.OVERFLOW))
+            content = closed_boxes.content_that_stays_inside(node, self._styles) if is_closed_box else [node]
+            self._remove_all(content, "hidden element")
+            if content and content[0].mem_id == node.mem_id:
+                return
+        self._visit(node, style, ink, depth)
+
+    def _ink_inside(self, node: LexborNode, tag: str | None, style: Style, ink: Ink) -> Ink:
+        if self._has_linked_sheet and (ink.paint or ink.background) and "class" in node.attrs:
+            ink = ink.with_unknown_colours()
+        if tag in _WITH_OWN_INK:
+            ink = self._with_browser_defaults(node, style, ink)
         if style:
             inner = ink.styled(style)
-            opens = inner.is_invisible and not ink.is_invisible and self._opens(node)
-            ink = inner._replace(is_invisible=False) if opens else inner
-        if self._styles.has_backdrop(node):
-            ink = ink._replace(background=None)
+            if inner.is_invisible and not ink.is_invisible and self._opens(node):
+                inner = inner._replace(is_invisible=False)
+            if inner.opacity != ink.opacity and self._styles.at_any_time(node)["opacity"] != style["opacity"]:
+                inner = inner._replace(opacity=ink.opacity)
+            ink = inner
+        return ink._replace(background=None) if self._styles.has_backdrop(node) else ink
 
-        if tag == "table":
-            self._remove_collapsed_columns(node)
-        if style and not _MAY_CLIP.isdisjoint(style):
-            self._remove_overflow(node)
-        can_be_seen = ink.can_be_seen
-        for child in list(node.iter(include_text=not can_be_seen)):
-            if child.tag == "-text":
-                if (child.text_content or "").strip():
-                    self._remove(child, "invisible text")
-            elif not child.is_element_node or child.tag in NEVER_SHOWN:
-                pass
-            elif (self._is_hidden(child) and not self._opens(child)) or (ink.is_invisible and child.tag in _DRAWN):
-                self._remove(child, "hidden element")
-            elif not self._has_linked_sheet and self._styles.is_blacked_out(child):  # that sheet may lift the text
-                self._remove(child, "text under a box")
-            else:
-                self._visit(child, ink, depth + 1)
+    def _with_browser_defaults(self, node: LexborNode, style: Style, ink: Ink) -> Ink:
+        tag = node.tag
+        if tag == "a" and "href" in node.attrs and style.get("color") not in ("inherit", "currentcolor"):
+            return ink._replace(paint=self._link_paint)
+        if tag == "mark":
+            return ink._replace(paint=Paint(BLACK), background=_YELLOW)
+        if tag in ("button", "select", "textarea") or (tag == "svg" and svg.has_shapes(node)):
+            ink = ink._replace(paint=None, background=None)
+        if tag == "button" or (tag == "font" and "size" in node.attrs):
+            ink = ink._replace(points=css.USUAL_POINTS)
+        return ink
 
     def _remove_overflow(self, box: LexborNode) -> None:
         cut_off = cut_off_texts(box, self._frames)
@@ -108,25 +148,56 @@ class _Pruner:
                 for child in list(cell.iter(include_text=True)):
                     self._remove(child, "hidden columns")
 
-    def _is_hidden(self, node: LexborNode) -> bool:
-        attributes, style = node.attributes, self._styles.of(node)
+    def _is_hidden(self, node: LexborNode, style: Style) -> bool:
+        attributes, tag = node.attributes, node.tag
+        if tag in _MAY_HIDE_UNSTYLED and self._is_not_drawn(node):
+            return True
         if not attributes and not style:
-            return node.tag == "dialog"
-        if node.tag == "body":  # a page that hides all of itself does so only until its script has run
+            return tag == "dialog"
+        if tag == "body":  # a page that hides all of itself does so only until its script has run
             return False
-        if css.hides_element(style, node.tag) or ("position" in style and is_off_the_page(node, self._frames)):
+        if style and hiding.can_hide(style) and self._is_hidden_by_style(node, style):
             return True
         # A style overrules the attribute, but most frameworks' sheets have a rule that brings it back.
         if attributes.get("hidden", "until-found") != "until-found":
             return "display" not in style or self._has_linked_sheet
-        if ("popover" in attributes or node.tag == "dialog") and "open" not in attributes and "display" not in style:
+        if ("popover" in attributes or tag == "dialog") and "open" not in attributes and "display" not in style:
             return True
-        if node.tag == "svg" or "display" in attributes or "visibility" in attributes:
+        if tag == "svg" and svg.has_no_size(node, self._styles):
+            return True
+        if tag == "svg" or "display" in attributes or "visibility" in attributes:
             return attributes.get("display") == "none" or attributes.get("visibility") == "hidden"
-        classes = attributes.get("class") or ""
-        if self._has_linked_sheet and not _HIDING_CLASSES.isdisjoint(classes.split()):
+        classes = attributes.get("class") if self._has_linked_sheet else None
+        if classes and not _HIDING_CLASSES.isdisjoint(classes.split()):
             return not _SHOWN_ON_SOME_SCREENS.search(classes)
         return False
+
+    def _is_hidden_by_style(self, node: LexborNode, style: Style) -> bool:
+        parent = self._styles.of(node.parent) if node.parent else {}
+        if not self._styles.may_have_unknown_rules(node):  # those may give it a box
+            style = hiding.in_effect(style, node.tag, parent)
+        if hiding.hides_element(style, node.tag):
+            return True
+        if not hiding.OVERFLOW.isdisjoint(style) and closed_boxes.has_no_height(node, style, parent):
+            return True
+        if style.get("backface-visibility") == "hidden" and _HALF_TURN.fullmatch(style.get("transform", "")):
+            is_side_of_a_card = "transform-style" in parent or "perspective" in parent or "transition" in style
+            return not is_side_of_a_card and not self._has_linked_sheet
+        if "z-index" in style and not self._has_linked_sheet and covers.is_behind_its_parent(node, self._styles):
+            return True
+        return "position" in style and is_off_the_page(node, self._frames)
+
+    def _is_not_drawn(self, node: LexborNode) -> bool:
+        """Return whether a browser shows none of an element's text, whatever its style."""
+        if node.tag in ("progress", "meter"):
+            return len(node.text().strip()) > _LONGEST_GAUGE
+        if node.tag in svg.SHOWN_ONLY_IF_USED:
+            return node.id not in self._used_ids
+        return node.tag == "noframes"
+
+    @cached_property
+    def _used_ids(self) -> set[str]:
+        return set(re.findall(r"#([\w.:-]+)", self._tree.html or ""))
 
     def _opens(self, node: LexborNode) -> bool:
         """Return whether a person can open this hidden element, for example with a click."""
@@ -138,7 +209,7 @@ class _Pruner:
         before = node.prev
         while before and not before.is_element_node:
             before = before.prev
-        if not before or self._is_hidden(before):
+        if not before or self._is_hidden(before, self._styles.of(before)):
             return False
         control = before.css_first("[aria-expanded], button, [onclick], a[href^='#']") or before
         if "aria-controls" in control.attributes:  # it opens something else
@@ -149,6 +220,12 @@ class _Pruner:
             control.tag in ("button", "a", "dt", "label", "h2", "h3", "h4") or "onclick" in control.attributes
         )
         return is_clickable and (_is_named_like_opener(before) or _is_named_like_opener(control))
+
+    def _remove_all(self, nodes: list[LexborNode], kind: str) -> None:
+        for node in nodes:
+            has_words = node.is_text_node and (node.text_content or "").strip()
+            if has_words or (node.is_element_node and node.tag not in ("script", "style")):
+                self._remove(node, kind)
 
     def _remove(self, node: LexborNode, kind: str) -> None:
         if node.is_element_node and (node.tag == "search" or node.attributes.get("role") == "search"):
@@ -201,7 +278,7 @@ def _controlled_ids(tree: LexborHTMLParser) -> set[str]:
     ids: set[str] = set()
     for control in tree.css(_CONTROLS):
         attributes = control.attributes
-        if "hidden" in attributes or css.hides_element(css.inline_style(attributes.get("style") or "")):
+        if "hidden" in attributes or hiding.hides_element(css.inline_style(attributes.get("style") or "")):
             continue
         targets = [attributes.get(name) or "" for name in _CONTROL_ATTRIBUTES if name != "onclick"]
         targets += re.findall(r"""['"]#?([\w-]+)['"]""", attributes.get("onclick") or "")

@@ -8,7 +8,7 @@ from math import inf
 
 from selectolax.lexbor import LexborNode
 
-from docweir.markdown import css
+from docweir.markdown import hiding
 from docweir.markdown.shorthands import SIDES
 from docweir.readers.html.overflow.frames import DESKTOPS, PHONE, Frame, Frames, keeps_its_size
 from docweir.readers.html.overflow.items import Item
@@ -42,10 +42,10 @@ def _may_cut(node: LexborNode, styles: Styles) -> bool:
     style = styles.of(node)
     if node.tag in ("html", "body"):
         return False
-    if css.clipped_size(style, "height") < inf:
+    if hiding.clipped_size(style, "height") < inf:
         return True
-    if css.clipped_size(style, "width") == inf:
-        return css.clips(style, "width") and "white-space" in style and "text-overflow" not in style
+    if hiding.clipped_size(style, "width") == inf:
+        return hiding.clips(style, "width") and "white-space" in style and "text-overflow" not in style
     inside = node.css("*")
     return any(inner.tag in ("pre", "nobr") or _MAY_STICK_OUT & styles.of(inner).keys() for inner in inside)
 
@@ -60,7 +60,7 @@ def _cuts(frame: Frame, layout: Layout, most_content: float) -> Iterator[tuple[W
     if not box.height.is_known or (has_script and height > _FRAME_HEIGHT):
         height = inf
     top, right, bottom, left = (_padding(item, side) for side in SIDES)
-    clips_down, clips_across = css.clips(item.style, "height"), css.clips(item.style, "width")
+    clips_down, clips_across = hiding.clips(item.style, "height"), hiding.clips(item.style, "width")
     for place in layout.places:
         if clips_down and place.top >= height + bottom:
             yield place.word, "bottom"

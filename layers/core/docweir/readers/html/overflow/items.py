@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from docweir.markdown import css
+from docweir.markdown import hiding
 from docweir.markdown.css import Style
 from docweir.readers.html.overflow.boxes import Box, box_of
 from docweir.readers.html.overflow.lettering import PIECE, SPACES, Lettering
@@ -70,7 +70,7 @@ class Item:
         """Whether its place can be told. If not, it takes no room and its text stays."""
         if self.depth > _DEEPEST or self.lettering.is_vertical or " or " in self.style.get("white-space", ""):
             return False
-        return _NOT_FOLLOWED.isdisjoint(self.style) and not css.hides_element(self.style, self.node.tag)
+        return _NOT_FOLLOWED.isdisjoint(self.style) and not hiding.hides_element(self.style, self.node.tag)
 
     @property
     def is_in_flow(self) -> bool:

@@ -1,7 +1,5 @@
 """Give each element's style with the browser's defaults, and say what else may change the page's layout."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docweir.markdown import css
@@ -28,18 +26,13 @@ _FONT_SIZES = {"1": "10px", "2": "13px", "3": "16px", "4": "18px", "5": "24px", 
 _FONT_SIZES |= {"-1": "13px", "+0": "16px", "+1": "18px", "+2": "24px", "+3": "32px", "+4": "48px"}
 _SIZED_BY_ATTRIBUTES = ("img", "table", "td", "th", "video", "iframe", "canvas")
 _PROPERTY_OF_ATTRIBUTE = {"dir": "direction", "face": "font-family", "cellspacing": "border-spacing"}
-_ONLY_FONTS = re.compile(r"//(?:fonts\.|use\.typekit\.)|font-?awesome", re.IGNORECASE)
-_IMPORT = re.compile(r"@import[^;]*", re.IGNORECASE)
 
 
 class Page:
     def __init__(self, tree: LexborHTMLParser, styles: Styles) -> None:
         self._styles = styles
-        sheets = [link.attributes.get("href") or "" for link in tree.css("link[rel~=stylesheet]")]
-        for sheet in tree.css("style"):
-            sheets += _IMPORT.findall(sheet.text())
-        self.has_unknown_sheet = not all(map(_ONLY_FONTS.search, sheets))
-        self.has_script = tree.css_first("script:not([type*=json])") is not None
+        self.has_unknown_sheet = styles.has_linked_sheet or styles.has_imported_sheet
+        self.has_script = styles.has_script
         self._is_in_quirks_mode = not _has_modern_doctype(tree)
         self._defaults: dict[str, dict[str, str]] = {}
         for rule in css.rules(_BROWSER_SHEET):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-from docweir.markdown import css
+from docweir.markdown import colours, css
 from docweir.readers.office.colours import NO_COLOUR, UNKNOWN, WHITE, from_rgb
 from docweir.readers.office.drawings import Drawings
 from docweir.readers.office.package import is_true
@@ -124,5 +124,5 @@ def _vml_fill(shape: Element) -> str:
     name = shape.get("fillcolor", "").partition(" ")[0]  # as in "black [3213]"
     if not name:
         return WHITE
-    colour = css.solid_colour(name.lower())
+    colour = colours.solid_colour(name.lower())
     return from_rgb(*(round(channel * 255) for channel in colour)) if colour else UNKNOWN
