@@ -57,8 +57,11 @@ def _paint(token: Any, is_dark_scheme: bool) -> Paint | None:
         return _mixture(_arguments(token), is_dark_scheme)
     if name.endswith(_GRADIENTS):
         return _even_gradient(_arguments(token), is_dark_scheme)
+    arguments = _arguments(token) if name else []
+    if arguments and _is_word(arguments[0][0], "from"):
+        return _with_other_opacity(arguments[0][1:], is_dark_scheme)
     source = _SYSTEM_COLOURS.get(token.lower_value, token) if token.type == "ident" else token
-    if name == "color" and not _arguments(token):  # the parser fails on it
+    if name == "color" and not arguments:  # the parser fails on it
         return None
     found = css.library("tinycss2.color4").parse_color(source)
     if found is None or isinstance(found, str):
@@ -107,6 +110,16 @@ def _mixture(arguments: list[list[Any]], is_dark_scheme: bool) -> Paint | None:
     return Paint(colour, round(sum(weights) / max(first + second, 1), 4))
 
 
+def _with_other_opacity(tokens: list[Any], is_dark_scheme: bool) -> Paint | None:
+    """Read what follows "from" in `rgb(from white r g b / 50%)`. A colour that changes its channels is unknown."""
+    channels = "".join(token.serialize() for token in tokens[1:4])
+    origin = _paint(tokens[0], is_dark_scheme) if channels in ("rgb", "hsl", "hwb", "lab", "lch") else None
+    if not origin or len(tokens) == 4:
+        return origin
+    opacity = css.fraction(tokens[-1].serialize())
+    return None if opacity is None else Paint(origin.colour, min(max(opacity, 0), 1))
+
+
 def _even_gradient(arguments: list[list[Any]], is_dark_scheme: bool) -> Paint | None:
     """Return the colour of a gradient that has only one."""
     stops = [_first_paint(argument, is_dark_scheme) for argument in arguments]
@@ -116,7 +129,11 @@ def _even_gradient(arguments: list[list[Any]], is_dark_scheme: bool) -> Paint | 
 
 
 def _is_direction(token: Any) -> bool:
-    return token.type == "dimension" or (token.type == "ident" and token.lower_value in ("to", "circle", "ellipse"))
+    return token.type == "dimension" or _is_word(token, "to", "circle", "ellipse")
+
+
+def _is_word(token: Any, *words: str) -> bool:
+    return token.type == "ident" and token.lower_value in words
 
 
 def _first_paint(tokens: list[Any], is_dark_scheme: bool) -> Paint | None:

@@ -28,6 +28,21 @@ _SCOPE_ROOT = re.compile(r"\(([^()]+)\)")
 _DISPLAY = re.compile(
     r"none$|block|inline|flex|grid|table|flow|list-item|contents|ruby|-webkit-|in[hi]|unset|revert|var"
 )
+_FOR_ANY_PROPERTY = ("inherit", "initial", "unset", "revert")
+# The colours that the parser does not know: those of the operating system, and hex digits without "#" in old pages.
+_OTHER_COLOURS = (
+    "(?:accent|active|app|background|button|canvas|caption|field|gray|highlight|inactive|info|link|mark|menu|"
+    "scrollbar|selected|threed|visited|window).*|[a-f]{3}|[a-f]{6}"
+)
+# The properties in which an invalid value could seem to undo the hiding, each with the words that it knows.
+_CHECKED = {
+    "display": _DISPLAY,
+    "visibility": re.compile("visible|hidden|collapse"),
+    "opacity": re.compile(""),
+    "font-size": re.compile("small(?:er)?|medium|larger?|math|caption|icon|menu"),
+    "color": re.compile(_OTHER_COLOURS),
+    "background-color": re.compile(f"none|{_OTHER_COLOURS}"),
+}
 _OTHER_MEDIA = re.compile(
     r"(?:only )?(?:print|speech|aural|braille|handheld|tty|tv|projection|amzn-)|not (?:screen|all)$"
 )
@@ -202,6 +217,7 @@ def _selectors(prelude: list[Any]) -> Iterator[str]:
 def _nested_in(outer: str, selector: str) -> str:
     if not outer:
         return selector
+    selector = selector.replace(":scope", "&")
     if len(outer) * (selector.count("&") + 1) > _LONGEST_SELECTOR:
         raise OverflowError
     parent = f":is({outer})" if "," in outer else outer
@@ -221,13 +237,23 @@ def _declarations(source: Any) -> tuple[Style, frozenset[str]]:
         if SHORTHAND.match(name):
             values = longhands(name, [token.serialize().lower() for token in tokens if token.type != "whitespace"])
         for each, value in (values or {name: tinycss2.serialize(tokens).strip().lower()}).items():
-            if not value or (each == "display" and not _DISPLAY.match(value)):
+            if not value or (each in _CHECKED and _is_invalid(each, value)):
                 continue  # a browser ignores it, so the value before it holds
             if node.important or each not in important:
                 style[each] = calculated(value)
             if node.important:
                 important.add(each)
     return style, frozenset(important)
+
+
+@lru_cache(maxsize=1024)
+def _is_invalid(name: str, value: str) -> bool:
+    """Return whether a value is a word that the property does not know."""
+    if name == "display":
+        return not _DISPLAY.match(value)
+    if not value.isalpha() or value in _FOR_ANY_PROPERTY or _CHECKED[name].fullmatch(value):
+        return False
+    return not name.endswith("color") or library("tinycss2.color4").parse_color(value) is None
 
 
 def _filled_in(value: str, variables: Style) -> str:

@@ -13,6 +13,7 @@ OVERFLOW = {"overflow", "overflow-x", "overflow-y", "contain"}  # the properties
 
 _SMALLEST_BOX = 3.1  # points, or four pixels. No letter can be read in so little room
 _BEFORE_THE_SCREEN, _PAST_THE_SCREEN = -700, 3700  # points, from the left or the top of the screen
+_SMALLEST_SCALE = 0.1  # below it, even a heading is only a few pixels high
 _MOST_BLUR = 3.75  # points, or five pixels
 # These do nothing to an element that is a part of a line, such as a <span>.
 _NEED_A_BOX = {
@@ -31,6 +32,7 @@ _CAN_HIDE |= {"zoom", "mask", "mask-image", "-webkit-text-security"}
 _INLINE_TAGS = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "dfn", "em", "font", "i", "ins", "kbd"}
 _INLINE_TAGS |= {"label", "mark", "nobr", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time"}
 _INLINE_TAGS |= {"tt", "u", "var"}
+_ALWAYS_A_BOX = ("img", "svg", "input", "select", "button", "textarea", "table")
 _GIVES_CHILDREN_A_BOX = re.compile(r"flex|grid|box|contents")
 _GROW_TO_FIT = ("table", "thead", "tbody", "tfoot", "tr", "td", "th")
 _NOT_DISPLAYED = ("none", "table-column", "table-column-group")
@@ -58,11 +60,17 @@ def in_effect(style: Style, tag: str | None, parent: Style) -> Style:
     if style.get("position") in ("absolute", "fixed"):
         return style
     ignored = {"clip"}
-    is_inline = style["display"] == "inline" if "display" in style else tag in _INLINE_TAGS
     gets_a_box = style.get("float", "none") != "none" or _GIVES_CHILDREN_A_BOX.search(parent.get("display", ""))
-    if is_inline and not gets_a_box and tag not in ("img", "svg", "input", "select", "button", "textarea", "table"):
+    if is_inline(style, tag) and not gets_a_box:
         ignored |= _NEED_A_BOX
     return without(style, ignored)
+
+
+def is_inline(style: Style, tag: str | None) -> bool:
+    """Return whether an element is a part of a line, with no box of its own."""
+    if "display" in style:
+        return style["display"] == "inline" and tag not in _ALWAYS_A_BOX
+    return tag in _INLINE_TAGS or "-" in (tag or "")  # a name with a hyphen is that of a custom element
 
 
 def without(style: Style, names: set[str]) -> Style:
@@ -70,7 +78,8 @@ def without(style: Style, names: set[str]) -> Style:
 
 
 def may_fade_in(style: Style) -> bool:
-    return "animation" in style or "animation-name" in style or bool(_MAY_FADE.search(style.get("transition", "")))
+    is_animated = style.get("animation-name", style.get("animation", "none")) != "none"
+    return is_animated or _MAY_FADE.search(style.get("transition", "")) is not None
 
 
 @lru_cache(maxsize=4096)  # a page gives the same few styles to most of its elements
@@ -160,7 +169,9 @@ def _is_flattened(style: Style) -> bool:
         scales.insert(0, style["zoom"])
     if _ON_ITS_EDGE.fullmatch(style.get("rotate", "")):
         return True
-    return any(map(_is_nearly_zero, scales[:2])) or _FLATTENED.search(transform) is not None
+    return (
+        any(_is_nearly_zero(scale, _SMALLEST_SCALE) for scale in scales[:2]) or _FLATTENED.search(transform) is not None
+    )
 
 
 def _most(length: str) -> float:
@@ -194,6 +205,6 @@ def _arguments(value: str, function: str) -> list[str]:
     return arguments
 
 
-def _is_nearly_zero(amount: str) -> bool:
+def _is_nearly_zero(amount: str, limit: float = FAINTEST) -> bool:
     number = fraction(amount)
-    return number is not None and abs(number) < FAINTEST
+    return number is not None and abs(number) < limit

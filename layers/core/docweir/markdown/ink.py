@@ -10,6 +10,7 @@ from docweir.markdown.css import USUAL_POINTS, Style
 
 _TOLERANCE = 8 / 255  # nobody can read text that differs this little from its background
 _SMALLEST_POINTS = 1.5
+_SHADOW_LENGTHS = re.compile(r"^(?:-?[\d.]+[a-z]*\s+){2,3}")
 _RECOLOURS = re.compile(r"invert|brightness|drop-shadow")
 
 
@@ -51,7 +52,7 @@ def _can_be_seen(ink: Ink) -> bool:
 @lru_cache(maxsize=4096)
 def _styled(ink: Ink, declarations: tuple[tuple[str, str], ...]) -> Ink:
     style = dict(declarations)
-    if style.get("visibility", "inherit") != "inherit":
+    if style.get("visibility", "inherit") not in ("inherit", "unset", "revert"):
         ink = ink._replace(is_invisible=style["visibility"] in ("hidden", "collapse"))
     if style.get("color-scheme") in ("dark", "only dark"):
         ink = ink._replace(is_dark_scheme=True, paint=None, background=None)
@@ -59,9 +60,11 @@ def _styled(ink: Ink, declarations: tuple[tuple[str, str], ...]) -> Ink:
     if fill not in ("inherit", "currentcolor", "unset"):
         ink = ink._replace(paint=colours.paint(fill, ink.is_dark_scheme))
     ink = ink._replace(points=_font_points(style, ink), opacity=ink.opacity * _lasting_opacity(style))
+    if "text-shadow" in style and not _shadow_shows(style["text-shadow"], ink, _background(style, ink)):
+        del style["text-shadow"]
     if _draws_letters_otherwise(style):
         return ink._replace(paint=None, background=None)
-    return ink._replace(background=_background(style, ink))
+    return ink._replace(background=None if "text-shadow" in style else _background(style, ink))
 
 
 def _font_points(style: Style, outer: Ink) -> float:
@@ -80,18 +83,23 @@ def _lasting_opacity(style: Style) -> float:
     return min(opacity, 1)
 
 
+def _shadow_shows(shadow: str, ink: Ink, background: Colour | None) -> bool:
+    colour = _SHADOW_LENGTHS.sub("", shadow).strip()
+    paint = colours.paint(colour, ink.is_dark_scheme)
+    return shadow != "none" and Ink(paint, background).can_be_seen
+
+
 def _draws_letters_otherwise(style: Style) -> bool:
     """Return whether letters may show whatever their colour, as by an outline or a shadow."""
-    has_outline = any(style.get(name, "0") != "0" for name in ("-webkit-text-stroke", "-webkit-text-stroke-width"))
+    outline = style.get("-webkit-text-stroke-width") or style.get("-webkit-text-stroke", "0")
+    has_outline = css.points(outline.partition(" ")[0]) != 0
     if has_outline or style.get("background-clip") == "text":
         return True
     return style.get("text-shadow", "").startswith("0 0 0 ")  # a blurred one is how pages hide an answer
 
 
 def _background(style: Style, ink: Ink) -> Colour | None:
-    if style.get("text-shadow", "none") != "none" or "inset" in style.get("box-shadow", ""):
-        return None
-    if _RECOLOURS.search(style.get("filter", "")):
+    if "inset" in style.get("box-shadow", "") or _RECOLOURS.search(style.get("filter", "")):
         return None
     may_lie_over_anything = style.get("position") in ("absolute", "fixed")
     background = None if may_lie_over_anything else ink.background

@@ -5,7 +5,10 @@ import re
 
 _CODE_PAGE_NAMES = {20127: "ascii", 20866: "koi8-r", 21866: "koi8-u", 50220: "iso-2022-jp", 51932: "euc-jp"}
 _CODE_PAGE_NAMES |= {51949: "cp949", 54936: "gb18030", 65001: "utf-8"}
-_NEEDS_TREE = re.compile(r"""(?i)</style|style ?= ?["'][^<>]{0,500}?overflow(?:-[xy])? ?: ?(?:hidden|clip)""")
+_NEEDS_TREE = re.compile(
+    r"""(?i)</style|style ?= ?["'][^<>]{0,500}?"""
+    r"(?:overflow(?:-[xy])? ?: ?(?:hidden|clip)|position ?: ?(?:absolute|fixed))"
+)
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -24,7 +27,7 @@ def without_terminal_codes(text: str) -> str:
 
 
 def needs_page_tree(markdown: str) -> bool:
-    """Return whether Markdown has a <style> element, or a box that cuts off its content. Both need the page's tree."""
+    """Return whether Markdown needs the page's tree: for a <style> element, or a clipped or positioned box."""
     return "<" in markdown and _NEEDS_TREE.search(markdown) is not None
 
 

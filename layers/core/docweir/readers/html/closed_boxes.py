@@ -1,4 +1,4 @@
-"""Judge the boxes that hide their content because they have no height or no width."""
+"""Judge the boxes that hide their content by having no room for it, and find the content that still gets out."""
 
 from selectolax.lexbor import LexborNode
 
@@ -31,6 +31,24 @@ def content_that_stays_inside(box: LexborNode, styles: Styles) -> list[LexborNod
     return _held(box, {"absolute", "fixed"}, styles, depth=0)
 
 
+def content_that_stays_indented(node: LexborNode, styles: Styles, depth: int = 0) -> list[LexborNode]:
+    """Return what a large `text-indent` hides. That is the element itself, unless one inside sets its own indent."""
+    check_nesting(depth)
+    held = []
+    for child in node.iter(include_text=True):
+        if not child.is_element_node:
+            held.append(child)
+        elif "text-indent" not in hiding.in_effect(styles.of(child), child.tag, styles.of(node)):
+            held += content_that_stays_indented(child, styles, depth + 1)
+    return _as_one(node, held)
+
+
+def _as_one(node: LexborNode, held: list[LexborNode]) -> list[LexborNode]:
+    """Return the element in place of its children, if `held` is just those."""
+    children = [child.mem_id for child in node.iter(include_text=True)]
+    return [node] if children == [each.mem_id for each in held] else held
+
+
 def _held(node: LexborNode, free_positions: set[str], styles: Styles, depth: int) -> list[LexborNode]:
     check_nesting(depth)
     style = styles.of(node)
@@ -39,14 +57,9 @@ def _held(node: LexborNode, free_positions: set[str], styles: Styles, depth: int
     if style.get("position", "static") != "static":
         free_positions = free_positions - {"absolute"}
     held = []
-    is_whole = True
     for child in node.iter(include_text=True):
         if not child.is_element_node:
             held.append(child)
-        elif styles.of(child).get("position") in free_positions:
-            is_whole = False
-        else:
-            inside = _held(child, free_positions, styles, depth + 1)
-            is_whole = is_whole and len(inside) == 1 and inside[0].mem_id == child.mem_id
-            held += inside
-    return [node] if is_whole else held
+        elif styles.of(child).get("position") not in free_positions:
+            held += _held(child, free_positions, styles, depth + 1)
+    return _as_one(node, held)

@@ -10,7 +10,7 @@ _LIGHTEST_BLACK = 0.15
 # With one of these, a box may cover less than its place and its colour suggest.
 _CAN_UNCOVER = {"opacity", "visibility", "transform", "translate", "scale", "rotate", "clip-path", "mix-blend-mode"}
 _CAN_UNCOVER |= {"animation", "animation-name", "mask", "mask-image", "max-width", "max-height", "background-size"}
-_MAY_LIE_ON_TOP = {"position", "z-index", "transform", "opacity", "translate", "scale", "rotate", "filter"}
+_MAY_LIE_ON_TOP = {"position", "z-index", "opacity", "transform", "translate", "scale", "rotate", "filter"}
 _OFFSETS = {"top", "right", "bottom", "left", "transform", "translate"}
 
 
@@ -28,11 +28,26 @@ def covered_children(node: LexborNode, styles: Styles) -> list[LexborNode]:
         return []
     box_ids = {box.mem_id for box in boxes}
     below = [child for child in node.iter(include_text=True) if child.mem_id not in box_ids]
+    cover_layer = max(map(_layer, covers))
+    is_drawn_last = bool(boxes) and list(node.iter())[-1].mem_id in box_ids
     for child in below:
-        inside = child.css("*") if child.is_element_node else []
-        if not all(_MAY_LIE_ON_TOP.isdisjoint(styles.of(inner)) for inner in inside):
-            return []
+        for inner in child.css("*") if child.is_element_node else ():
+            if _may_escape(styles.of(inner), cover_layer, is_drawn_last):
+                return []
     return below
+
+
+def _may_escape(style: Style, cover_layer: float, is_cover_drawn_last: bool) -> bool:
+    """Return whether an element may lie in front of the cover, or beside it."""
+    if _MAY_LIE_ON_TOP.isdisjoint(style):
+        return False
+    if style.get("position") != "relative" or not _OFFSETS.isdisjoint(style) or "var" in style.get("z-index", ""):
+        return True
+    return _layer(style) > cover_layer or (_layer(style) == cover_layer and not is_cover_drawn_last)
+
+
+def _layer(style: Style) -> float:
+    return css.fraction(style.get("z-index", "0")) or 0
 
 
 def is_behind_its_parent(node: LexborNode, styles: Styles) -> bool:
@@ -47,15 +62,16 @@ def is_behind_its_parent(node: LexborNode, styles: Styles) -> bool:
     exceptions = _CAN_UNCOVER | {"z-index", "isolation", "filter", "contain", "will-change", "height"}
     if not exceptions.isdisjoint(outer) or outer.get("position") in ("fixed", "sticky"):
         return False
+    if hiding.is_inline(outer, parent.tag) or styles.changes_at_times(node):
+        return False
     return colours.solid_colour(outer.get("background-color", "")) is not None
 
 
 def _stays(box: LexborNode, styles: Styles) -> bool:
     """Return whether nothing takes a box away, as a script does with the one that shows while a page loads."""
-    if "hidden" in box.attrs or styles.at_any_time(box) != styles.of(box):
+    if "hidden" in box.attrs or styles.changes_at_times(box):
         return False
-    is_named = "class" in box.attrs or "id" in box.attrs
-    return _is_black(styles.of(box)) or not (is_named and styles.has_script)
+    return _is_black(styles.of(box)) or not styles.may_be_scripted(box)
 
 
 def _is_cover(style: Style) -> bool:

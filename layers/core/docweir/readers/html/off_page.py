@@ -22,7 +22,7 @@ def is_off_the_page(node: LexborNode, frames: Frames) -> bool:
     style = frames.styles.of(node)
     if style.get("position") not in ("absolute", "fixed"):
         return False
-    if _is_a_screen_away(node, style, frames) or _is_fixed_below_the_screen(node, style, frames):
+    if _is_a_screen_away(node, style, frames) or _is_fixed_past_the_screen(node, style, frames):
         return True
     return _points_off_the_page(style) and _ends_before_the_page(node, frames)
 
@@ -48,9 +48,11 @@ def _pushes_across_the_screen(style: Style, side: str) -> bool:
     return (css.points(offset) or 0) >= _LARGEST_SCREEN
 
 
-def _is_fixed_below_the_screen(node: LexborNode, style: Style, frames: Frames) -> bool:
-    """Return whether a negative `bottom` is larger than the element's height."""
-    if style["position"] != "fixed" or not style.get("bottom", "").startswith("-") or "top" in style:
+def _is_fixed_past_the_screen(node: LexborNode, style: Style, frames: Frames) -> bool:
+    """Return whether a negative `bottom` is larger than the element's height, or a negative `right` than its width."""
+    sides = [side for side in ("bottom", "right") if style.get(side, "").startswith("-")]
+    sides = [side for side in sides if _OPPOSITES[side] not in style]
+    if style["position"] != "fixed" or not sides:
         return False
     if _may_come_back(node, frames) or not _is_fixed_to_the_screen(node, frames):
         return False
@@ -59,12 +61,20 @@ def _is_fixed_below_the_screen(node: LexborNode, style: Style, frames: Frames) -
         return False
     layout, box = Layout(item, width), item.box(width)
     height = layout.height + sum(edges.top + edges.bottom for edges in (box.margin, box.border, box.padding))
-    bottom = item.lettering.length(style["bottom"].replace("vh", "%"), _SCREEN) or 0
-    return layout.is_exact and bottom + height <= 0
+    sticks_out_above = any(place.top < 0 for place in layout.places)
+    sizes = {"bottom": height if layout.is_exact and not sticks_out_above else inf, "right": item.outer_widths.most}
+    for side in sides:
+        offset = item.lettering.length(style[side].replace("vh", "%").replace("vw", "%"), _SCREEN) or 0
+        if offset + sizes[side] <= 0:
+            return True
+    return False
 
 
 def _may_come_back(node: LexborNode, frames: Frames) -> bool:
-    return not _MAY_BRING_IT_BACK.isdisjoint(frames.styles.of(node)) or frames.styles.may_have_unknown_rules(node)
+    styles = frames.styles
+    if styles.may_have_unknown_rules(node) or styles.changes_at_times(node):
+        return True
+    return not _MAY_BRING_IT_BACK.isdisjoint(styles.of(node))
 
 
 def _is_fixed_to_the_screen(node: LexborNode, frames: Frames) -> bool:
@@ -77,7 +87,7 @@ def _is_fixed_to_the_screen(node: LexborNode, frames: Frames) -> bool:
 
 def _ends_before_the_page(node: LexborNode, frames: Frames) -> bool:
     """Lay the element out, and return whether all of it lies above the page or to its left."""
-    if frames.page.has_script or frames.page.has_unknown_sheet or _has_anchor(node, frames.page):
+    if frames.styles.may_be_scripted(node) or frames.page.has_unknown_sheet or _has_anchor(node, frames.page):
         return False
     item, width, _ = frames.of(node, PHONE)
     if not item.is_followed or "transform" in item.style or item.lettering.direction != "ltr":

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from docweir.model import hidden
 
 _TEMPLATES = "template[shadowrootmode=open i], template[shadowrootmode=closed i]"
+_MAY_BE_HOST = re.compile(r"article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span|\w+-.*")
 _HOST = re.compile(r":host(?:\((?P<condition>[^()]*)\))?(?P<inside>\s.*|>.*)?")
 _SLOTTED = re.compile(r"(?:slot)?::slotted\((.*)\)")
 
@@ -42,7 +43,7 @@ def find_components(tree: LexborHTMLParser) -> list[Component]:
     templates = tree.css(_TEMPLATES)
     for template in templates:  # the list grows while it is read
         host = template.parent
-        if host and host.is_element_node and host.mem_id not in components:
+        if host and _MAY_BE_HOST.fullmatch(host.tag or "") and host.mem_id not in components:
             content = template.template_fragments()[0]
             components[host.mem_id] = Component(host, template, content)
             templates += content.css(_TEMPLATES)
@@ -78,6 +79,8 @@ def _is_match(node: LexborNode, selector: str) -> bool:
 
 
 def _leave_out(node: LexborNode) -> None:
-    has_words = node.tag not in ("script", "style") and node.text().strip()
-    if has_words and hidden.leave_out("hidden element", "in a web component"):
-        node.decompose(recursive=False)
+    if node.tag in ("script", "style", "link") or hidden.current_choice() != "omit":
+        return
+    if node.text().strip() or (node.is_element_node and node.css_first("img[alt], input[value]")):
+        hidden.leave_out("hidden element", "in a web component")
+    node.decompose(recursive=False)

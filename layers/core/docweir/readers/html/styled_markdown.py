@@ -1,4 +1,4 @@
-"""Read Markdown that has a <style> element, or a box that cuts off its content. Both need the whole page's tree.
+"""Read Markdown that has a <style> element, or a box that is clipped or positioned. These need the whole page's tree.
 
 The text is laid out as HTML in which a number marks each piece of the source. What the HTML reader removes from
 that page is cut from the source, and the rest is read as any other Markdown.

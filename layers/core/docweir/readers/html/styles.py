@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from docweir.markdown import css, hiding
+from docweir.markdown import colours, css, hiding
 from docweir.markdown.css import Rule, Style
 from docweir.readers.html import shadow, sheets
 
@@ -45,6 +45,7 @@ _NAME = re.compile(r"[.#][\w-]+(?![\w\\-])")
 _ATTRIBUTES = {"color": "color", "text": "color", "bgcolor": "background-color", "background": "background-image"}
 _ATTRIBUTES |= {"opacity": "opacity"}  # of SVG
 _STYLED = "svg [opacity], [style], font[color], body[text], [bgcolor], [background]"
+_PICTURES = "img, picture, svg, video, canvas, iframe, object, embed"
 _BARE_HEX = re.compile(r"[0-9a-f]{6}")
 
 
@@ -57,7 +58,7 @@ class Styles:
         self._winners: dict[int, _Winners] = defaultdict(dict)
         self._when_open: dict[int, _Winners] = defaultdict(dict)  # from rules that apply only at times
         self._with_backdrop: set[int] = set()
-        self._rules_at_times: list[tuple[str, Style]] = []  # each with its selector
+        self._rules_at_times: dict[str, Rule] = {}  # by their text, because components repeat their rules
         # The styles of ::before and ::after.
         self._drawn_parts: dict[int, dict[str, dict[str, str]]] = defaultdict(dict)
         self._with_changing_parts: set[int] = set()
@@ -94,8 +95,22 @@ class Styles:
         return self._tree.css_first("script:not([type*=json])") is not None
 
     def may_have_unknown_rules(self, node: LexborNode) -> bool:
-        """Return whether a sheet that is not fetched is likely to have rules for the element."""
-        return self.has_linked_sheet and "class" in node.attrs
+        """Return whether a sheet or a script that is not read is likely to have rules for the element."""
+        if self.has_linked_sheet and "class" in node.attrs:
+            return True
+        return "-" in (node.tag or "") and (self.has_linked_sheet or self.has_script)  # a custom element
+
+    def may_be_scripted(self, node: LexborNode) -> bool:
+        """Return whether a script is likely to change the element. It needs a name to find the element by."""
+        return self.has_script and ("class" in node.attrs or "id" in node.attrs)
+
+    @cached_property
+    def is_all_white(self) -> bool:
+        """Whether the page has no picture and no coloured box, so that text lies on white wherever it is moved."""
+        if self.has_linked_sheet or self.has_imported_sheet or self._drawn_parts or self._tree.css_first(_PICTURES):
+            return False
+        at_times = [rule.style for rule in self._rules_at_times.values()]
+        return all(map(_leaves_white, [*self._styles.values(), *at_times]))
 
     def of(self, node: LexborNode) -> Style:
         return self._styles.get(node.mem_id, _NO_STYLE)
@@ -121,12 +136,15 @@ class Styles:
                 style[name] = f"{style.get(name, 'unset')} or {value}"
         return style
 
+    def changes_at_times(self, node: LexborNode) -> bool:
+        return self.at_any_time(node) != self.of(node)
+
     @cached_property
     def _changes(self) -> dict[int, list[tuple[str, str]]]:
         changes: dict[int, list[tuple[str, str]]] = defaultdict(list)
-        for selector, style in self._rules_at_times:
-            for node in self._matches(_without_state(selector), self._tree.css):
-                changes[node.mem_id] += style.items()
+        for rule in self._rules_at_times.values():
+            for node in self._matches(_without_state(rule.selector), self._tree.css):
+                changes[node.mem_id] += rule.style.items()
         return changes
 
     def has_backdrop(self, node: LexborNode) -> bool:
@@ -137,7 +155,7 @@ class Styles:
         """Return the styles of the element's ::before and ::after, unless they change at times."""
         if node.mem_id in self._with_changing_parts:
             return []
-        return [style for style in self._drawn_parts.get(node.mem_id, {}).values() if "content" in style]
+        return [style for style in self._drawn_parts.get(node.mem_id, {}).values() if _has_content(style)]
 
     def _apply_sheets(self, scope: LexborHTMLParser | LexborNode, find: _Matcher, strongest: int = _SHEET) -> None:
         """Apply the sheets of the page, or of one component. `strongest` limits their rank as a source."""
@@ -154,7 +172,7 @@ class Styles:
                 targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, find)]
             applies_at_times = rule.is_conditional or _STATE.search(rule.selector)
             if applies_at_times:
-                self._rules_at_times.append((rule.selector, style))
+                self._rules_at_times[f"{rule.selector} {style}"] = rule._replace(style=style)
             if applies_at_times and _shows(style):
                 opened = self._matches(_without_state(rule.selector), find)
                 targets += [self._when_open[node.mem_id] for node in opened]
@@ -190,7 +208,7 @@ class Styles:
             style = self.of(node)
             if style.get("position") not in ("absolute", "fixed") or not node.parent or hiding.hides_element(style):
                 continue
-            if _paints(style) or node.css_first("img, video, svg, canvas"):
+            if _paints(style) or node.css_first(_PICTURES):
                 self._with_backdrop.add(node.parent.mem_id)
 
     def _apply_attributes(self, node: LexborNode) -> None:
@@ -262,6 +280,17 @@ def _hides(style: Style) -> bool:
 def _shows(style: Style) -> bool:
     # A rule that sets a size of zero closes its element, even if another rule is what hides the overflow.
     return not _hides({"overflow": "hidden", **style}) and not _SHOWING.isdisjoint(style)
+
+
+def _has_content(part: Style) -> bool:
+    return part.get("content", "none") not in ("none", "normal")
+
+
+def _leaves_white(style: Style) -> bool:
+    if "background-image" in style or "box-shadow" in style:
+        return False
+    fill = style.get("background-color", "none")
+    return fill in ("none", "transparent") or colours.solid_colour(fill) == colours.WHITE
 
 
 def _paints(style: Style) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docweir.markdown import colours, css, hiding
-from docweir.markdown.colours import BLACK, Paint
+from docweir.markdown.colours import BLACK, WHITE, Paint
 from docweir.markdown.css import Style
 from docweir.markdown.ink import Ink
 from docweir.model import hidden
@@ -50,6 +50,7 @@ class _Pruner:
         self._styles = styles
         self._tree = tree
         self._has_linked_sheet = styles.has_linked_sheet
+        self._has_drawings = tree.css_first("svg") is not None
         self._frames = Frames(tree, styles)
         self._controlled = _controlled_ids(tree)
         link_colour = tree.body.attributes.get("link") if tree.body else None
@@ -78,7 +79,8 @@ class _Pruner:
         if "position" in style and not self._has_linked_sheet:  # that sheet may lift the text
             self._remove_all(covers.covered_children(node, self._styles), "text under a box")
 
-        can_be_seen = svg.letters_can_be_seen(node, ink, self._styles) if tag in svg.TEXT_TAGS else ink.can_be_seen
+        is_drawn = self._has_drawings and svg.holds_letters(node)
+        can_be_seen = svg.letters_can_be_seen(node, ink, self._styles) if is_drawn else ink.can_be_seen
         for child in list(node.iter(include_text=not can_be_seen)):
             if child.is_element_node:
                 self._visit_or_remove(child, ink, depth + 1)
@@ -90,16 +92,23 @@ class _Pruner:
         if tag in NEVER_SHOWN:
             return
         style = self._styles.of(node)
-        if ink.is_invisible and tag in _DRAWN:
+        if tag in _DRAWN and (ink.is_invisible or _has_invisible_value(node, style)):
             self._remove(node, "hidden element")
             return
         if self._is_hidden(node, style) and not self._opens(node):
-            is_closed_box = not self._is_hidden(node, hiding.without(style, hiding.OVERFLOW))
-            content = closed_boxes.content_that_stays_inside(node, self._styles) if is_closed_box else [node]
+            content = self._hidden_content(node, style)
             self._remove_all(content, "hidden element")
             if content and content[0].mem_id == node.mem_id:
                 return
         self._visit(node, style, ink, depth)
+
+    def _hidden_content(self, node: LexborNode, style: Style) -> list[LexborNode]:
+        """Return a hidden element, or only some of its content if the rest still shows."""
+        if not self._is_hidden(node, hiding.without(style, hiding.OVERFLOW)):
+            return closed_boxes.content_that_stays_inside(node, self._styles)
+        if not self._is_hidden(node, hiding.without(style, {"text-indent"})):
+            return closed_boxes.content_that_stays_indented(node, self._styles)
+        return [node]
 
     def _ink_inside(self, node: LexborNode, tag: str | None, style: Style, ink: Ink) -> Ink:
         if self._has_linked_sheet and (ink.paint or ink.background) and "class" in node.attrs:
@@ -107,7 +116,8 @@ class _Pruner:
         if tag in _WITH_OWN_INK:
             ink = self._with_browser_defaults(node, style, ink)
         if style:
-            inner = ink.styled(style)
+            lies_on_white = "position" in style and self._styles.is_all_white
+            inner = ink.styled(hiding.without(style, {"position"}) if lies_on_white else style)
             if inner.is_invisible and not ink.is_invisible and self._opens(node):
                 inner = inner._replace(is_invisible=False)
             if inner.opacity != ink.opacity and self._styles.at_any_time(node)["opacity"] != style["opacity"]:
@@ -121,6 +131,8 @@ class _Pruner:
             return ink._replace(paint=self._link_paint)
         if tag == "mark":
             return ink._replace(paint=Paint(BLACK), background=_YELLOW)
+        if tag == "textarea" and ink.background == WHITE:
+            return ink._replace(paint=Paint(BLACK))
         if tag in ("button", "select", "textarea") or (tag == "svg" and svg.has_shapes(node)):
             ink = ink._replace(paint=None, background=None)
         if tag == "button" or (tag == "font" and "size" in node.attrs):
@@ -174,15 +186,16 @@ class _Pruner:
 
     def _is_hidden_by_style(self, node: LexborNode, style: Style) -> bool:
         parent = self._styles.of(node.parent) if node.parent else {}
-        if not self._styles.may_have_unknown_rules(node):  # those may give it a box
+        passes_indent_on = "text-indent" in style and any(child.css_first("div, p, li") for child in node.iter())
+        if not passes_indent_on and not self._styles.may_have_unknown_rules(node):  # those may give it a box
             style = hiding.in_effect(style, node.tag, parent)
         if hiding.hides_element(style, node.tag):
             return True
         if not hiding.OVERFLOW.isdisjoint(style) and closed_boxes.has_no_height(node, style, parent):
-            return True
+            return not self._styles.changes_at_times(node)
         if style.get("backface-visibility") == "hidden" and _HALF_TURN.fullmatch(style.get("transform", "")):
             is_side_of_a_card = "transform-style" in parent or "perspective" in parent or "transition" in style
-            return not is_side_of_a_card and not self._has_linked_sheet
+            return not (is_side_of_a_card or self._has_linked_sheet or self._styles.changes_at_times(node))
         if "z-index" in style and not self._has_linked_sheet and covers.is_behind_its_parent(node, self._styles):
             return True
         return "position" in style and is_off_the_page(node, self._frames)
@@ -235,6 +248,12 @@ class _Pruner:
         if has_content or node.css_first("img[alt]:not([alt='']), input[value]:not([type=hidden])"):
             hidden.leave_out(kind, f"after heading {self._headings}" if self._headings else "before any heading")
         node.decompose()
+
+
+def _has_invisible_value(node: LexborNode, style: Style) -> bool:
+    if node.tag != "input" or node.attributes.get("type") in ("checkbox", "radio"):
+        return False
+    return not Ink(None, None).styled(style).can_be_seen  # a field inherits neither its colours nor its size
 
 
 def _columns(table: LexborNode) -> list[LexborNode]:
