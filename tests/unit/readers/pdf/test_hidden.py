@@ -89,6 +89,46 @@ def box_annotation(pdf):
     annotate(pdf, "Square", IC=PDFArray([0, 0, 0]), C=PDFArray([0, 0, 0]))
 
 
+def numbers(*values):
+    return PDFArray(list(values))
+
+
+def line_annotation(pdf):
+    secret(pdf)
+    annotate(pdf, "Line", L=numbers(48, 646, 130, 646), C=numbers(0, 0, 0), BS=PDFDictionary({"W": 14}))
+
+
+def polyline_annotation(pdf):
+    secret(pdf)
+    corners = numbers(48, 646, 90, 647, 130, 646)
+    annotate(pdf, "PolyLine", Vertices=corners, C=numbers(1, 1, 1), Border=numbers(0, 0, 14))
+
+
+def polygon_annotation(pdf, **entries):
+    secret(pdf)
+    annotate(pdf, "Polygon", Vertices=numbers(48, 638, 130, 638, 130, 654, 48, 654), C=numbers(0), **entries)
+
+
+def filled_polygon_annotation(pdf):
+    polygon_annotation(pdf, IC=numbers(0, 0, 0))
+
+
+def white_note_on_top(pdf):
+    secret(pdf)
+    annotate(pdf, "FreeText", C=numbers(1, 1, 1))
+
+
+def typed_note(pdf, operators, **entries):
+    pdf.addLiteral("q Q")  # reportlab writes no page that is empty
+    annotate(pdf, "FreeText", Contents=PDFString(SECRET), DA=PDFString(operators), **entries)
+
+
+def clipped_to_other_letters(pdf):
+    pdf.addLiteral("q BT /F1 10 Tf 7 Tr 300 642 Td (.) Tj ET 0 Tr")
+    secret(pdf)
+    pdf.addLiteral("Q")
+
+
 def redaction_mark(pdf):
     secret(pdf)
     annotate(pdf, "Redact")
@@ -155,12 +195,18 @@ WAYS_TO_HIDE = {
     "two_points": lambda pdf: secret(pdf, size=2),
     "not_drawn": lambda pdf: pdf.invisible(50, 200, SECRET),
     "off_the_page": lambda pdf: pdf.text(700, 200, SECRET),
+    "white_note": lambda pdf: typed_note(pdf, "/Helv 10 Tf 1 1 1 rg"),
+    "white_note_in_print_colours": lambda pdf: typed_note(pdf, "0 0 0 0 k /Helv 10 Tf"),
+    "note_in_the_colour_of_its_box": lambda pdf: typed_note(pdf, "/Helv 10 Tf 0 g", C=numbers(0)),
+    "tiny_note": lambda pdf: typed_note(pdf, "/Helv .5 Tf 0 g"),
+    "transparent_note": lambda pdf: typed_note(pdf, "/Helv 10 Tf 0 g", CA=0),
 }
 COVERS = (black_box, white_box, thick_line, boxes_that_touch, rounded_box, picture_on_top, box_in_a_form)
 OTHERS = (black_on_black, dark_picture_behind, clipped_away, turned_under_a_box)
 OTHERS += (squeezed, nearly_black_on_black, picture_of_other_words_on_top)
-OTHERS += (in_the_hole_of_a_clip, beside_a_slanted_clip, box_of_thin_strips)
+OTHERS += (in_the_hole_of_a_clip, beside_a_slanted_clip, box_of_thin_strips, clipped_to_other_letters)
 ANNOTATIONS = (box_annotation, redaction_mark, hidden_typed_note)
+ANNOTATIONS += (line_annotation, polyline_annotation, filled_polygon_annotation, white_note_on_top)
 WAYS_TO_HIDE |= {way.__name__: way for way in COVERS + OTHERS + ANNOTATIONS}
 each_way = pytest.mark.parametrize("hide", WAYS_TO_HIDE.values(), ids=WAYS_TO_HIDE)
 
@@ -203,7 +249,10 @@ def test_a_page_with_hidden_text_is_known_before_it_goes_to_a_parser(pdf, hide):
     assert pages_that_conceal(pdf.path, [1, 2]) == {2}
 
 
-@pytest.mark.parametrize("way", ["nearly_white", "tiny", "redaction_mark"])
+@pytest.mark.parametrize(
+    "way",
+    ["nearly_white", "tiny", "redaction_mark", "line_annotation", "filled_polygon_annotation", "white_note_on_top"],
+)
 def test_a_picture_of_the_page_has_no_trace_of_hidden_text(pdf, way):
     pdf.text(50, 100, SHOWN)
     WAYS_TO_HIDE[way](pdf)
@@ -250,6 +299,12 @@ def with_a_white_shadow(pdf):
         with_a_white_shadow,
         lambda pdf: secret(pdf, "#cccccc"),
         lambda pdf: secret(pdf, alpha=0.5),
+        polygon_annotation,
+        lambda pdf: polygon_annotation(pdf, IC=numbers(1, 1, 0), CA=0.3),
+        lambda pdf: polygon_annotation(pdf, IC=numbers()),
+        lambda pdf: typed_note(pdf, "/Helv 0 Tf 0 g"),
+        lambda pdf: typed_note(pdf, "/Helv 10 Tf 0 g", C=numbers()),
+        lambda pdf: typed_note(pdf, "/Helv 10 Tf 1 g", C=numbers(0, 0, 0.5)),
     ],
 )
 def test_text_that_a_reader_sees_stays(pdf, show):
@@ -486,3 +541,42 @@ def test_replacement_text_counts_unless_its_glyphs_say_otherwise(tmp_path, read,
     extraction = read(tmp_path / "a.pdf")
     assert [block.text for block in extraction.blocks] == [text]
     assert extraction.has_omissions == bool(pages_that_conceal(tmp_path / "a.pdf", [1])) == is_hidden
+
+
+@pytest.mark.parametrize("paper", [b"", b"1 g 0 0 595 842 re f"], ids=["bare", "painted_white"])
+def test_dark_text_on_a_dark_gradient_is_left_out(tmp_path, read, paper):
+    shades = b"<< /FunctionType 2 /Domain [0 1] /C0 [1] /C1 [0] /N 1 >>"
+    shading = b"<< /ShadingType 2 /ColorSpace /DeviceGray /Coords [90 0 200 0] /Extend [true true] /Function %s >>"
+    resources = b"/Pattern << /P << /PatternType 2 /Shading %s >> >>" % (shading % shades)
+    content = b" /Pattern cs /P scn 40 690 400 30 re f BT /F 10 Tf 0 g 50 700 Td (Open) Tj 200 0 Td (Secret) Tj ET"
+    write_page(tmp_path / "a.pdf", paper + content, resources=resources)
+    assert [block.text for block in read(tmp_path / "a.pdf").blocks] == ["Open"]
+
+
+@pytest.mark.parametrize(("size", "spacing"), [(10, -4), (10, -5.5), (6, -2.5)])
+def test_letters_that_are_piled_on_each_other_are_left_out(pdf, size, spacing):
+    pdf.addLiteral(f"q BT /F1 {size} Tf 50 742 Td (Pay ) Tj {spacing} Tc (9184507) Tj 0 Tc (  by Friday.) Tj ET Q")
+    extraction = pdf.read()
+    assert [block.text for block in extraction.blocks] == ["Pay by Friday."]
+    assert extraction.has_omissions
+
+
+def test_tight_letters_that_can_be_read_stay(pdf):
+    pdf.addLiteral("q BT /F1 20 Tf 50 742 Td -2 Tc (Harbour) Tj ET Q")
+    assert pdf.texts() == ["Harbour"]
+
+
+@pytest.mark.parametrize("covers", [["######"], ["qwerty", "ZXCVBN"]])
+def test_a_word_that_is_typed_over_until_it_cannot_be_read_is_left_out(pdf, covers):
+    pdf.text(50, 100, "Pay 184500 by Friday.", "Courier")
+    for cover in covers:
+        pdf.text(74, 100, cover, "Courier")
+    extraction = pdf.read()
+    assert [block.text for block in extraction.blocks] == ["Pay by Friday."]
+    assert pages_that_conceal(pdf.path, [1]) == {1}
+
+
+def test_a_long_value_that_runs_over_the_next_one_stays(pdf):
+    pdf.text(50, 100, "Galvanised hinges")
+    pdf.text(105, 100, "Oakmere")
+    assert sorted(" ".join(pdf.texts()).split()) == ["Galvanised", "Oakmere", "hinges"]

@@ -11,8 +11,10 @@ from typing import IO, NamedTuple
 
 import pypdfium2
 from PIL import Image, ImageStat
+from pypdfium2 import raw
 
 from docweir.model.blocks import Box
+from docweir.readers.pdf.content.appearances import add_missing_appearances, let_pdfium_add_appearances
 from docweir.readers.pdf.content.doubts import BLENDED, INVISIBLE, REDACTED, TINY
 from docweir.readers.pdf.content.layers import may_have_layers
 from docweir.readers.pdf.content.page import Content, open_content
@@ -66,6 +68,9 @@ def draw_pages(file: Path | IO[bytes], numbers: Iterable[int], side: int, dpi: f
         document.init_forms()
         for content in _contents(file, numbers, has_layers=False):  # a layer that is off leaves no trace
             with closing(document[content.number - 1]) as page:
+                if raw.FPDFPage_GetAnnotCount(page):
+                    let_pdfium_add_appearances(page)  # first, because it also draws the text of typed notes
+                    add_missing_appearances(document, content.number - 1, page)
                 picture = page.render(scale=min(dpi / 72, side / max(page.get_size()))).to_pil().convert("RGB")
             _erase_hidden_text(picture, content)
             yield picture

@@ -10,7 +10,9 @@ from pypdfium2 import raw
 
 from docweir.model.blocks import Box
 from docweir.model.marks import TICKED, UNTICKED
+from docweir.readers.pdf.content.appearances import add_missing_appearances, let_pdfium_add_appearances
 from docweir.readers.pdf.content.objects import box_around
+from docweir.readers.pdf.content.typed_notes import TypedNote
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _ICONS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_FILEATTACHMENT, raw.FPDF_ANNOT_SOUND)
@@ -27,7 +29,7 @@ class Annotations:
     """
 
     fields: list[tuple[Box, str]] = field(default_factory=list)  # those that would be misread as they are drawn
-    typed: list[tuple[Box, str]] = field(default_factory=list)  # text for which the file stores no appearance
+    typed: list[TypedNote] = field(default_factory=list)  # text for which the file stores no appearance
     hidden_text: list[tuple[Box, str]] = field(default_factory=list)
     redactions: list[Box] = field(default_factory=list)  # marked, but never applied
     strike_outs: list[Box] = field(default_factory=list)
@@ -53,7 +55,8 @@ def open_flattened(document: pypdfium2.PdfDocument, index: int) -> tuple[pypdfiu
         return page, found
     for position in reversed(to_remove):
         raw.FPDFPage_RemoveAnnot(page, position)
-    page.render(scale=8 / max(*page.get_size(), 1))  # drawing makes PDFium create the appearances that are missing
+    add_missing_appearances(document, index, page)
+    let_pdfium_add_appearances(page)
     box = page.get_bbox()
     raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
     page.set_cropbox(*box)  # flattening resets a crop box that the page inherits
@@ -74,8 +77,7 @@ def _read(annotation: Any, document: pypdfium2.PdfDocument, found: Annotations) 
         return False
     if kind == raw.FPDF_ANNOT_FREETEXT:
         if contents and not _draws_text(annotation):
-            found.typed.append((_rectangle(annotation), contents))
-            return False
+            found.typed.append(_typed_note(annotation, contents))
         return True
     found.has_comments |= bool(contents) or kind == raw.FPDF_ANNOT_FILEATTACHMENT
     found.has_handwriting |= kind in (raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_STAMP)
@@ -107,9 +109,16 @@ def _read_field(widget: Any, document: pypdfium2.PdfDocument, is_shown: bool, fo
         found.fields.append((_rectangle(widget), value))
         return False
     if value and not raw.FPDFAnnot_HasKey(widget, b"AP"):
-        found.typed.append((_rectangle(widget), value))
+        found.typed.append(_typed_note(widget, value))
         return False
     return is_shown
+
+
+def _typed_note(annotation: Any, text: str) -> TypedNote:
+    opacity = ctypes.c_float(1)
+    raw.FPDFAnnot_GetNumberValue(annotation, b"CA", opacity)
+    operators = _string(raw.FPDFAnnot_GetStringValue, annotation, b"DA")
+    return TypedNote(_rectangle(annotation), text, operators, opacity.value)
 
 
 def _chosen_options(form: Any, widget: Any) -> str:

@@ -59,6 +59,11 @@ def for_each(name: str, objects: Iterable[Pointer]) -> list[Any]:
     return list(map(_unchecked(name), objects))
 
 
+def set_each(name: str, objects: Iterable[Pointer], value: int) -> None:
+    """Call the PDFium function of this name with each object and this value."""
+    list(map(_unchecked(name, has_result=False), objects, repeat(value)))
+
+
 def for_each_index(name: str, parent: Address, *indexes: Iterable[int]) -> list[Any]:
     """Call the PDFium function of this name with `parent` and each index, and return the results.
 

@@ -15,7 +15,10 @@ INVISIBLE = "invisible text"
 OUT_OF_VIEW = "text that is cut off or off the page"
 TINY = "text too small to read"
 REDACTED = "text marked for redaction"
+OVERPRINTED = "text that is printed over other text"
 
+SMALLEST_READABLE = 1.5  # points
+LEAST_CONTRAST = 16  # of 255. With less, nobody sees the text.
 CLEAR_CONTRAST = 48  # of 255. With this much, text is visible for certain.
 
 
@@ -26,6 +29,7 @@ class Sorted:
     visible: list[Fragment] = field(default_factory=list)
     hidden: list[tuple[str, Fragment]] = field(default_factory=list)  # each with the way in which it is hidden
     scanned: list[Fragment] = field(default_factory=list)  # an OCR layer, which repeats the writing in a picture
+    has_overlap: bool = False  # some of the visible fragments lie on each other
 
 
 @dataclass(slots=True)

@@ -7,7 +7,6 @@ phrase, until a step needs its single words.
 import re
 from bisect import bisect
 from itertools import pairwise
-from operator import sub
 from statistics import median_low
 
 from docweir.readers.pdf.content.letters import Fragment, Letters
@@ -27,9 +26,6 @@ _LEAST_EXTRA_GAP = 0.11  # by which such a space is wider than the gaps between 
 _CLEAR_GAP = 0.25  # every later step takes this for a space
 _STEP_BACK = 0.5
 _THINNEST_WALL = 0.4  # points
-
-# Points. Any other gap between two letters is looked at more closely.
-_LEAST_USUAL_GAP, _MOST_USUAL_GAP = -4.0, 0.5
 
 # Control codes are no spaces here, because TeX's fonts keep their ligatures at those codes.
 _LETTER = "[^ \t\r\n\xa0\u2000-\u200b\u2028\u2029\u202f\u3000]"
@@ -76,6 +72,16 @@ def single_words(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
     for fragment in fragments:
         words += words_of(fragment, letters)
     return words
+
+
+def has_overlap(fragments: list[Fragment]) -> bool:
+    """Check whether the middle of some fragment lies inside another fragment at about the same height."""
+    for offset in (0, 2):
+        places = sorted([((each.style.baseline + offset) // 4, each.left, each.right) for each in fragments])
+        for (band, _, right), (next_band, next_left, next_right) in pairwise(places):
+            if band == next_band and next_left + next_right < 2 * right:
+                return True
+    return False
 
 
 def with_touching_words_apart(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
@@ -150,14 +156,9 @@ def _cut_at_jumps(fragments: list[Fragment], letters: Letters) -> list[Fragment]
 
     It changes and returns the list.
     """
-    text = letters.text
-    gaps = enumerate(map(sub, letters.lefts[1:], letters.rights))
-    jumps = [index for index, gap in gaps if not _LEAST_USUAL_GAP < gap < _MOST_USUAL_GAP]
     starts = [fragment.start for fragment in fragments]
     positions = set()
-    for index in jumps:
-        if text[index] <= " " or text[index + 1] <= " ":
-            continue
+    for index in letters.jumps:
         position = bisect(starts, index) - 1
         if position >= 0 and _may_part(fragments[position], index + 1, letters):
             positions.add(position)

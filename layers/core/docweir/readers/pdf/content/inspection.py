@@ -15,6 +15,7 @@ from docweir.readers.pdf.content.doubts import (
     CLEAR_CONTRAST,
     COVERED,
     INVISIBLE,
+    LEAST_CONTRAST,
     Doubt,
     Sorted,
     contains,
@@ -24,14 +25,12 @@ from docweir.readers.pdf.content.doubts import (
 from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.snapshots import Camera, difference, share_above
-from docweir.readers.pdf.content.styles import Colour, Style
+from docweir.readers.pdf.content.styles import WHITE, Colour, Style
 from docweir.readers.pdf.geometry import LARGE
 
-_LEAST_CONTRAST = 16  # of 255. With less, nobody sees the text.
-_LEAST_WATERMARK_CONTRAST = 4
+_LEAST_WATERMARK_CONTRAST = 4  # of 255
 _LEAST_DARK_CONTRAST = 40  # shades of black look alike, and print's black is 35 on a screen
 _DARK = 64
-_WHITE = (255, 255, 255)
 _MOST_MISPLACED_WORDS = 3  # in a row, in an OCR layer
 _SEAM = 0.06  # the share of a letter's pixels that can show between two boxes that touch
 _MOST_PICTURES = 24  # of one page
@@ -105,7 +104,7 @@ class Inspection:
             colour = fragment.style.colour
             if colour not in contrasts:
                 contrasts[colour] = difference(background, Image.new("RGB", background.size, colour))
-            if colour == _WHITE and self._darkens(fragment, background):
+            if colour == WHITE and self._darkens(fragment, background):
                 self._result.visible.append(fragment)
             else:
                 self._sort_one_by_colour(fragment, contrasts[colour])
@@ -215,7 +214,7 @@ def _is_pasted_over(fragments: list[Fragment], doubts: dict[Fragment, Doubt], vi
 def _least_contrast(style: Style) -> int:
     if style.colour and max(style.colour) < _DARK:
         return _LEAST_DARK_CONTRAST
-    return _LEAST_WATERMARK_CONTRAST if style.size > LARGE else _LEAST_CONTRAST
+    return _LEAST_WATERMARK_CONTRAST if style.size > LARGE else LEAST_CONTRAST
 
 
 def _looks_like_writing(patch: Image.Image) -> bool:

@@ -5,7 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 from operator import sub
 
@@ -21,6 +21,7 @@ from docweir.readers.pdf.geometry import RIGHT_TO_LEFT
 
 ASCENT, DESCENT = 0.9, 0.22  # how far a line reaches above and below its baseline, as shares of the type size
 _SMALLEST_TRUE_SIZE = 3  # points
+_LEAST_USUAL_GAP, _MOST_USUAL_GAP = -1.2, 0.5  # points, between two letters
 _LETTERS_PER_SAMPLE = 10
 _KANA_OR_KANJI = re.compile("[\u3041-\u9fff]")
 
@@ -70,6 +71,14 @@ class Letters:
             style.angle = (style.angle - self.angle) % 360
             style.baseline = self.to_upright.point(*style.origin)[1]
             style.clip = style.clip and self.to_upright.box(style.clip)
+
+    @cached_property
+    def jumps(self) -> list[int]:
+        """The index of each letter that the next one does not follow closely. Spaces are left out."""
+        text = self.text
+        gaps = enumerate(map(sub, self.lefts[1:], self.rights))
+        jumps = [index for index, gap in gaps if not _LEAST_USUAL_GAP < gap < _MOST_USUAL_GAP]
+        return [index for index in jumps if text[index] > " " and text[index + 1] > " "]
 
     def gaps(self, start: int, stop: int) -> list[float]:
         """Return the gap between each of these letters and the next."""

@@ -16,16 +16,19 @@ from docweir.readers.pdf.content.corrections import find_corrections, lifted
 from docweir.readers.pdf.content.doubts import Sorted
 from docweir.readers.pdf.content.formulas import has_tall_formula, inline_formulas
 from docweir.readers.pdf.content.fragments import cut_at_walls
+from docweir.readers.pdf.content.gradients import mark_gradients
 from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_graphics
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
+from docweir.readers.pdf.content.overprints import hide_overprinted
 from docweir.readers.pdf.content.replacements import remove_false_replacements
 from docweir.readers.pdf.content.scripts import each_with_its_script, respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
 from docweir.readers.pdf.content.strikes import mark_struck, odd_strokes, thick_strokes, without_typed_strokes
 from docweir.readers.pdf.content.symbols import read_symbols
+from docweir.readers.pdf.content.typed_notes import is_visible
 from docweir.readers.pdf.content.visibility import sort_by_visibility
 from docweir.readers.pdf.content.words import level_runs, turned_runs, without_repeats
 from docweir.readers.pdf.geometry import RIGHT_TO_LEFT, Page, Rule, Run, Word, lines_of, pieces
@@ -104,6 +107,7 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
         letters, false_replacements = remove_false_replacements(document, read_letters)
         annotations.hidden_text += false_replacements
         graphics = read_graphics(objects, letters.to_upright)
+        mark_gradients(native, letters, objects, graphics.shapes)
         redactions = [letters.to_upright.box(box) for box in annotations.redactions]
         text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         corrections = find_corrections(text, letters, objects)
@@ -112,7 +116,19 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
                 text_page = new_text_page()
             letters = _read_letters(native, text_page, objects)
             text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
+        hide_overprinted(text, letters)
+        _hide_unseen_notes(annotations, native, letters)
         yield Content(number, native, annotations, objects, letters, graphics, text)
+
+
+def _hide_unseen_notes(annotations: Annotations, native: pypdfium2.PdfPage, letters: Letters) -> None:
+    """Move the typed notes that a person cannot see to the annotations' hidden text."""
+    notes, annotations.typed = annotations.typed, []
+    for note in notes:
+        if is_visible(note, native, letters):
+            annotations.typed.append(note)
+        else:
+            annotations.hidden_text.append((note.box, note.text))
 
 
 def _read_letters(native: pypdfium2.PdfPage, text_page: pypdfium2.PdfTextPage, objects: PageObjects) -> Letters:
@@ -167,7 +183,8 @@ def _fragments_to_read(content: Content) -> list[Fragment]:
     fragments = content.text.visible
     if extra:
         fragments = sorted(fragments + extra, key=lambda fragment: fragment.start)
-    return without_repeats([fragment for fragment in fragments if fragment.style.size > 0], content.letters)
+    fragments = [fragment for fragment in fragments if fragment.style.size > 0]
+    return without_repeats(fragments, content.letters) if extra or content.text.has_overlap else fragments
 
 
 def _length(fragments: list[Fragment]) -> int:
@@ -192,7 +209,7 @@ def _middle_line(box: Box) -> Rule:
 def _add_annotations(page: Page, content: Content) -> None:
     """Add to `page` the notes, form values and tick boxes that were not merged into the PDF page's content."""
     to_upright = content.letters.to_upright
-    typed = content.annotations.typed
+    typed = [(note.box, note.text) for note in content.annotations.typed]
     if content.annotations.hidden_text and not hidden.leave_out("hidden notes or form fields", f"page {page.number}"):
         typed = typed + content.annotations.hidden_text
     for box, text in typed:

@@ -24,6 +24,7 @@ _NARROWEST = 0.1  # the width of letters, as a share of their usual width
 _UNCHANGED = Matrix()
 
 Colour = tuple[int, int, int]
+WHITE = (255, 255, 255)
 PATTERN_GREY = (191, 191, 191)  # the colour that PDFium reports for any tiled pattern
 
 
@@ -63,11 +64,12 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
     distances = f
     if any(b):
         distances = [(dx * y - dy * x) // 0.0001 for dx, dy, x, y in zip(a, b, e, f, strict=True)]
+    modes = bulk.for_each("FPDFTextObj_GetTextRenderMode", pointers)
     looks: tuple[Sequence[Any], ...] = (
         list(filter(None, objects.fonts)),
         *bulk.floats("FPDFTextObj_GetFontSize", 1, pointers),
         *bulk.integers("FPDFPageObj_GetFillColor", 4, pointers),
-        bulk.for_each("FPDFTextObj_GetTextRenderMode", pointers),
+        modes,
         bulk.for_each("FPDFPageObj_HasTransparency", pointers),
         objects.clips(pointers, containers),
         objects.layers(pointers, containers),
@@ -76,6 +78,7 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
     fonts: dict[Address, Font] = {}
     known: dict[object, Style] = {}
     styles: list[Style] = []
+    follows_clipping_text = False
     for start, stop in pairwise([*_changes(*looks, a, b, c, d, distances), len(pointers)]):
         font, *look = [values[start] for values in looks]
         key = font, *look, a[start], b[start], c[start], d[start], distances[start]
@@ -85,6 +88,11 @@ def read_styles(objects: PageObjects) -> dict[Address | None, Style]:
             matrix = Matrix(a[start], b[start], c[start], d[start], e[start], f[start])
             known[key] = _new_style(fonts[font], matrix, *look)
             known[key].has_shaped_clip = known[key].clip in objects.shaped_clips
+        # PDFium does not say which objects are clipped to the letters of earlier text, so any later one may be.
+        is_clipping = modes[start] >= raw.FPDF_TEXTRENDERMODE_FILL_CLIP
+        if follows_clipping_text and not known[key].is_stencil:
+            known[key].has_shaped_clip = True
+        follows_clipping_text |= is_clipping
         styles += [known[key]] * (stop - start)
     return dict(zip(addresses, styles, strict=True))
 

@@ -10,10 +10,9 @@ from docweir.readers.pdf.content.doubts import CLEAR_CONTRAST, Doubt, contains, 
 from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
-from docweir.readers.pdf.content.styles import Colour
+from docweir.readers.pdf.content.styles import WHITE, Colour
 
 _BLOCK = "█"
-_PAPER = (255, 255, 255)
 
 
 def find_doubts(
@@ -21,7 +20,7 @@ def find_doubts(
 ) -> dict[Fragment, Doubt]:
     """Return the fragments that may be hidden, judged by positions and colours alone, each with its reasons."""
     styles = {fragment.style for fragment in fragments}
-    pale = {style for style in styles if _may_blend(style.colour, _PAPER)}
+    pale = {style for style in styles if _may_blend(style.colour, WHITE)}
     doubts = {fragment: Doubt() for fragment in fragments if fragment.style in pale}
     filled = [shape for shape in shapes if shape.is_filled]
     if _BLOCK in letters.text:
@@ -29,12 +28,10 @@ def find_doubts(
         fragments = [fragment for fragment in fragments if _BLOCK not in fragment.text]
     finder = _Finder(fragments if filled else [], letters)
     for shape in filled:
-        touched = finder.overlapping(shape.box)
-        colour = None if _may_be_gradient(shape, touched, letters) else shape.colour
-        for fragment in touched:
+        for fragment in finder.overlapping(shape.box):
             if shape.order > _first_painted(fragment, letters, objects):
                 _note_shape_over(doubts.setdefault(fragment, Doubt()), shape, fragment)
-            elif _may_blend(fragment.style.colour, colour):
+            elif _may_blend(fragment.style.colour, shape.colour):
                 _note_shape_under(doubts.setdefault(fragment, Doubt()), shape, fragment)
             elif fragment in doubts and shape.is_solid and contains(shape.box, middle_of(fragment, letters)):
                 del doubts[fragment]  # such as white text on a dark band
@@ -44,12 +41,6 @@ def find_doubts(
         if fragment.style.layer or fragment.style.has_shaped_clip:
             doubts.setdefault(fragment, Doubt())
     return doubts
-
-
-def _may_be_gradient(shape: Shape, fragments: list[Fragment], letters: Letters) -> bool:
-    """Check for a white band with white text on it. PDFium reports a gradient as white."""
-    is_white_band = shape.colour == _PAPER and shape.box[3] - shape.box[1] < letters.height / 2
-    return is_white_band and any(fragment.style.colour == _PAPER for fragment in fragments)
 
 
 def _rows_of_blocks(fragments: list[Fragment], letters: Letters, objects: PageObjects) -> list[Shape]:
@@ -117,7 +108,7 @@ def settle_shadows(
         doubt.twins = twins_of(letters.objects[fragment.start])
         if doubt.cover or fragment.style.has_shaped_clip:
             continue
-        behind = fragment.style.colour or _PAPER
+        behind = fragment.style.colour or WHITE
         if any(map(fragment.is_copy_of, visible_by_text[fragment.text])):
             del doubts[fragment]
         elif not all(_may_blend(letters.style_of[twin].colour, behind) for twin in doubt.twins):

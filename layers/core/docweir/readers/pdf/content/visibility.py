@@ -9,7 +9,7 @@ from collections.abc import Callable
 import pypdfium2
 
 from docweir.model.blocks import Box
-from docweir.readers.pdf.content.doubts import OUT_OF_VIEW, REDACTED, TINY, Sorted
+from docweir.readers.pdf.content.doubts import OUT_OF_VIEW, REDACTED, SMALLEST_READABLE, TINY, Sorted
 from docweir.readers.pdf.content.fragments import read_fragments, single_words
 from docweir.readers.pdf.content.graphics import Shape
 from docweir.readers.pdf.content.inspection import Inspection
@@ -18,8 +18,7 @@ from docweir.readers.pdf.content.objects import PageObjects, intersection
 from docweir.readers.pdf.content.styles import Style
 from docweir.readers.pdf.content.suspects import find_doubts, settle_shadows
 
-_SMALLEST_READABLE = 1.5  # points
-_SMALLEST_BESIDE_ORDINARY_TEXT = 2.1  # such text is read only on a page that was shrunk as a whole
+_SMALLEST_BESIDE_ORDINARY_TEXT = 2.1  # points. Such text is read only on a page that was shrunk as a whole
 _ORDINARY_SIZE = 8
 
 
@@ -87,7 +86,7 @@ def _is_inside_one_glyph(fragment: Fragment, letters: Letters) -> bool:
 
 def _smallest_readable(letters: Letters) -> float:
     ordinary = sum([stop - start for style, start, stop in letters.stretches if style.size >= _ORDINARY_SIZE])
-    return _SMALLEST_BESIDE_ORDINARY_TEXT if ordinary > len(letters.text) / 4 else _SMALLEST_READABLE
+    return _SMALLEST_BESIDE_ORDINARY_TEXT if ordinary > len(letters.text) / 4 else SMALLEST_READABLE
 
 
 def _inside_test(box: Box, letters: Letters, style: Style) -> Callable[[int], bool]:

@@ -10,6 +10,7 @@ from docweir.model import marks
 from docweir.readers.pdf.content.fragments import (
     LEAST_LETTER_SPACING,
     WIDEST_SPACE,
+    has_overlap,
     single_words,
     with_touching_words_apart,
     words_of,
@@ -47,7 +48,7 @@ class _Word(Word):
 
 def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
     """Drop text that is drawn twice in nearly the same place, as a shadow or for a bold look."""
-    if not _has_overlap(fragments):
+    if not has_overlap(fragments):
         return fragments
     fragments = single_words(fragments, letters)
     copies: set[Fragment] = set()
@@ -59,16 +60,6 @@ def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragmen
             firsts = zip(map(first_at.__getitem__, keys), fragments, strict=True)
             copies.update(each for first, each in firsts if first is not each and each.is_copy_of(first))
     return [fragment for fragment in fragments if fragment not in copies] if copies else fragments
-
-
-def _has_overlap(fragments: list[Fragment]) -> bool:
-    """Check whether the middle of some fragment lies inside another fragment at about the same height."""
-    for offset in (0, 2):
-        places = sorted([((each.style.baseline + offset) // 4, each.left, each.right) for each in fragments])
-        for (band, _, right), (next_band, next_left, next_right) in pairwise(places):
-            if band == next_band and next_left + next_right < 2 * right:
-                return True
-    return False
 
 
 def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
