@@ -6,10 +6,10 @@ from docweir.model.blocks import HardPage
 from docweir.readers.pdf.tables.cells import is_figure
 
 
-def fraction(pdf, left, above, below, size=10, y=97):
+def fraction(pdf, left, above, below, size=10, y=97, order=1):
     """Draw a fraction whose bar lies at y, and return where it ends."""
     width = max(pdf.stringWidth(part, "Helvetica", size) for part in (above, below)) + 1
-    for part, baseline in ((above, y - 0.35 * size), (below, y + size)):
+    for part, baseline in ((above, y - 0.35 * size), (below, y + size))[::order]:
         pdf.text(left + (width - pdf.stringWidth(part, "Helvetica", size)) / 2, baseline, part, size=size)
     pdf.line(left, 842 - y, left + width, 842 - y)
     return left + width
@@ -30,8 +30,9 @@ def lead(pdf, text):
         ("Net profit", "Sales", 10, "(Net profit)/Sales"),
     ],
 )
-def test_a_fraction_is_read_in_its_place(pdf, above, below, size, text):
-    end = fraction(pdf, lead(pdf, "Take d = "), above, below, size)
+@pytest.mark.parametrize("order", [1, -1], ids=["numerator_first", "denominator_first"])
+def test_a_fraction_is_read_in_its_place(pdf, above, below, size, text, order):
+    end = fraction(pdf, lead(pdf, "Take d = "), above, below, size, order=order)
     pdf.text(end + 3, 100, "each day.")
     assert pdf.texts() == [f"Take d = {text} each day."]
 

@@ -123,3 +123,17 @@ def test_rows_of_figures_that_make_no_table_mark_their_page_as_hard(pdf):
     for row in range(3):
         pdf.table(136 + 18 * row, [["1234567890123456", "1234567890123456"]], [50, 170], bold_rows=0)
     assert [hard.reason for hard in pdf.read().hard_pages] == ["doubtful-table"]
+
+
+def test_tight_tables_side_by_side_are_read_each_under_its_heading(pdf):
+    for x, title, rows in ((50, "Membership", FEES), (160, "Court hire", COURTS)):
+        pdf.text(x + 4, 100, title, "Helvetica-Bold", 12)
+        widest = max(pdf.stringWidth(row[0], "Helvetica", 10) for row in rows)
+        pdf.table(110, rows, [x, x + widest + 6])
+    pdf.text(54, 220, "Fees are due in May.")
+    assert contents(pdf) == ["Membership", FEES, "Court hire", COURTS, "Fees are due in May."]
+
+
+def test_a_tight_table_without_lines_is_no_paragraph(pdf):
+    pdf.table(110, FEES, [50, 85])
+    assert contents(pdf) == [FEES]

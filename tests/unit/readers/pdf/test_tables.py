@@ -214,3 +214,20 @@ def test_a_cell_that_is_full_does_not_join_the_next_in_a_table_without_lines(pdf
     rows.append(["Nail", "Oakmere", "9"])
     pdf.table(100, rows, [50, 110, 200])
     assert pdf.read().blocks[0].rows == rows
+
+
+@pytest.mark.parametrize("gap", [0.7, 1.3])
+def test_a_cell_that_nearly_touches_the_next_does_not_join_it(pdf, gap):
+    rows = [["Item", "Maker", "Count"], ["Brass screw c", "Brightwell", "140"], ["Bolt", "Oakmere", "12"]]
+    rows.append(["Nail", "Oakmere", "9"])
+    pdf.table(100, rows, [50, 50 + pdf.stringWidth("Brass screw c", "Helvetica", 10) + gap, 200])
+    assert pdf.read().blocks[0].rows == rows
+
+
+def test_a_cut_off_value_that_is_drawn_last_does_not_join_the_next(pdf):
+    pdf.text(74.5, 100, "450", "Courier")
+    pdf.text(50, 200, "Prices are in euros.")
+    pdf.addLiteral("q 48 735 26.2 20 re W n")
+    pdf.text(50, 100, "A 12345", "Courier")
+    pdf.addLiteral("Q")
+    assert pdf.texts() == ["A 12 450", "Prices are in euros."]

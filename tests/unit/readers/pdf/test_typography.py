@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from PIL import Image, ImageDraw
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 
 PROSE = "the inner basin starts in April and lasts for about six weeks, while all the boats move to other berths."
@@ -249,3 +250,50 @@ def test_a_line_behind_the_white_patch_of_a_title_crosses_nothing_out(pdf):
 def test_typed_single_letters_in_a_sentence_stay_apart(pdf):
     pdf.text(50, 100, "The grades were A B D C E that year.")
     assert pdf.texts() == ["The grades were A B D C E that year."]
+
+
+def test_disabled_tick_boxes_show_their_state(pdf):
+    for y, label, is_ticked in [(100, "Monthly", True), (116, "Yearly", False)]:
+        pdf.saveState()
+        pdf.setStrokeGray(0.85)
+        pdf.setFillGray(0.85 if is_ticked else 0.97)
+        pdf.roundRect(50, 841 - y, 10, 10, 1.5, fill=True)
+        if is_ticked:
+            pdf.setStrokeGray(1)
+            pdf.lines([(52, 846 - y, 54, 843.5 - y), (54, 843.5 - y, 58, 848.5 - y)])
+        pdf.restoreState()
+        pdf.text(66, y, label)
+    assert pdf.texts() == ["☒ Monthly", "☐ Yearly"]
+
+
+@pytest.mark.parametrize("dashes", ["------", "––––––", "//////"])
+def test_signs_that_are_typed_over_a_word_later_cross_it_out(pdf, dashes):
+    pdf.text(50, 100, "Pay in thirty ten days.", "Courier")
+    pdf.text(50, 200, "Thank you.")
+    pdf.text(92, 100, dashes, "Courier")
+    assert pdf.texts() == ["Pay in [struck out: thirty] ten days.", "Thank you."]
+
+
+@pytest.mark.parametrize(
+    ("line", "width", "price"),
+    [((0, 0, 96, 48), 4, "[struck out: £400]"), ((0, 44, 96, 44), 4, "£400"), ((0, 34, 96, 34), 28, "£400")],
+    ids=["slash", "underline", "highlight"],
+)
+def test_a_picture_behind_a_word_crosses_it_out_only_if_it_shows_a_stroke(pdf, line, width, price):
+    image = Image.new("RGB", (96, 48), "white")
+    ImageDraw.Draw(image).line(line, "orange", width)
+    pdf.picture(74, 91, 98, 103, image)
+    pdf.text(50, 100, "Was £400 now £300.", "Courier")
+    assert pdf.texts() == [f"Was {price} now £300."]
+
+
+@pytest.mark.parametrize("text", ["LATE DEPARTURE", "TERMS OF HIRE", "LATE"])
+def test_letters_that_stand_a_whole_letter_apart_make_words(pdf, text):
+    pdf.addLiteral(f"q BT /F1 12 Tf 12 Tc 50 742 Td ({text}) Tj ET Q")
+    assert pdf.texts() == [text]
+
+
+def test_single_letters_in_narrow_cells_make_no_word(pdf):
+    for at, letter in enumerate("MTWIFS"):
+        pdf.text(50 + 17 * at, 100, letter)
+    assert pdf.texts() == ["M T W I F S"]

@@ -7,6 +7,7 @@ from statistics import median
 
 from docweir.readers.pdf.geometry import CLAUSE, INDEX_ENTRY, MARKER, UNSPACED, Page, Run, bounds, lines_of, pieces
 from docweir.readers.pdf.tables.cells import is_figure, is_unfinished
+from docweir.readers.pdf.tables.tight import tight_rows
 
 TABLE = "\ufffc"  # the text of a run that stands for a ruled table
 
@@ -217,15 +218,19 @@ def _overlap_in_height(box: Run, other: Run) -> bool:
 def _are_two_tables(left: list[Run], right: list[Run]) -> bool:
     """Check for two tables without drawn lines that stand side by side, each under a heading of its own."""
     left = [line for line in left if line.bottom > right[0].y]
-    for lines in (left, right):
-        if len(lines) < 4:
-            return False
-        heading, rows = lines[0], [pieces(line) for line in lines[1:4]]
-        if len(pieces(heading)) > 1 or not (heading.size > 1.1 * lines[2].size or heading.bold > lines[2].bold):
-            return False
-        if any(len(row) < 2 or is_figure(row[0].text) for row in rows):
-            return False
-    return True
+    return _is_table_under_heading(left) and _is_table_under_heading(right)
+
+
+def _is_table_under_heading(lines: list[Run]) -> bool:
+    if len(lines) < 4:
+        return False
+    heading, rows = lines[0], [pieces(line) for line in lines[1:4]]
+    if len(pieces(heading)) > 1 or not (heading.size > 1.1 * lines[2].size or heading.bold > lines[2].bold):
+        return False
+    if all(len(row) > 1 for row in rows):
+        return not any(is_figure(row[0].text) for row in rows)
+    tight = tight_rows(lines[:6])
+    return 0 not in tight and {1, 2, 3} <= tight.keys()
 
 
 def _is_index(lines: list[Run]) -> bool:

@@ -71,7 +71,7 @@ def inline_formulas(
 def _find_formulas(fragments: list[Fragment], strokes: list[Rule], letters: Letters) -> list[_Formula]:
     """Return the roots and the fractions.
 
-    It looks for a bar after each root sign, and where text steps down and back.
+    It looks for a bar after each root sign, and where text steps back and down or up.
     """
     levels = [stroke.at for stroke in strokes]
     found = []
@@ -80,8 +80,9 @@ def _find_formulas(fragments: list[Fragment], strokes: list[Rule], letters: Lett
             baseline, size = after.style.baseline, before.style.size
             for bar in strokes[bisect(levels, baseline - 3 * size) : bisect(levels, baseline)]:
                 found.append(_root(fragments, index, bar, letters))
-        elif after.left < before.right and 0 < after.style.baseline - before.style.baseline < 3 * after.style.size:
-            for bar in strokes[bisect(levels, before.style.baseline) : bisect(levels, after.style.baseline)]:
+        elif after.left < before.right and 0 < abs(after.style.baseline - before.style.baseline) < 3 * after.style.size:
+            upper, lower = sorted((before.style.baseline, after.style.baseline))
+            for bar in strokes[bisect(levels, upper) : bisect(levels, lower)]:
                 if _spans(bar, before) and _spans(bar, after):
                     found.append(_fraction(fragments, index, bar, letters))
     return [formula for formula in found if formula]
@@ -142,12 +143,17 @@ def _is_degree(fragment: Fragment, sign: Fragment, bar: Rule) -> bool:
 
 
 def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters) -> _Formula | None:
-    """Return the fraction with this bar whose denominator starts at this index, or None if it is no fraction."""
+    """Return the fraction with this bar whose second part starts at this index, or None if it is no fraction.
+
+    Most programs draw the numerator first, but some start with the denominator.
+    """
     if bar.end - bar.start > _LONGEST_BAR * fragments[index].style.size:
         return None
-    start = index - _count_terms(fragments, range(index - 1, -1, -1), bar, side=-1)
-    stop = index + _count_terms(fragments, range(index, len(fragments)), bar, side=1)
-    above, below = fragments[start:index], fragments[index:stop]
+    side = 1 if fragments[index].style.baseline > fragments[index - 1].style.baseline else -1
+    start = index - _count_terms(fragments, range(index - 1, -1, -1), bar, -side)
+    stop = index + _count_terms(fragments, range(index, len(fragments)), bar, side)
+    first, second = fragments[start:index], fragments[index:stop]
+    above, below = (first, second) if side > 0 else (second, first)
     if not above or not below:
         return None
     neighbours = fragments[max(start - 1, 0) : start] + fragments[stop : stop + 1]
@@ -169,7 +175,7 @@ def _fraction(fragments: list[Fragment], index: int, bar: Rule, letters: Letters
     gap = min(0.25 * style.size, 0.49 * (right - left))
     is_before_mark = stop < len(fragments) and fragments[stop].text[0] in ".,;:)]"
     right = bar.end if is_before_mark else right - gap
-    fragment = Fragment(above[0].start, below[-1].stop, text, left + gap, right, style, is_formula=True)
+    fragment = Fragment(first[0].start, second[-1].stop, text, left + gap, right, style, is_formula=True)
     fragment.is_struck = above[0].is_struck
     return _Formula(start, stop, bar, fragment)
 

@@ -6,7 +6,9 @@ phrase, until a step needs its single words.
 
 import re
 from bisect import bisect
+from collections import Counter
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median_low
 
 from docweir.readers.pdf.content.letters import Fragment, Letters
@@ -51,7 +53,7 @@ def read_fragments(letters: Letters) -> list[Fragment]:
                 fragments += _cut_at_odd_spaces(fragment, letters)
             else:
                 fragments.append(fragment)
-    return _cut_at_jumps(fragments, letters)
+    return _cut_at_column_starts(_cut_at_jumps(fragments, letters), letters)
 
 
 def words_of(phrase: Fragment, letters: Letters) -> list[Fragment]:
@@ -168,6 +170,37 @@ def _cut_at_jumps(fragments: list[Fragment], letters: Letters) -> list[Fragment]
             parts += _parts_of(word, letters)
         fragments[position : position + 1] = parts
     return fragments
+
+
+def _cut_at_column_starts(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
+    """Split words at each small gap after which a new text object starts exactly where those of other lines do.
+
+    A full cell nearly touches the next one there. It changes and returns the list.
+    """
+    text, objects = letters.text, letters.objects
+    cuts = [index + 1 for index in letters.jumps if objects[index] != objects[index + 1]]
+    cuts = [cut for cut in cuts if text[cut].isalnum() and letters.lefts[cut] > letters.rights[cut - 1]]
+    if not cuts:
+        return fragments
+    starts_at = Counter([round(fragment.left * 20) for fragment in fragments])
+    for cut in reversed([cut for cut in cuts if starts_at[round(letters.lefts[cut] * 20)] > 1]):
+        position = bisect(fragments, cut - 1, key=attrgetter("start")) - 1
+        if position < 0 or cut >= fragments[position].stop or fragments[position].style.angle:
+            continue
+        parts = []
+        for word in words_of(fragments[position], letters):
+            parts += _cut_apart(word, [cut], letters) if _joins_two_cells(word, cut, letters) else [word]
+        fragments[position : position + 1] = parts
+    return fragments
+
+
+def _joins_two_cells(word: Fragment, cut: int, letters: Letters) -> bool:
+    """Check that a word has one clear gap, before the letter at the index `cut`, and no letter spacing."""
+    if not word.start < cut < word.stop - 1 or max(word.text) >= _FIRST_JOINED_SCRIPT:
+        return False
+    least = LEAST_LETTER_SPACING * word.style.size
+    gap, *later_gaps = letters.gaps(cut - 1, word.stop)
+    return gap > least and max(later_gaps) < gap / 2
 
 
 def _may_part(fragment: Fragment, index: int, letters: Letters) -> bool:

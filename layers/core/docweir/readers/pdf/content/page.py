@@ -26,7 +26,13 @@ from docweir.readers.pdf.content.replacements import remove_false_replacements
 from docweir.readers.pdf.content.scripts import each_with_its_script, respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
 from docweir.readers.pdf.content.spelling import drop_repeated_syllables, spell
-from docweir.readers.pdf.content.strikes import mark_struck, odd_strokes, thick_strokes, without_typed_strokes
+from docweir.readers.pdf.content.strikes import (
+    mark_struck,
+    odd_strokes,
+    pictured_strokes,
+    thick_strokes,
+    without_typed_strokes,
+)
 from docweir.readers.pdf.content.symbols import read_symbols
 from docweir.readers.pdf.content.typed_notes import is_visible
 from docweir.readers.pdf.content.visibility import sort_by_visibility
@@ -194,9 +200,10 @@ def _length(fragments: list[Fragment]) -> int:
 def _with_struck_marked(fragments: list[Fragment], content: Content) -> tuple[list[Fragment], list[Rule]]:
     """Return the fragments with the crossed-out ones marked, and the horizontal lines that cross nothing out."""
     letters, graphics = content.letters, content.graphics
-    fragments, typed = without_typed_strokes(fragments, letters)
+    fragments, typed = without_typed_strokes(fragments) if content.text.has_overlap else (fragments, [])
+    pictured = pictured_strokes(graphics.shapes, fragments, content.native, letters, content.objects)
     annotated = [_middle_line(letters.to_upright.box(box)) for box in content.annotations.strike_outs]
-    no_rules = {*typed, *annotated, *odd_strokes(graphics.shapes), *thick_strokes(graphics.shapes, letters)}
+    no_rules = {*typed, *annotated, *pictured, *odd_strokes(graphics.shapes), *thick_strokes(graphics.shapes, letters)}
     fragments, unused = mark_struck(fragments, [*graphics.across, *no_rules], letters, graphics)
     return fragments, [stroke for stroke in unused if stroke not in no_rules]
 

@@ -6,9 +6,16 @@ from collections.abc import Callable
 from itertools import pairwise
 from operator import attrgetter
 
+import pypdfium2
+from PIL import Image
+
+from docweir.readers.pdf.content.doubts import CLEAR_CONTRAST
 from docweir.readers.pdf.content.fragments import single_words
 from docweir.readers.pdf.content.graphics import Graphics, Shape, joined_rules
 from docweir.readers.pdf.content.letters import Fragment, Letters
+from docweir.readers.pdf.content.objects import PageObjects, box_around
+from docweir.readers.pdf.content.snapshots import Camera, difference, nothing_drawn, share_above
+from docweir.readers.pdf.content.styles import WHITE
 from docweir.readers.pdf.geometry import Rule
 
 _LOWEST, _HIGHEST = 0.13, 0.52  # where such a line lies above the baseline, as shares of the type size
@@ -16,7 +23,7 @@ _THICKEST = 0.35  # as a share of the type size
 _LARGEST_TYPE = 100  # points
 _LARGEST_DOT, _TALLEST_WAVE, _TALLEST_SLASH = 2, 6, 40  # points
 _WORD = re.compile(r"[^\W\d]{3}")
-_TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{3,}|[–—]{2,}")
+_TYPED_STROKE = re.compile(r"X{2,}|x{3,}|/{2,}|-{2,}|[–—]+")
 
 
 def odd_strokes(shapes: list[Shape]) -> list[Rule]:
@@ -49,21 +56,67 @@ def thick_strokes(shapes: list[Shape], letters: Letters) -> list[Rule]:
     return lines
 
 
-def without_typed_strokes(fragments: list[Fragment], letters: Letters) -> tuple[list[Fragment], list[Rule]]:
-    """Return the fragments without each row of X or / that is typed over a word, and a line in place of each row."""
-    if not any(signs in letters.text for signs in ("XX", "xxx", "//", "---", "––", "——")):
-        return fragments, []
-    kept, strokes = fragments[:1], []
-    for before, fragment in pairwise(fragments):
-        style = fragment.style
-        is_level = abs(style.baseline - before.style.baseline) < 0.1 * style.size and not style.angle
-        overlap = min(before.right, fragment.right) - max(before.left, fragment.left)
-        if is_level and overlap > 0.4 * style.size and _TYPED_STROKE.fullmatch(fragment.text):
-            end = min(fragment.right, before.right)
-            strokes.append(Rule(style.baseline - (_LOWEST + _HIGHEST) / 2 * style.size, fragment.left, end))
-        else:
-            kept.append(fragment)
-    return kept, strokes
+def pictured_strokes(
+    shapes: list[Shape], fragments: list[Fragment], page: pypdfium2.PdfPage, letters: Letters, objects: PageObjects
+) -> list[Rule]:
+    """Return a line in place of each gradient or picture of one line's height that shows only a stroke or a cross."""
+    suspects = [shape for shape in shapes if _may_picture_a_stroke(shape)]
+    if not suspects:
+        return []
+    # Transparent text may lie on a picture of its own letters.
+    lines = sorted((each for each in fragments if each.style.colour), key=_baseline)
+    suspects = [shape for shape in suspects if _lies_on_text(shape, lines)]
+    if not suspects:
+        return []
+    corners = [corner for shape in suspects for corner in (shape.box[:2], shape.box[2:])]
+    camera = Camera(page, letters, box_around(corners))
+    with nothing_drawn(objects):
+        picture = camera.take_of([objects.addresses[shape.order] for shape in suspects])
+    boxes = [shape.box for shape in suspects if _shows_a_stroke(camera.crop(picture, shape.box))]
+    return [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in boxes]
+
+
+def _may_picture_a_stroke(shape: Shape) -> bool:
+    left, top, right, bottom = shape.box
+    is_plain = shape.colour is not None and (shape.is_one_piece or shape.has_curves)
+    return shape.is_filled and not is_plain and _TALLEST_WAVE <= bottom - top < min(_TALLEST_SLASH, right - left)
+
+
+def _baseline(fragment: Fragment) -> float:
+    return fragment.style.baseline
+
+
+def _lies_on_text(shape: Shape, fragments: list[Fragment]) -> bool:
+    """Check that a shape is about as tall as some text that it overlaps. The fragments are sorted by baseline."""
+    left, top, right, bottom = shape.box
+    level = fragments[bisect(fragments, (top + bottom) / 2, key=_baseline) : bisect(fragments, bottom, key=_baseline)]
+    return any(bottom - top < 2 * each.style.size and each.left < right and left < each.right for each in level)
+
+
+def _shows_a_stroke(picture: Image.Image) -> bool:
+    """Check for a little ink that runs from side to side, through the middle."""
+    ink = difference(picture, Image.new("RGB", picture.size, WHITE)).point(lambda shade: 255 * (shade > CLEAR_CONTRAST))
+    width, height = ink.size
+    columns = ink.resize((width, 1), Image.Resampling.BOX)
+    middle = ink.crop((0.4 * width, 0.4 * height, 0.6 * width + 1, 0.6 * height + 1))
+    is_thin = share_above(ink, 0) < 0.3 and share_above(columns, 127) == 0  # and not writing or a frame
+    return is_thin and share_above(columns, 0) > 0.8 and middle.getbbox() is not None
+
+
+def without_typed_strokes(fragments: list[Fragment]) -> tuple[list[Fragment], list[Rule]]:
+    """Return the fragments without each row of X, / or dashes that is typed over a word, and a line for each row."""
+    rows = {fragment for fragment in fragments if _TYPED_STROKE.fullmatch(fragment.text) and not fragment.style.angle}
+    words = sorted((fragment for fragment in fragments if rows and fragment not in rows), key=_baseline)
+    strokes = {}
+    for row in rows:
+        baseline, size = row.style.baseline, row.style.size
+        stroke = Rule(baseline - (_LOWEST + _HIGHEST) / 2 * size, row.left, row.right)
+        first, stop = (bisect(words, baseline + shift * size, key=_baseline) for shift in (-0.15, 0.15))
+        least_overlap = min(0.4 * size, 0.9 * (row.right - row.left))
+        crossed = [word for word in words[first:stop] if _overlap(word, stroke) > least_overlap]
+        if crossed:
+            strokes[row] = stroke._replace(end=min(row.right, max(word.right for word in crossed)))
+    return [fragment for fragment in fragments if fragment not in strokes], sorted(strokes.values())
 
 
 def mark_struck(

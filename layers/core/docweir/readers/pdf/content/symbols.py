@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from PIL import Image
+from PIL import Image, ImageStat
 
 from docweir.model.blocks import Box
 from docweir.model.marks import TICKED, UNTICKED
@@ -15,6 +15,7 @@ _SMALLEST, _LARGEST = 2, 26  # points
 _MOST = 400  # on one page. More are the points of a chart.
 _INK_CONTRAST = 50  # of 255
 _PALE = 215  # of 255: paper, and not ink
+_DARKEST_DISABLED, _PALEST_DISABLED = 150, 240  # of 255: the ink of a box that cannot be changed
 TICK, CROSS, DOT, OTHER_SIGN = "✓", "✗", "●", "[symbol]"
 
 
@@ -47,6 +48,8 @@ def read_symbols(
         sign = _sign(group, place, picture_of) if place.height > 0.4 * label.height else None
         if sign and _may_be_tick_box(place, label):
             sign = _state_of_box(picture_of((place.left, place.top, place.right, place.bottom)), sign)
+        if sign not in (TICKED, UNTICKED) and _may_be_tick_box(place, label):
+            sign = _state_of_disabled_box(group, place, picture_of) or sign
         if sign in (TICKED, UNTICKED) and 0 < label.left - place.right < label.height:
             place.right = label.left - 0.3 * label.height  # so that it joins its label
         elif sign not in (TICK, CROSS) and _is_bullet(place, label, level):
@@ -126,6 +129,22 @@ def _state_of_box(picture: Image.Image, sign: str) -> str:
     between_ring_and_dot = max(row[1 : width // 3 + 1], default=0)
     has_ring_around_dot = between_ring_and_dot > max(min(row[:rim]), row[width // 2]) + _INK_CONTRAST
     return TICKED if has_ring_around_dot else sign
+
+
+def _state_of_disabled_box(group: list[Shape], place: Run, picture_of: Callable[[Box], Image.Image]) -> str | None:
+    """Return the state of a tick box or a radio button that is drawn in pale grey, or None for any other drawing."""
+    if all(shape.is_solid for shape in group):
+        return None
+    box = place.left, place.top, place.right, place.bottom
+    darkest, _ = ImageStat.Stat(picture_of(box).convert("L")).extrema[0]
+    if not _DARKEST_DISABLED < darkest < _PALEST_DISABLED:
+        return None
+
+    def darkened(part: Box) -> Image.Image:
+        return picture_of(part).convert("L").point(lambda shade: 255 - min((255 - shade) * 150 // (255 - darkest), 255))
+
+    state = _state_of_box(darkened(box), _sign(group, place, darkened) or OTHER_SIGN)
+    return state if state in (TICKED, UNTICKED) else None
 
 
 def _sign(group: list[Shape], place: Run, picture_of: Callable[[Box], Image.Image]) -> str | None:

@@ -20,9 +20,11 @@ from docweir.readers.pdf.content.scripts import TOUCHING, is_raised_or_lowered, 
 from docweir.readers.pdf.content.spelling import SYLLABIC
 from docweir.readers.pdf.content.styles import Style
 from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, UNSPACED, Run, Word
+from docweir.readers.pdf.word_lists import is_english
 
 # Gaps, as shares of the type size.
-_WIDEST_LETTER_SPACING = 0.8
+_USUAL_LETTER_SPACING = 0.8  # letters that stand further apart may be the cells of a table
+_WIDEST_LETTER_SPACING = 1.3
 
 _FEWEST_SPACED_LETTERS = 4
 _FRACTION = re.compile(r"\d+[/⁄]\d")
@@ -80,7 +82,20 @@ def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
         groups.append(line[start:])
     for group, following in pairwise(groups):
         _keep_space(group[-1], following[0])
+    for group in groups:
+        _keep_space_after_cut(group[-1])
     return [_run(group) for group in groups]
+
+
+def _keep_space_after_cut(word: _Word) -> None:
+    """Move the right edge of a word that its cell cuts off to the left, so that it does not touch the next cell."""
+    style, letters, stop = word.last.style, word.letters, word.last.stop
+    if not style.clip or stop >= len(letters.text):
+        return
+    left, _, right, _ = style.clip
+    goes_on_outside = letters.style_of.get(letters.objects[stop]) is style and letters.middle(stop) > right
+    if goes_on_outside and letters.text[stop] > " " and right - left > 2 * style.size:
+        word.right = max(min(word.right, right - 0.25 * style.size), word.left + 0.1)
 
 
 def _keep_space(before: _Word, word: _Word) -> None:
@@ -278,7 +293,9 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
         if line:
             before, size = line[-1], word.style.size
             is_level = abs(word.style.baseline - before.style.baseline) < 0.15 * size
-            is_close = -0.25 * size < word.left - before.right < 2 * size
+            are_letters = len(word.text) == 1 and len(before.text) == 1
+            widest = 2 * _WIDEST_LETTER_SPACING + WIDEST_SPACE if are_letters else 2
+            is_close = -0.25 * size < word.left - before.right < widest * size
             if not is_level or not is_close or word.style.clip != before.style.clip:
                 yield line
                 line = []
@@ -327,6 +344,8 @@ def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:
     is_typed_apart = sum(typed) > 0.6 * (len(gaps) + len(inner_gaps))
     if not 0.06 < spacing < _WIDEST_LETTER_SPACING or not _reads_as_words(line, spacing, is_typed_apart, letters):
         return line
+    if spacing > _USUAL_LETTER_SPACING and (is_typed_apart or not _is_evenly_spaced_word(line, gaps, spacing)):
+        return line
     words = [line[0]]
     for word, gap, has_space in zip(line[1:], gaps, typed, strict=True):
         if gap > spacing + 0.2 or (has_space and not is_typed_apart):
@@ -337,6 +356,21 @@ def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:
             words[-1].text += word.text
             words[-1].right = word.right
     return words
+
+
+def _is_evenly_spaced_word(line: list[_Word], gaps: list[float], spacing: float) -> bool:
+    """Return whether letters that stand as far apart as cells are words all the same.
+
+    The letters of words have equal gaps, though their widths differ. Cells have equal widths. If the letters are all
+    as wide as each other, a word list decides.
+    """
+    inner = [gap for gap in gaps if gap < 1.8 * spacing]
+    is_even = sum(abs(gap - spacing) < 0.015 for gap in inner) > 0.6 * len(inner)  # a few pairs may be kerned
+    widths = [(word.right - word.left) / word.style.size for word in line]
+    text = "".join(word.text for word in line)
+    if not is_even or len(set(text)) < _FEWEST_SPACED_LETTERS:
+        return False
+    return max(widths) - min(widths) > 0.1 or is_english(text.lower())
 
 
 def _reads_as_words(line: list[_Word], spacing: float, is_typed_apart: bool, letters: Letters) -> bool:

@@ -20,6 +20,7 @@ from docweir.readers.pdf.tables.cells import (
 )
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
 from docweir.readers.pdf.tables.gutters import Column, edges_between, place, split_at_shared_starts
+from docweir.readers.pdf.tables.tight import with_tight_rows_cut
 
 _LEAST_TIGHT_ROWS = 4
 
@@ -29,7 +30,7 @@ def find_aligned_tables(lines: list[Run], page: Page) -> list[Run | Table]:
 
     It adds any chart to `page.charts`, and sets `page.has_loose_table` for a table that it cannot read.
     """
-    cells = [_cells_of(line) for line in lines]
+    cells = with_tight_rows_cut([_cells_of(line) for line in lines], lines)
     found: list[Run | Table] = []
     done = first = 0
     while first < len(lines):
@@ -188,7 +189,7 @@ def aligned_table(lines: list[Run], across: list[Rule], down: list[Rule]) -> Tab
     box = bounds(lines)
     across = [rule for rule in across if box.top < rule.at < box.bottom]
     across = [rule for rule in across if rule.start < box.right and rule.end > box.left]
-    cut = [phrases(line.words(), walls_beside(line, down)) for line in lines]
+    cut = with_tight_rows_cut([phrases(line.words(), walls_beside(line, down)) for line in lines], lines)
     cut = split_at_shared_starts([parts for parts in cut if parts])
     columns = _columns(cut)
     if len(columns) < 2:

@@ -124,6 +124,11 @@ def _split_under(phrase: Run, aligned: dict[int, Run]) -> list[Run]:
     return [join(group) for group in groups] if len(groups) > 1 else [phrase]
 
 
+def is_wider_than_a_space(before: Run, word: Run) -> bool:
+    """Check whether the gap between two words is wider than an ordinary space."""
+    return word.left - before.right > 0.36 * word.height and not word.mono
+
+
 def edges_between(columns: list[Column]) -> list[float]:
     """Return the middle of each gap between two columns."""
     return [(column[1] + following[0]) / 2 for column, following in pairwise(columns)]
@@ -156,7 +161,7 @@ def _split_at_gutters(phrase: Run, columns: list[Column]) -> list[Run]:
         return [phrase]
     groups = [[phrase.parts[0]]]
     for before, word in pairwise(phrase.parts):
-        is_wide = word.left - before.right > 0.36 * word.height and not word.mono
+        is_wide = is_wider_than_a_space(before, word)
         may_part = is_wide or (is_figure(word.text) and is_figure(before.text))
         if may_part and any(_is_gutter_between(before, word, *pair) for pair in pairwise(columns)):
             groups.append([])
