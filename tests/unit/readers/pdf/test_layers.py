@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from docweir.readers.pdf.content.layers import may_have_layers
+from docweir.readers.pdf.content.features import may_have_layers
 
 
 def packed(objects):

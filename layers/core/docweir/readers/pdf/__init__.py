@@ -17,7 +17,7 @@ from docweir.model import hidden, marks
 from docweir.model.blocks import Block, Extraction, HardPage
 from docweir.model.holds import HoldCode
 from docweir.readers.pdf.bookmarks import read_bookmarks
-from docweir.readers.pdf.content.layers import may_have_layers
+from docweir.readers.pdf.content.features import may_have_gradients, may_have_layers
 from docweir.readers.pdf.content.page import open_content, to_page
 from docweir.readers.pdf.display import join_drop_capitals, lift_watermarks
 from docweir.readers.pdf.geometry import LINE_END, Page, count_letters
@@ -114,21 +114,23 @@ def _open(path: Path) -> pypdfium2.PdfDocument:
 
 def _readable_pages(path: Path, page_count: int, findings: _Findings) -> Iterator[Page]:
     """Yield the pages that have usable text, and record in `findings` what is wrong with any page."""
-    has_layers = may_have_layers(path)
+    has_layers, has_gradients = may_have_layers(path), may_have_gradients(path)
     for first in range(1, page_count + 1, _PAGES_PER_OPENING):
         with closing(pypdfium2.PdfDocument(path)) as document:
             document.init_forms()
             for number in range(first, min(first + _PAGES_PER_OPENING, page_count + 1)):
-                page = _read_page(document, number, has_layers, findings)
+                page = _read_page(document, number, has_layers, has_gradients, findings)
                 if page:
                     yield page
         gc.collect(0)  # ctypes leaves a few cycles on every page
 
 
-def _read_page(document: pypdfium2.PdfDocument, number: int, has_layers: bool, findings: _Findings) -> Page | None:
+def _read_page(
+    document: pypdfium2.PdfDocument, number: int, has_layers: bool, has_gradients: bool, findings: _Findings
+) -> Page | None:
     """Read one page and add to the findings. Return None if the page has no usable text."""
     try:
-        with open_content(document, number, has_layers) as content:
+        with open_content(document, number, has_layers, has_gradients) as content:
             page = to_page(content)
             join_drop_capitals(page)
             lift_watermarks(page)

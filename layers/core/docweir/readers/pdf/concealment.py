@@ -16,7 +16,7 @@ from pypdfium2 import raw
 from docweir.model.blocks import Box
 from docweir.readers.pdf.content.appearances import add_missing_appearances, let_pdfium_add_appearances
 from docweir.readers.pdf.content.doubts import BLENDED, INVISIBLE, REDACTED, TINY
-from docweir.readers.pdf.content.layers import may_have_layers
+from docweir.readers.pdf.content.features import may_have_layers
 from docweir.readers.pdf.content.page import Content, open_content
 from docweir.readers.pdf.geometry import Page, Run
 

@@ -96,8 +96,13 @@ class Content:
 
 
 @contextmanager
-def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool) -> Iterator[Content]:
-    """Open the page with this number, counted from 1, and find out which of its text a person can see."""
+def open_content(
+    document: pypdfium2.PdfDocument, number: int, has_layers: bool, has_gradients: bool = True
+) -> Iterator[Content]:
+    """Open the page with this number, counted from 1, and find out which of its text a person can see.
+
+    The two flags say what the file may have. Where one is false, a slow check is skipped.
+    """
     native, annotations = open_flattened(document, number - 1)
     with closing(native), ExitStack() as text_pages:
         objects = PageObjects(native, has_layers)
@@ -113,7 +118,8 @@ def open_content(document: pypdfium2.PdfDocument, number: int, has_layers: bool)
         letters, false_replacements = remove_false_replacements(document, read_letters)
         annotations.hidden_text += false_replacements
         graphics = read_graphics(objects, letters.to_upright)
-        mark_gradients(native, letters, objects, graphics.shapes)
+        if has_gradients:
+            mark_gradients(native, letters, objects, graphics.shapes)
         redactions = [letters.to_upright.box(box) for box in annotations.redactions]
         text = sort_by_visibility(native, letters, objects, graphics.areas, redactions)
         corrections = find_corrections(text, letters, objects)

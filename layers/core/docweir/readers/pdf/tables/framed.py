@@ -19,7 +19,6 @@ from docweir.readers.pdf.tables.cells import (
 from docweir.readers.pdf.tables.column_names import header_depth, stack_header
 from docweir.readers.pdf.tables.gutters import Column, edges_between, find_columns, place, split_at_shared_starts
 from docweir.readers.pdf.tables.rows import is_title, lines_by_baseline, make_rows
-from docweir.readers.pdf.tables.tight import with_tight_rows_cut
 
 _NARROWEST_GUTTER = 0.42  # of a line's height
 
@@ -30,10 +29,7 @@ def read_frame(frame: Run, runs: list[Run], page: Page) -> Table | None:
     across = [rule for rule in across if rule.end - rule.start > 0.9 * frame.width or not _is_underline(rule, runs)]
     down = [wall for wall in page.down if frame.left < wall.at < frame.right]
     down = [wall for wall in down if wall.start < frame.bottom - 2 and frame.top + 2 < wall.end]
-    level_runs = lines_by_baseline(runs)
-    lines = [_phrases_of(line, down) for line in level_runs]
-    if any(len(line) == 1 for line in lines):
-        lines = with_tight_rows_cut(lines, list(map(join, level_runs)))
+    lines = [_phrases_of(line, down) for line in lines_by_baseline(runs)]
     lines = split_at_shared_starts([line for line in lines if line])
     columns = find_columns(lines, [wall.at for wall in down])
     if len(columns) < 2:

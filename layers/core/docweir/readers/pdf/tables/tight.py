@@ -24,6 +24,8 @@ def tight_rows(lines: list[Run]) -> dict[int, list[Run]]:
         before, value = line.parts[-2:]
         if value.left - before.right > _WIDEST_GAP * line.height or not is_figure(value.text):
             continue
+        if LEADER.search(line.text):
+            continue
         found = _rows_from(first, -1, lines, value) | _rows_from(first, 1, lines, value)
         if len(found) < _LEAST_ROWS:
             continue
@@ -61,8 +63,6 @@ def _label_and_value(line: Run) -> list[Run]:
         if is_wider_than_a_space(words[index - 1], words[index]):
             label = join(words[:index])
             # A number before the gap may be another column, which stands even closer.
-            is_label = not (
-                CLAUSE.fullmatch(label.text) or is_figure(words[index - 1].text) or LEADER.search(label.text)
-            )
+            is_label = not CLAUSE.fullmatch(label.text) and not is_figure(words[index - 1].text)
             return [label, join(words[index:])] if is_label else []
     return []
