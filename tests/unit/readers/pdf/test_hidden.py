@@ -123,6 +123,11 @@ def typed_note(pdf, operators, **entries):
     annotate(pdf, "FreeText", Contents=PDFString(SECRET), DA=PDFString(operators), **entries)
 
 
+def printed_again_in_white(pdf):
+    secret(pdf)
+    secret(pdf, "white")
+
+
 def clipped_to_other_letters(pdf):
     pdf.addLiteral("q BT /F1 10 Tf 7 Tr 300 642 Td (.) Tj ET 0 Tr")
     secret(pdf)
@@ -205,6 +210,7 @@ COVERS = (black_box, white_box, thick_line, boxes_that_touch, rounded_box, pictu
 OTHERS = (black_on_black, dark_picture_behind, clipped_away, turned_under_a_box)
 OTHERS += (squeezed, nearly_black_on_black, picture_of_other_words_on_top)
 OTHERS += (in_the_hole_of_a_clip, beside_a_slanted_clip, box_of_thin_strips, clipped_to_other_letters)
+OTHERS += (printed_again_in_white,)
 ANNOTATIONS = (box_annotation, redaction_mark, hidden_typed_note)
 ANNOTATIONS += (line_annotation, polyline_annotation, filled_polygon_annotation, white_note_on_top)
 WAYS_TO_HIDE |= {way.__name__: way for way in COVERS + OTHERS + ANNOTATIONS}
@@ -284,6 +290,11 @@ def under_a_clear_picture(pdf):
     pdf.drawImage(ImageReader(image), 40, 600, 200, 100, mask="auto")
 
 
+def printed_again_in_white_on_a_band(pdf):
+    pdf.box(*PLACE, "navy")
+    printed_again_in_white(pdf)
+
+
 def with_a_white_shadow(pdf):
     secret(pdf, "white")
     pdf.text(50.5, 200.5, SECRET)
@@ -295,6 +306,7 @@ def with_a_white_shadow(pdf):
         white_on_a_band,
         white_on_a_picture,
         highlighted,
+        printed_again_in_white_on_a_band,
         under_a_clear_picture,
         with_a_white_shadow,
         lambda pdf: secret(pdf, "#cccccc"),

@@ -1,16 +1,23 @@
 """Find text that nobody can read because other letters are printed in the same place."""
 
+import ctypes
 import re
 from collections import defaultdict
 
+from pypdfium2 import raw
+
+from docweir.readers.pdf.content import bulk
+from docweir.readers.pdf.content.bulk import Address
 from docweir.readers.pdf.content.doubts import OVERPRINTED, Sorted
 from docweir.readers.pdf.content.fragments import has_overlap, single_words
 from docweir.readers.pdf.content.letters import Fragment, Letters
-from docweir.readers.pdf.content.objects import intersection
+from docweir.readers.pdf.content.objects import PageObjects, boxes_of, fill_colours, intersection, matrices
+from docweir.readers.pdf.content.styles import WHITE
 from docweir.readers.pdf.geometry import LARGE
 
 _LEAST_PILE = 4  # letters in a row, each on the one before it
 _LEAST_LAYERS = 3  # of different words. Two words in one place can often be made out.
+_REACH = 6  # objects. PDFium compares a text only with the few before it.
 _BLOT = re.compile(r"([#@MW■▓])\1{2,}")  # one such row makes a word unreadable
 _FIRST_JOINED_SCRIPT = "\u0590"  # the letters of later scripts may stand on each other
 
@@ -30,6 +37,38 @@ def hide_overprinted(text: Sorted, letters: Letters) -> None:
                 text.hidden.append((OVERPRINTED, part))
             else:
                 text.visible.append(part)
+
+
+def whiten_wiped_out(letters: Letters, objects: PageObjects) -> bool:
+    """Paint white each text that is printed again in white, in the same place. Return whether there was any.
+
+    PDFium reports only the first of the two, but a person sees the second. Only the page in memory changes.
+    """
+    unreported = set(letters.style_of.values()).difference([style for style, _, _ in letters.stretches])
+    copy_styles = {style for style in unreported if style.colour in (WHITE, None) and not style.is_invisible}
+    if not copy_styles:
+        return False
+    copies = [address for address, style in letters.style_of.items() if address and style in copy_styles]
+    originals = []
+    for copy, fill in zip(copies, fill_colours(bulk.pointers(copies)), strict=True):
+        order = objects.paint_order[copy]
+        earlier = objects.addresses[max(order - _REACH, 0) : order] if fill == (*WHITE, 255) else []
+        originals += [address for address in earlier if _is_under_copy(address, copy, letters)]
+    for address in originals:
+        raw.FPDFPageObj_SetFillColor(ctypes.cast(address, raw.FPDF_PAGEOBJECT), *WHITE, 255)
+    return bool(originals)
+
+
+def _is_under_copy(address: Address, copy: Address, letters: Letters) -> bool:
+    """Check whether an object is plain text that has exactly the font and the place of a later one."""
+    style, copy_style = letters.style_of.get(address), letters.style_of[copy]
+    if not style or style.colour in (WHITE, None):
+        return False
+    if any(getattr(style, name) != getattr(copy_style, name) for name in ("font", "size", "clip", "layer")):
+        return False
+    matrix, copy_matrix = matrices(bulk.pointers([address, copy]))
+    box, copy_box = boxes_of([address, copy])
+    return matrix == copy_matrix and abs(box[2] - copy_box[2]) < 0.2 * style.size
 
 
 def _piled_letters(letters: Letters) -> set[int]:

@@ -21,7 +21,7 @@ from docweir.readers.pdf.content.graphics import Graphics, joined_rules, read_gr
 from docweir.readers.pdf.content.letters import Fragment, Letters
 from docweir.readers.pdf.content.lost_letters import mark_lost_letters, restore_ligatures, without_lost_letters
 from docweir.readers.pdf.content.objects import PageObjects, boxes_of
-from docweir.readers.pdf.content.overprints import hide_overprinted
+from docweir.readers.pdf.content.overprints import hide_overprinted, whiten_wiped_out
 from docweir.readers.pdf.content.replacements import remove_false_replacements
 from docweir.readers.pdf.content.scripts import each_with_its_script, respell_small_figures, with_scripts_in_place
 from docweir.readers.pdf.content.snapshots import Camera
@@ -117,6 +117,8 @@ def open_content(
 
         letters, false_replacements = remove_false_replacements(document, read_letters)
         annotations.hidden_text += false_replacements
+        if whiten_wiped_out(letters, objects):
+            letters = read_letters()
         graphics = read_graphics(objects, letters.to_upright)
         if has_gradients:
             mark_gradients(native, letters, objects, graphics.shapes)
