@@ -24,7 +24,7 @@ def is_off_the_page(node: LexborNode, frames: Frames) -> bool:
         return False
     if _is_a_screen_away(node, style, frames) or _is_fixed_past_the_screen(node, style, frames):
         return True
-    return _points_off_the_page(style) and _ends_before_the_page(node, frames)
+    return _has_offset_off_the_page(style) and _ends_before_the_page(node, frames)
 
 
 def _is_a_screen_away(node: LexborNode, style: Style, frames: Frames) -> bool:
@@ -57,7 +57,7 @@ def _is_fixed_past_the_screen(node: LexborNode, style: Style, frames: Frames) ->
     if _may_come_back(node, frames) or not _is_fixed_to_the_screen(node, frames):
         return False
     item, width, _ = frames.of(node, PHONE)
-    if not item.is_followed:
+    if not item.can_be_placed:
         return False
     layout, box = Layout(item, width), item.box(width)
     height = layout.height + sum(edges.top + edges.bottom for edges in (box.margin, box.border, box.padding))
@@ -90,7 +90,7 @@ def _ends_before_the_page(node: LexborNode, frames: Frames) -> bool:
     if frames.styles.may_be_scripted(node) or frames.page.has_unknown_sheet or _has_anchor(node, frames.page):
         return False
     item, width, _ = frames.of(node, PHONE)
-    if not item.is_followed or "transform" in item.style or item.lettering.direction != "ltr":
+    if not item.can_be_placed or "transform" in item.style or item.lettering.direction != "ltr":
         return False
     layout, box = Layout(item, width), item.box(width)
     if "100%" in (item.style.get("right"), item.style.get("bottom")):
@@ -101,7 +101,7 @@ def _ends_before_the_page(node: LexborNode, frames: Frames) -> bool:
     return layout.is_exact and (is_above or left + item.outer_widths.most <= 0)
 
 
-def _points_off_the_page(style: Style) -> bool:
+def _has_offset_off_the_page(style: Style) -> bool:
     for start, end in (("left", "right"), ("top", "bottom")):
         if (start in style and end in style) or "%" in style.get(f"margin-{start}", ""):
             return False  # both are ways to centre it

@@ -1,7 +1,6 @@
 """Remove from a page what a person cannot see. What opens at a click stays, such as a tab or an accordion."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -11,7 +10,8 @@ from docweir.markdown.colours import BLACK, WHITE, Paint
 from docweir.markdown.css import Style
 from docweir.markdown.ink import Ink
 from docweir.model import hidden
-from docweir.readers.html import closed_boxes, covers, svg
+from docweir.readers.html import closed_boxes, controls, covers, svg
+from docweir.readers.html.columns import collapsed_cells
 from docweir.readers.html.off_page import is_off_the_page
 from docweir.readers.html.overflow.cut_off import cut_off_texts
 from docweir.readers.html.overflow.frames import Frames
@@ -23,16 +23,14 @@ NEVER_SHOWN |= {"noembed", "mphantom", "desc", "metadata", "defs"}
 
 # The classes with which common frameworks hide an element. They count if the page links to a style sheet.
 _HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "ng-hide", "w3-hide", "uk-hidden", "invisible"}
+_WITH_HIDING_CLASS = ", ".join(f".{name}" for name in _HIDING_CLASSES)
 _SHOWN_ON_SOME_SCREENS = re.compile(r"\bd-(?:sm|md|lg|x+l)-|\b(?:sm|md|lg|2?xl):")
-_CONTROLS = "[aria-controls], [data-target], [data-bs-target], [popovertarget], [onclick], a[href^='#']"
-_CONTROL_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "onclick")
-_OPENER = re.compile(r"accordion|collaps|toggle|expand|disclosure|faq|question|spoiler|\btabs?\b", re.IGNORECASE)
-_PANEL = re.compile(r"accordion|collaps|expand-content|tab-?(?:pane|content)|carousel", re.IGNORECASE)
 _DRAWN = ("img", "input", "select")  # they show text that is no child of theirs
-_CAN_HIDE = "[hidden], [display], [visibility], dialog, [popover], svg, noframes, progress, meter, body[link]"
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _WITH_OWN_INK = {"a", "mark", "button", "select", "textarea", "svg", "font"}
-_MAY_HIDE_UNSTYLED = {"dialog", "noframes", "progress", "meter", *svg.SHOWN_ONLY_IF_USED}
+_NOT_ALWAYS_DRAWN = {"noframes", "progress", "meter", *svg.SHOWN_ONLY_IF_USED}
+# What can hide text without a style.
+_CAN_HIDE = "[hidden], [display], [visibility], [popover], dialog, body[link], svg, svg *, noframes, progress, meter"
 _LONGEST_GAUGE = 30  # characters. A short text in a <progress> or a <meter> says what its bar shows
 _HALF_TURN = re.compile(r"rotate[xy]\(-?180deg\)")
 _LINK_BLUE = Paint((0, 0, 0.93))
@@ -52,7 +50,10 @@ class _Pruner:
         self._has_linked_sheet = styles.has_linked_sheet
         self._has_drawings = tree.css_first("svg") is not None
         self._frames = Frames(tree, styles)
-        self._controlled = _controlled_ids(tree)
+        self._controlled = controls.controlled_ids(tree)
+        # Few elements can be hidden without a style. To find them all at once is faster than to check each element.
+        suspects = f"{_CAN_HIDE}, {_WITH_HIDING_CLASS}" if self._has_linked_sheet else _CAN_HIDE
+        self._suspects = {node.mem_id for node in tree.css(suspects)}
         link_colour = tree.body.attributes.get("link") if tree.body else None
         self._link_paint = colours.paint(link_colour.lower()) if link_colour else _LINK_BLUE
         self._headings = 0  # how many have been passed, to tell the place without quoting the page
@@ -95,7 +96,8 @@ class _Pruner:
         if tag in _DRAWN and (ink.is_invisible or _has_invisible_value(node, style)):
             self._remove(node, "hidden element")
             return
-        if self._is_hidden(node, style) and not self._opens(node):
+        may_be_hidden = style or node.mem_id in self._suspects
+        if may_be_hidden and self._is_hidden(node, style) and not self._opens(node):
             content = self._hidden_content(node, style)
             self._remove_all(content, "hidden element")
             if content and content[0].mem_id == node.mem_id:
@@ -149,23 +151,25 @@ class _Pruner:
             self._remove(node, "text that its box cuts off")
 
     def _remove_collapsed_columns(self, table: LexborNode) -> None:
-        """Empty the cells of each column that a <col> or its group collapses."""
-        collapsed = set()
-        for index, column in enumerate(_columns(table)):
-            owners = [column, column.parent or column]
-            if any(self._styles.of(owner).get("visibility") == "collapse" for owner in owners):
-                collapsed.add(index)
-        for cell, places in _cell_columns(table) if collapsed else ():
-            if collapsed.issuperset(places):
-                for child in list(cell.iter(include_text=True)):
-                    self._remove(child, "hidden columns")
+        for cell in collapsed_cells(table, self._styles):
+            for child in list(cell.iter(include_text=True)):
+                self._remove(child, "hidden columns")
+
+    def _opens(self, node: LexborNode) -> bool:
+        """Return whether a person can open this hidden element, for example with a click."""
+        if self._styles.is_revealed(node) or node.id in self._controlled or controls.is_panel(node):
+            return True
+        before = node.prev
+        while before and not before.is_element_node:
+            before = before.prev
+        if not before or self._is_hidden(before, self._styles.of(before)):
+            return False
+        return controls.opens_what_follows(before)
 
     def _is_hidden(self, node: LexborNode, style: Style) -> bool:
         attributes, tag = node.attributes, node.tag
-        if tag in _MAY_HIDE_UNSTYLED and self._is_not_drawn(node):
+        if tag in _NOT_ALWAYS_DRAWN and self._is_not_drawn(node):
             return True
-        if not attributes and not style:
-            return tag == "dialog"
         if tag == "body":  # a page that hides all of itself does so only until its script has run
             return False
         if style and hiding.can_hide(style) and self._is_hidden_by_style(node, style):
@@ -212,28 +216,6 @@ class _Pruner:
     def _used_ids(self) -> set[str]:
         return set(re.findall(r"#([\w.:-]+)", self._tree.html or ""))
 
-    def _opens(self, node: LexborNode) -> bool:
-        """Return whether a person can open this hidden element, for example with a click."""
-        attributes = node.attributes
-        if self._styles.is_revealed(node) or attributes.get("id") in self._controlled:
-            return True
-        if attributes.get("role") == "tabpanel" or _PANEL.search(attributes.get("class") or ""):
-            return True
-        before = node.prev
-        while before and not before.is_element_node:
-            before = before.prev
-        if not before or self._is_hidden(before, self._styles.of(before)):
-            return False
-        control = before.css_first("[aria-expanded], button, [onclick], a[href^='#']") or before
-        if "aria-controls" in control.attributes:  # it opens something else
-            return False
-        if "aria-expanded" in control.attributes:
-            return True
-        is_clickable = (
-            control.tag in ("button", "a", "dt", "label", "h2", "h3", "h4") or "onclick" in control.attributes
-        )
-        return is_clickable and (_is_named_like_opener(before) or _is_named_like_opener(control))
-
     def _remove_all(self, nodes: list[LexborNode], kind: str) -> None:
         for node in nodes:
             has_words = node.is_text_node and (node.text_content or "").strip()
@@ -254,54 +236,3 @@ def _has_invisible_value(node: LexborNode, style: Style) -> bool:
     if node.tag != "input" or node.attributes.get("type") in ("checkbox", "radio"):
         return False
     return not Ink(None, None).styled(style).can_be_seen  # a field inherits neither its colours nor its size
-
-
-def _columns(table: LexborNode) -> list[LexborNode]:
-    """Return the <col> or the <colgroup> of each of a table's columns."""
-    columns = []
-    for group in _children(table, "colgroup"):
-        for column in _children(group, "col") or [group]:
-            columns += [column] * _span(column, "span")
-    return columns
-
-
-def _cell_columns(table: LexborNode) -> Iterator[tuple[LexborNode, range]]:
-    """Yield each cell of a table with the columns that it lies in."""
-    for section in _children(table, "thead", "tbody", "tfoot"):
-        last_rows: dict[int, int] = {}  # by column, the last row that a cell reaches
-        for row_number, row in enumerate(_children(section, "tr")):
-            column = 0
-            for cell in _children(row, "td", "th"):
-                while last_rows.get(column, -1) >= row_number:
-                    column += 1
-                places = range(column, column + _span(cell, "colspan"))
-                last_rows.update(dict.fromkeys(places, row_number + _span(cell, "rowspan") - 1))
-                yield cell, places
-
-
-def _children(node: LexborNode, *tags: str) -> list[LexborNode]:
-    return [child for child in node.iter() if child.tag in tags]
-
-
-def _span(node: LexborNode, name: str) -> int:
-    digits = re.fullmatch(r"[0-9]{1,3}", (node.attributes.get(name) or "").strip())
-    return max(int(digits[0]), 1) if digits else 1
-
-
-def _is_named_like_opener(node: LexborNode) -> bool:
-    return any(_OPENER.search(node.attributes.get(name) or "") for name in ("class", "onclick"))
-
-
-def _controlled_ids(tree: LexborHTMLParser) -> set[str]:
-    """Return the ids of the elements that a button or a link opens."""
-    ids: set[str] = set()
-    for control in tree.css(_CONTROLS):
-        attributes = control.attributes
-        if "hidden" in attributes or hiding.hides_element(css.inline_style(attributes.get("style") or "")):
-            continue
-        targets = [attributes.get(name) or "" for name in _CONTROL_ATTRIBUTES if name != "onclick"]
-        targets += re.findall(r"""['"]#?([\w-]+)['"]""", attributes.get("onclick") or "")
-        if {"data-toggle", "data-bs-toggle", "aria-expanded"} & attributes.keys() or attributes.get("role") == "tab":
-            targets.append(attributes.get("href") or "")
-        ids.update(name.removeprefix("#") for name in " ".join(targets).split())
-    return ids

@@ -54,7 +54,7 @@ def arrange(parent: Item, width: float) -> Plan:
         return _table(parent, width)
     flow = set(" ".join(style.get(name, "") for name in ("flex-direction", "flex-wrap", "flex-flow")).split())
     is_limited = parent.has_limited_height
-    if display not in ("flex", "grid") or _has_own_plan(parent, flow):
+    if display not in ("flex", "grid") or _has_unknown_arrangement(parent, flow):
         starts_at_top = not is_limited or parent.display not in SIDE_BY_SIDE
         return Plan([_in_the_corner(items)], starts_at_left=False, starts_at_top=starts_at_top)
 
@@ -73,7 +73,7 @@ def arrange(parent: Item, width: float) -> Plan:
     return Plan(rows, gap, starts_at_left, not is_limited or _FROM_THE_START.issuperset(down))
 
 
-def _has_own_plan(parent: Item, flow: set[str]) -> bool:
+def _has_unknown_arrangement(parent: Item, flow: set[str]) -> bool:
     if not flow <= {"row", "row-reverse", "column", "wrap", "nowrap"} or flow >= {"column", "wrap"}:
         return True
     if parent.has_unknown_rules or any(map(_PLACES_ITS_CHILDREN.match, parent.style)):
@@ -105,7 +105,7 @@ def _flex_rows(items: list[Item], width: float, gap: float, wraps: bool) -> list
     for row, tracks in rows:
         # On a narrower screen a row has fewer items, and so each may grow wider.
         may_widen = wraps and any(track.grow for track in tracks)
-        planned.append(_cells(row, None if may_widen else _share(tracks, width, gap), width, gap))
+        planned.append(_cells(row, None if may_widen else _track_widths(tracks, width, gap), width, gap))
     return planned
 
 
@@ -114,14 +114,14 @@ def _flex_track(item: Item, width: float) -> _Track:
     size = box.width
     if style.get("flex-basis", "auto") != "auto":
         size = box_of({**style, "width": style["flex-basis"]}, item.lettering, width).width
-    base = item.content_widths.most if size.asked is None else size.asked
+    base = item.content_widths.most if size.stated is None else size.stated
     least = box.width.least
     if "min-width" not in style and not item.overflows:
         least = min(item.content_widths.least, box.width.limited(inf))
     if not size.is_known or " or " in style.get("flex-grow", "") + style.get("flex-shrink", ""):
         return _Track(inf, 0)
     grow, shrink = _factor(style.get("flex-grow", "0")), _factor(style.get("flex-shrink", "1"))
-    return _Track(base + box.sides, least + box.sides, grow, shrink * base, size.most + box.sides)
+    return _Track(base + box.edges_width, least + box.edges_width, grow, shrink * base, size.most + box.edges_width)
 
 
 def _grid(parent: Item, width: float, gap: float) -> list[list[Cell]]:
@@ -140,7 +140,7 @@ def _grid(parent: Item, width: float, gap: float) -> list[list[Cell]]:
             tracks.append(content._replace(grow=0 if "fr" in template else 1))
     if not tracks or len(tracks) < len(columns):
         return [_in_the_corner(items)]
-    widths = _share(tracks, width, gap)
+    widths = _track_widths(tracks, width, gap)
     return [
         _cells(items[start : start + len(tracks)], widths, width, gap) for start in range(0, len(items), len(tracks))
     ]
@@ -157,7 +157,7 @@ def _table(table: Item, width: float) -> Plan:
     spans = any({"colspan", "rowspan"} & cell.node.attributes.keys() for row in rows for cell in row if not cell.text)
     is_regular = len(set(map(len, rows))) == 1 and not spans and not table.node.css_first("col")
     if is_regular and "table-layout" not in table.style:
-        widths = _share([_table_track(column, width) for column in zip(*rows, strict=True)], width, gap)
+        widths = _track_widths([_table_track(column, width) for column in zip(*rows, strict=True)], width, gap)
     planned = [_in_the_corner(others)] if others else []
     for row in rows:
         cells = _cells(row, widths, max(width, table.content_widths.least), gap)
@@ -169,7 +169,7 @@ def _table(table: Item, width: float) -> Plan:
 def _table_track(cells: Sequence[Item], width: float) -> _Track:
     track = _content_track(cells)
     boxes = [cell.box(width) for cell in cells]
-    asked = [box.width.asked + box.sides for box in boxes if box.width.asked]
+    asked = [box.width.stated + box.edges_width for box in boxes if box.width.stated]
     if not asked:
         return track._replace(grow=track.base)
     base = max(*asked, *(cell.content_widths.least for cell in cells))
@@ -182,8 +182,8 @@ def _content_track(items: Sequence[Item]) -> _Track:
     return _Track(most, least, shrink=most - least)
 
 
-def _share(tracks: list[_Track], width: float, gap: float) -> list[float] | None:
-    """Return the width of each track, or None if it cannot be told."""
+def _track_widths(tracks: list[_Track], width: float, gap: float) -> list[float] | None:
+    """Share the width out as a flex box does. Return None if the result is unknown."""
     if any(track.base == inf for track in tracks):
         return None
     for _ in range(_MOST_ROUNDS):

@@ -21,18 +21,18 @@ class Edges(NamedTuple):
 class Size(NamedTuple):
     """What a style says about the width or the height of the content, in points."""
 
-    asked: float | None  # None if the content or the room decides
+    stated: float | None  # None if the content or the room decides
     least: float
     most: float
     is_known: bool
 
     def limited(self, natural: float) -> float:
         """Return the size of a box that would be `natural` without this style."""
-        return max(min(natural if self.asked is None else self.asked, self.most), self.least)
+        return max(min(natural if self.stated is None else self.stated, self.most), self.least)
 
     @property
     def fixed(self) -> float | None:
-        return None if self.asked is None or not self.is_known else self.limited(0)
+        return None if self.stated is None or not self.is_known else self.limited(0)
 
 
 class Box(NamedTuple):
@@ -43,13 +43,13 @@ class Box(NamedTuple):
     height: Size
 
     @property
-    def sides(self) -> float:
+    def edges_width(self) -> float:
         """The width that margins, borders and padding add."""
         return sum(edges.left + edges.right for edges in (self.margin, self.border, self.padding))
 
     def width_in(self, room: float) -> float:
         """Return the width of the content, if the box fills the room."""
-        return self.width.limited(room - self.sides) if self.width.is_known else FAR
+        return self.width.limited(room - self.edges_width) if self.width.is_known else FAR
 
 
 def box_of(style: Style, lettering: Lettering, room: float | None, outer_height: float | None = None) -> Box:
@@ -77,8 +77,8 @@ def _size(style: Style, name: str, lettering: Lettering, whole: float | None, ed
         lengths.append(None if length is None else max(length - edges, 0))
         if length is None and text not in ("auto", "none", "fit-content", "initial", "unset"):
             is_known = False
-    asked, least, most = lengths
-    return Size(asked, least or 0, inf if most is None else most, is_known)
+    stated, least, most = lengths
+    return Size(stated, least or 0, inf if most is None else most, is_known)
 
 
 def _margin(text: str, lettering: Lettering) -> float:

@@ -16,7 +16,7 @@ class Float(NamedTuple):
 
 @dataclass
 class Cursor:
-    y: float
+    y: float  # the top of the current line
     width: float  # of the box in which the floats lie
     line: float = 0  # the height of the line so far
     used: float = 0  # of the line's width

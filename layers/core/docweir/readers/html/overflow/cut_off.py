@@ -18,6 +18,7 @@ from docweir.readers.html.overflow.offers import offers_more
 from docweir.readers.html.styles import Styles
 
 _FRAME_HEIGHT = 400 * PIXEL  # a higher box may be a page's frame, which a script scrolls
+_UNKNOWN_PLACE = -FAR / 2  # the layout moves a word beyond this when it cannot tell the distance
 _MAY_STICK_OUT = {"white-space", "position", "transform", "flex-shrink", "min-width", "margin-left"}
 
 
@@ -27,14 +28,14 @@ def cut_off_texts(node: LexborNode, frames: Frames) -> list[tuple[LexborNode, st
         return []
     frame = frames.of(node, PHONE)
     box = frame.item
-    if not box.is_followed or box.is_whole or not keeps_its_size(box) or offers_more(box):
+    if not box.can_be_placed or box.is_drawn_by_browser or not keeps_its_size(box) or offers_more(box):
         return []
-    roomy = Layout(box, frame.width)
-    cuts = set(_cuts(frame, roomy, roomy.height))
+    on_phone = Layout(box, frame.width)  # there the text is at its highest
+    cuts = set(_cuts(frame, on_phone, on_phone.height))
     for viewer in DESKTOPS if cuts else ():
         frame = frames.of(node, viewer)
-        cuts.intersection_update(_cuts(frame, Layout(frame.item, frame.width), roomy.height))
-    return _remainders(roomy.places, {word for word, _ in cuts})
+        cuts.intersection_update(_cuts(frame, Layout(frame.item, frame.width), on_phone.height))
+    return _visible_remainders(on_phone.places, {word for word, _ in cuts})
 
 
 def _may_cut(node: LexborNode, styles: Styles) -> bool:
@@ -67,9 +68,9 @@ def _cuts(frame: Frame, layout: Layout, most_content: float) -> Iterator[tuple[W
         # A script often slides what stands side by side, as in a carousel. It seldom slides a line of text.
         if clips_across and place.left > width + right - PIXEL and not (has_script and place.is_in_a_row):
             yield place.word, "right"
-        if is_exact and clips_down and -FAR / 2 < place.bottom <= -top:
+        if is_exact and clips_down and _UNKNOWN_PLACE < place.bottom <= -top:
             yield place.word, "top"
-        if is_exact and clips_across and -FAR / 2 < place.right <= -left:
+        if is_exact and clips_across and _UNKNOWN_PLACE < place.right <= -left:
             yield place.word, "left"
 
 
@@ -79,7 +80,7 @@ def _padding(item: Item, side: str) -> float:
     return max(inf if length is None else length for length in map(item.lettering.length, choices))
 
 
-def _remainders(places: list[Place], cut_off: set[Word]) -> list[tuple[LexborNode, str]]:
+def _visible_remainders(places: list[Place], cut_off: set[Word]) -> list[tuple[LexborNode, str]]:
     nodes = {place.node.mem_id: place.node for place in places if place.word in cut_off}
     remainders = []
     for key, node in nodes.items():

@@ -14,9 +14,21 @@ from docweir.readers.html.overflow.lettering import PIECE, SPACES, Lettering
 from docweir.readers.html.overflow.page import Page
 
 _TAKE_NO_ROOM = {"script", "style", "template", "rt", "rp", "noscript", "colgroup", "datalist"}
-_WHOLE = {"img", "button", "input", "select", "textarea", "svg", "math", "video", "iframe", "canvas", "object"}
-_WHOLE |= {"details", "marquee"}
-_NOT_FOLLOWED = {"scale", "rotate", "zoom", "animation", "animation-name", "offset-path", "all"}
+_DRAWN_BY_BROWSER = {
+    "img",
+    "button",
+    "input",
+    "select",
+    "textarea",
+    "svg",
+    "math",
+    "video",
+    "iframe",
+    "canvas",
+    "object",
+}
+_DRAWN_BY_BROWSER |= {"details", "marquee"}
+_MOVE_UNPREDICTABLY = {"scale", "rotate", "zoom", "animation", "animation-name", "offset-path", "all"}
 _DEEPEST = 60  # elements inside the box
 
 
@@ -49,7 +61,7 @@ class Item:
     def parts(self) -> list["Item"]:
         """The children that take room in a flex box, a grid or a table."""
         filled = (child for child in self.children if child.text is None or child.text.strip())
-        return [child for child in filled if child.is_followed and child.is_in_flow]
+        return [child for child in filled if child.can_be_placed and child.is_in_flow]
 
     @property
     def text(self) -> str | None:
@@ -61,16 +73,16 @@ class Item:
         return self.style.get("display", "inline")
 
     @property
-    def is_whole(self) -> bool:
+    def is_drawn_by_browser(self) -> bool:
         """Whether the browser draws its content in a way of its own, as in a picture or a button."""
-        return self.node.tag in _WHOLE
+        return self.node.tag in _DRAWN_BY_BROWSER
 
     @property
-    def is_followed(self) -> bool:
-        """Whether its place can be told. If not, it takes no room and its text stays."""
+    def can_be_placed(self) -> bool:
+        """Whether the layout can find its place. If not, it takes no room and its text stays."""
         if self.depth > _DEEPEST or self.lettering.is_vertical or " or " in self.style.get("white-space", ""):
             return False
-        return _NOT_FOLLOWED.isdisjoint(self.style) and not hiding.hides_element(self.style, self.node.tag)
+        return _MOVE_UNPREDICTABLY.isdisjoint(self.style) and not hiding.hides_element(self.style, self.node.tag)
 
     @property
     def is_in_flow(self) -> bool:
@@ -97,7 +109,7 @@ class Item:
     def content_widths(self) -> Widths:
         if self.text is not None:
             return _text_widths(self.text, self.lettering)
-        if self.is_whole or self.has_unknown_rules or not self.is_followed:
+        if self.is_drawn_by_browser or self.has_unknown_rules or not self.can_be_placed:
             return Widths(0, inf)
         least = most = line = 0.0
         for child in self.children:
@@ -119,7 +131,7 @@ class Item:
         box = self.box(None)
         if not box.width.is_known:
             return Widths(0, inf)
-        return Widths(*(max(box.width.limited(width) + box.sides, 0) for width in self.content_widths))
+        return Widths(*(max(box.width.limited(width) + box.edges_width, 0) for width in self.content_widths))
 
 
 def _text_widths(text: str, lettering: Lettering) -> Widths:

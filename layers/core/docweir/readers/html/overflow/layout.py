@@ -62,14 +62,14 @@ class Layout:
         self.is_exact = width < FAR  # the size of all content is known, so nothing was put much too high
         self._first_line: float | None = None
         area = _Area(left=0, width=width, height=None, positioned=None)
-        self.height = self._fill(item, item.box(None), area, Cursor(0, width), is_apart=True)
+        self.height = self._fill(item, item.box(None), area, Cursor(0, width), is_isolated=True)
 
-    def _fill(self, item: Item, box: Box, area: _Area, cursor: Cursor, is_apart: bool) -> float:
-        """Add an element's content, and return the height of that. The margins of a box that `is_apart` stay in it."""
+    def _fill(self, item: Item, box: Box, area: _Area, cursor: Cursor, is_isolated: bool) -> float:
+        """Add an element's content, and return its height. A box that `is_isolated` holds its margins and floats."""
         top = cursor.below_margins
         is_anchor = item.style.get("position", "static") != "static" or "transform" in item.style
         area = area._replace(height=box.height.fixed, positioned=[] if is_anchor else area.positioned)
-        if item.is_whole:
+        if item.is_drawn_by_browser:
             self.is_exact &= box.height.fixed is not None
             self.places.append(Place(item.node, None, area.left, top))
         elif item.display in arrangement.SIDE_BY_SIDE or (item.has_unknown_rules and _has_elements(item)):
@@ -81,7 +81,7 @@ class Layout:
             self._add_children(item, area, cursor)
         cursor.end_line()
 
-        bottom = max(cursor.below_margins, cursor.below_floats) if is_apart else cursor.y
+        bottom = max(cursor.below_margins, cursor.below_floats) if is_isolated else cursor.y
         natural = max(bottom - top, 0)
         height = box.height.limited(natural)
         if item.display.startswith("table"):  # a table grows to fit
@@ -90,7 +90,7 @@ class Layout:
             self.is_exact, height = False, 0
         for inner in area.positioned or () if is_anchor else ():
             self._add_positioned(inner, box, area._replace(height=height), top)
-        if is_apart or height != natural:
+        if is_isolated or height != natural:
             cursor.move_to(top + height)
         return height
 
@@ -99,18 +99,18 @@ class Layout:
             first = len(self.places)
             if item.text is not None:
                 self._add_text(item, area, cursor)
-            elif not item.is_followed:
+            elif not item.can_be_placed:
                 self.is_exact = False
             elif item.node.tag == "br":
                 _break_line(item, cursor)
             elif not item.is_in_flow:
-                _set_aside(item, area)
+                _defer_positioned(item, area)
             elif item.has_unknown_rules and item.display != "inline":
                 self.is_exact = False
-                self._add_apart(item, area._replace(left=0), 0)  # its class may put it in the corner
+                self._add_isolated(item, area._replace(left=0), 0)  # its class may put it in the corner
             elif item.style.get("float", "none") != "none":
                 self._add_float(item, area, cursor)
-            elif item.display in ("inline", "contents") and not item.is_whole:
+            elif item.display in ("inline", "contents") and not item.is_drawn_by_browser:
                 self._add_children(item, area._replace(positioned=None) if "position" in item.style else area, cursor)
                 self._shift(item, first, None, None)
             elif item.display in _BLOCKS:
@@ -150,34 +150,36 @@ class Layout:
         return y + min(blank, 0) if y == self._first_line else y + blank
 
     def _add_block(self, item: Item, area: _Area, cursor: Cursor, width: float | None = None) -> None:
-        """Add an element below what came before. `width` is that of the content, for one that stands apart."""
+        """Add an element below what came before. `width` is that of the content, for an isolated element."""
         box, first = item.box(area.width, area.height), len(self.places)
-        is_apart = width is not None or item.display not in ("block", "list-item") or bool(item.overflows - {"visible"})
+        is_isolated = (
+            width is not None or item.display not in ("block", "list-item") or bool(item.overflows - {"visible"})
+        )
         cursor.end_line()
         cursor.add_margin(box.margin.top)
         if item.style.get("clear") == "both" and cursor.below_floats > cursor.below_margins:
             cursor.move_to(cursor.below_floats)
         edge = cursor.below_margins
         top = edge + box.border.top + box.padding.top
-        if is_apart or top > edge:
+        if is_isolated or top > edge:
             cursor.move_to(top)
 
         left = area.left + box.margin.left + box.border.left + box.padding.left
         inside = area._replace(left=left, width=box.width_in(area.width) if width is None else width)
         self.is_exact &= box.width.is_known and -FAR not in box.margin
-        height = self._fill(item, box, inside, Cursor(top, inside.width) if is_apart else cursor, is_apart)
+        height = self._fill(item, box, inside, Cursor(top, inside.width) if is_isolated else cursor, is_isolated)
         below = box.padding.bottom + box.border.bottom
-        if is_apart:
+        if is_isolated:
             cursor.move_to(top + height + below)
         elif below:
             cursor.move_to(top + box.height.limited(cursor.below_margins - top) + below if height else top + below)
         cursor.add_margin(box.margin.bottom)
 
         if not item.overflows <= {"visible", "hidden", "clip"}:  # a person can scroll any word to its corner
-            self._gather(first, area.left, edge)
-        self._shift(item, first, inside.width + box.sides, box.height.fixed)
+            self._put_in_corner(first, area.left, edge)
+        self._shift(item, first, inside.width + box.edges_width, box.height.fixed)
 
-    def _add_apart(self, item: Item, area: _Area, top: float, outer_width: float | None = None) -> float:
+    def _add_isolated(self, item: Item, area: _Area, top: float, outer_width: float | None = None) -> float:
         """Add something that has its own lines and margins, such as a cell or a float. Return its lower edge."""
         cursor, first = Cursor(top, area.width), len(self.places)
         if item.text is not None:
@@ -185,7 +187,7 @@ class Layout:
             cursor.end_line()
         else:
             box = item.box(area.width)
-            width = box.width_in(area.width) if outer_width is None else max(outer_width - box.sides, 0)
+            width = box.width_in(area.width) if outer_width is None else max(outer_width - box.edges_width, 0)
             self._add_block(item, area, cursor, width)
         for place in self.places[first:]:
             place.is_in_a_row = True
@@ -195,27 +197,27 @@ class Layout:
         self.is_exact = False
         wraps = item.lettering.wraps or item.display == "table-cell"
         left = area.left + cursor.add(_taken_width(item, area), 0, area.width, wraps)
-        cursor.line = max(cursor.line, self._add_apart(item, area._replace(left=left), cursor.y) - cursor.y)
+        cursor.line = max(cursor.line, self._add_isolated(item, area._replace(left=left), cursor.y) - cursor.y)
 
     def _add_float(self, item: Item, area: _Area, cursor: Cursor) -> None:
         self.is_exact = False
         width = _taken_width(item, area)
         top = cursor.place_float(width)
         beside = max(cursor.width - cursor.room_at(top), 0) if item.style["float"] == "left" else -FAR
-        cursor.add_float(width, self._add_apart(item, area._replace(left=min(area.left + beside, FAR)), top))
+        cursor.add_float(width, self._add_isolated(item, area._replace(left=min(area.left + beside, FAR)), top))
 
     def _add_side_by_side(self, parent: Item, area: _Area, cursor: Cursor) -> None:
         self.is_exact = False
         for item in parent.children:
-            if item.is_followed and not item.is_in_flow:
-                _set_aside(item, area)
+            if item.can_be_placed and not item.is_in_flow:
+                _defer_positioned(item, area)
         cursor.move_to(cursor.below_margins)
         first = len(self.places)
         plan = arrangement.arrange(parent, area.width)
         for number, row in enumerate(plan.rows):
             top = cursor.y + (plan.gap if number else 0)
             for cell in row:
-                bottom = self._add_apart(cell.item, area._replace(left=area.left + cell.left), top, cell.width)
+                bottom = self._add_isolated(cell.item, area._replace(left=area.left + cell.left), top, cell.width)
                 if cell.takes_room:
                     cursor.y = max(cursor.y, bottom)
         self._move(first, 0 if plan.starts_at_left else None, 0 if plan.starts_at_top else None)
@@ -230,7 +232,7 @@ class Layout:
         cursor.move_to(top + _EVEN_COLUMNS * (column.y - top) / count if count else top)
         while first < len(self.places) and self.places[first].bottom < cursor.y:
             first += 1
-        self._gather(first, area.left, top)
+        self._put_in_corner(first, area.left, top)
 
     def _add_positioned(self, item: Item, anchor: Box, content: _Area, top: float) -> None:
         """Add an element with `position: absolute`. Its offsets count from the outer edge of the anchor's padding."""
@@ -240,7 +242,7 @@ class Layout:
         left, right = (item.lettering.length(item.style.get(side, ""), width) for side in ("left", "right"))
         room = width - min(left or 0, 0) - min(right or 0, 0)
         top -= padding.top
-        taken = self._add_apart(item, _Area(content.left - padding.left, room, height, None), top) - top
+        taken = self._add_isolated(item, _Area(content.left - padding.left, room, height, None), top) - top
         down = item.lettering.length(item.style.get("top", ""), height)
         up = item.lettering.length(item.style.get("bottom", ""), height)
         is_sure = self.is_exact and anchor.height.fixed is not None
@@ -275,7 +277,7 @@ class Layout:
             place.left, place.right = (-FAR, inf) if across is None else (place.left + across, place.right + across)
             place.top, place.bottom = (-FAR, inf) if down is None else (place.top + down, place.bottom + down)
 
-    def _gather(self, first: int, left: float, top: float) -> None:
+    def _put_in_corner(self, first: int, left: float, top: float) -> None:
         """Put the places from number `first` on in one corner."""
         self.is_exact = False
         self.places[first:] = [Place(place.node, place.piece, left, top) for place in self.places[first:]]
@@ -291,7 +293,7 @@ def _break_line(item: Item, cursor: Cursor) -> None:
     cursor.end_line()
 
 
-def _set_aside(item: Item, area: _Area) -> None:
+def _defer_positioned(item: Item, area: _Area) -> None:
     """Keep a positioned element for later. It gets no place if the box does not hold it, or a script may move it."""
     if area.positioned is not None and item.style["position"] == "absolute" and not item.page.has_script:
         area.positioned.append(item)
@@ -300,8 +302,8 @@ def _set_aside(item: Item, area: _Area) -> None:
 def _taken_width(item: Item, area: _Area) -> float:
     """Return the least width that a float or an inline box takes, with its margins."""
     box = item.box(area.width)
-    natural = 0 if item.content_widths.most == inf else min(item.content_widths.most, area.width - box.sides)
-    return max(box.width.limited(natural) + box.sides, 0) if box.width.is_known else 0
+    natural = 0 if item.content_widths.most == inf else min(item.content_widths.most, area.width - box.edges_width)
+    return max(box.width.limited(natural) + box.edges_width, 0) if box.width.is_known else 0
 
 
 def _offset(item: Item, side: str, opposite: str) -> float | None:
