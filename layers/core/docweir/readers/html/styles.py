@@ -54,6 +54,7 @@ class Styles:
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
+        self.styled_elements: list[LexborNode] = []
         self._styles: dict[int, Style] = {}
         self._winners: dict[int, _Winners] = defaultdict(dict)
         self._when_open: dict[int, _Winners] = defaultdict(dict)  # from rules that apply only at times
@@ -74,6 +75,7 @@ class Styles:
         self._scopes = [tree]
         self.has_linked_sheet = sheets.has_linked_sheet(tree)
         for node in tree.css(_STYLED):
+            self.styled_elements.append(node)
             self._apply_attributes(node)
         for node_id, winners in self._winners.items():
             self._styles[node_id] = _values(winners)
@@ -169,7 +171,9 @@ class Styles:
                 self._apply_to_drawn_part(rule, style, find)
                 continue
             if not rule.is_conditional:
-                targets += [self._winners[node.mem_id] for node in self._matches(rule.selector, find)]
+                matches = self._matches(rule.selector, find)
+                self.styled_elements += [node for node in matches if node.mem_id not in self._winners]
+                targets += [self._winners[node.mem_id] for node in matches]
             applies_at_times = rule.is_conditional or _STATE.search(rule.selector)
             if applies_at_times:
                 self._rules_at_times[f"{rule.selector} {style}"] = rule._replace(style=style)

@@ -23,14 +23,13 @@ NEVER_SHOWN |= {"noembed", "mphantom", "desc", "metadata", "defs"}
 
 # The classes with which common frameworks hide an element. They count if the page links to a style sheet.
 _HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "ng-hide", "w3-hide", "uk-hidden", "invisible"}
-_WITH_HIDING_CLASS = ", ".join(f".{name}" for name in _HIDING_CLASSES)
 _SHOWN_ON_SOME_SCREENS = re.compile(r"\bd-(?:sm|md|lg|x+l)-|\b(?:sm|md|lg|2?xl):")
 _DRAWN = ("img", "input", "select")  # they show text that is no child of theirs
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _WITH_OWN_INK = {"a", "mark", "button", "select", "textarea", "svg", "font"}
 _NOT_ALWAYS_DRAWN = {"noframes", "progress", "meter", *svg.SHOWN_ONLY_IF_USED}
 # What can hide text without a style.
-_CAN_HIDE = "[hidden], [display], [visibility], [popover], dialog, body[link], svg, svg *, noframes, progress, meter"
+_CAN_HIDE = "[hidden], [display], [visibility], [popover], dialog, body[link], svg, noframes, progress, meter"
 _LONGEST_GAUGE = 30  # characters. A short text in a <progress> or a <meter> says what its bar shows
 _HALF_TURN = re.compile(r"rotate[xy]\(-?180deg\)")
 _LINK_BLUE = Paint((0, 0, 0.93))
@@ -48,12 +47,10 @@ class _Pruner:
         self._styles = styles
         self._tree = tree
         self._has_linked_sheet = styles.has_linked_sheet
-        self._has_drawings = tree.css_first("svg") is not None
         self._frames = Frames(tree, styles)
         self._controlled = controls.controlled_ids(tree)
-        # Few elements can be hidden without a style. To find them all at once is faster than to check each element.
-        suspects = f"{_CAN_HIDE}, {_WITH_HIDING_CLASS}" if self._has_linked_sheet else _CAN_HIDE
-        self._suspects = {node.mem_id for node in tree.css(suspects)}
+        self._has_drawings = tree.css_first("svg") is not None
+        self._worth_a_visit = _worth_a_visit(tree, styles)
         link_colour = tree.body.attributes.get("link") if tree.body else None
         self._link_paint = colours.paint(link_colour.lower()) if link_colour else _LINK_BLUE
         self._headings = 0  # how many have been passed, to tell the place without quoting the page
@@ -82,11 +79,13 @@ class _Pruner:
 
         is_drawn = self._has_drawings and svg.holds_letters(node)
         can_be_seen = svg.letters_can_be_seen(node, ink, self._styles) if is_drawn else ink.can_be_seen
+        # On another background, even a link with no style may be invisible.
+        is_plain = can_be_seen and ink.background in (WHITE, None) and ink.opacity == 1
         for child in list(node.iter(include_text=not can_be_seen)):
-            if child.is_element_node:
-                self._visit_or_remove(child, ink, depth + 1)
-            else:
+            if not child.is_element_node:
                 self._remove_all([child], "invisible text")
+            elif not is_plain or child.mem_id in self._worth_a_visit:
+                self._visit_or_remove(child, ink, depth + 1)
 
     def _visit_or_remove(self, node: LexborNode, ink: Ink, depth: int) -> None:
         tag = node.tag
@@ -96,8 +95,7 @@ class _Pruner:
         if tag in _DRAWN and (ink.is_invisible or _has_invisible_value(node, style)):
             self._remove(node, "hidden element")
             return
-        may_be_hidden = style or node.mem_id in self._suspects
-        if may_be_hidden and self._is_hidden(node, style) and not self._opens(node):
+        if self._is_hidden(node, style) and not self._opens(node):
             content = self._hidden_content(node, style)
             self._remove_all(content, "hidden element")
             if content and content[0].mem_id == node.mem_id:
@@ -230,6 +228,25 @@ class _Pruner:
         if has_content or node.css_first("img[alt]:not([alt='']), input[value]:not([type=hidden])"):
             hidden.leave_out(kind, f"after heading {self._headings}" if self._headings else "before any heading")
         node.decompose()
+
+
+def _worth_a_visit(tree: LexborHTMLParser, styles: Styles) -> set[int]:
+    """Return the elements that may hide text, the headings, and all around those. Most of a page needs no check."""
+    selectors = [_CAN_HIDE, *_HEADINGS]
+    if tree.body and "link" in tree.body.attrs:
+        selectors.append("a")
+    if styles.has_linked_sheet:
+        selectors += [f".{name}" for name in _HIDING_CLASSES]
+    nodes = [*styles.styled_elements, *tree.css(", ".join(selectors))]
+    for drawing in tree.css("svg"):
+        nodes += drawing.css("*")
+    ids: set[int] = set()
+    node: LexborNode | None
+    for node in nodes:
+        while node is not None and node.mem_id not in ids:
+            ids.add(node.mem_id)
+            node = node.parent
+    return ids
 
 
 def _has_invisible_value(node: LexborNode, style: Style) -> bool:
