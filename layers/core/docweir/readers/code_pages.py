@@ -21,21 +21,27 @@ def find_code_page(data: bytes, guess: chardet.DetectionDict) -> str | None:
         return "cp1252"
     words = _telling_words(data)
     page = _best_page(words)
-    if not page:
-        return None
+    return page if page and _is_confirmed(page, data, words, guess) else None
+
+
+def _is_confirmed(page: str, data: bytes, words: list[bytes], guess: chardet.DetectionDict) -> bool:
+    """Return whether other evidence supports the code page that the telling words point to."""
     file_agrees = _read_alike(data, page, guess["encoding"])
     halves_agree = all(_read_alike(data, page, _best_page(half)) for half in (words[::2], words[1::2]))
-    has_confidence = is_confident(guess) or is_confident(guesses(b" ".join(words), CODE_PAGES)[0])
-    if file_agrees and halves_agree and has_confidence:
-        return page  # whatever the spelling, because a long text may have an odd word
-    if _read_alike(data, page, "cp1252") or misspelling.is_garbled(_passages(data, page)):
-        return None
+    # If all the evidence agrees, the spelling does not count, because a long text may have an odd word.
+    if file_agrees and halves_agree and (is_confident(guess) or is_confident(guesses(b" ".join(words), CODE_PAGES)[0])):
+        return True
+    # Otherwise the reading must be well spelled, and not the Western one, which has failed its own check.
+    if misspelling.is_garbled(_passages(data, page)) or _read_alike(data, page, "cp1252"):
+        return False
     if is_confident(guess):
-        return page if file_agrees else None
+        return file_agrees
+    # Weak evidence is enough only if the text makes no sense as Western text.
     if misspelling.is_western(_passages(data, "cp1252")):
-        return None
-    # One word, such as zł, is enough in a Windows alphabet. But almost any two bytes make a Chinese word.
-    return page if halves_agree or (file_agrees and page.startswith("cp125")) else None
+        return False
+    # A unit that comes again and again, such as zł, has no halves. Almost any two bytes would make a Chinese unit.
+    is_unit = data.count(words[0]) > 1 and page.startswith("cp125")
+    return halves_agree or (file_agrees and is_unit)
 
 
 def is_windows_1252(data: bytes) -> bool:
@@ -50,13 +56,13 @@ def is_windows_1252(data: bytes) -> bool:
         return True
     words = _telling_words(data)
     doubtful = [word for word in words if misspelling.has_doubtful_letter(word.decode("cp1252"))]
-    if doubtful:
+    if doubtful:  # chardet judges them alone, and again among the file's other words
         context = [word for word in _words(data) if word.isascii()] + doubtful
         fits_context = _prefers_windows_1252(context) or _prefers_windows_1252([data])
         return fits_context and _prefers_windows_1252(doubtful) and not _prefers_baltic(context)
     # Only signs are left, and chardet would take the £ of a price for a Polish letter. But opci—n is opción on a Mac.
-    has_sign_in_word = re.search(rb"[A-Za-z][\x80-\xbf][a-z]", data)
-    return not (has_sign_in_word and _best_page(words) in _DOS_AND_MAC and _best_page(_words(data)) in _DOS_AND_MAC)
+    may_be_letter = re.search(rb"[A-Za-z][\x80-\xbf][a-z]|[\x84\x92\x97\xa1]", data)  # or a byte of ä, í or ó
+    return not (may_be_letter and _best_page(words) in _DOS_AND_MAC and _best_page(_words(data)) in _DOS_AND_MAC)
 
 
 def guesses(data: bytes, encodings: tuple[str, ...]) -> list[chardet.DetectionDict]:

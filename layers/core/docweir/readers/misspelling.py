@@ -19,19 +19,19 @@ _WESTERN_ALPHABETS = {
     "names such as Škoda": "áäéíšúýž",
 }
 # Each example is what Windows-1252 makes of the text in brackets.
-_NOT_WESTERN = re.compile(
-    rf"""
-      [¤¦¨¬¯¸ˆ˜ƒ‚Ÿ]                                  # ¤5 (₪5): people hardly use these
-    | (?<!{_LETTER})(?!çà|ää)[{_ACCENTED}]{{2,}}(?!{_LETTER})  # êã (кг): a word with no plain letter
-    | (?<!\w)[¹²³] | (?<!m)(?<!ft)(?<!in)(?<={_LETTER})[¹³]  # z³ (zł): a power of no figure or unit
-    | {_LETTER}[¡¿£¥¢§¶†‡‰±¼½¾÷]                     # mo¿e (może): a sign after a letter
-    | [£¥¢§¶†‡‰¹²³¼½¾€]{_LETTER} | (?<![\dNn])[ªº]{_LETTER}  # £ukasz (Łukasz): a sign before a letter
-    | [a-z]{{2}}[ªº] | \d[¡¿] | ‰[@-~]               # 5‰~ (5円)
-    | [a-z][“„•™©][a-z] | {_LETTER}”[a-z]            # K”ln (Köln in DOS)
-    | [ìù][a-z] | õ(?!e) | œ(?![iu])                 # Gergõ (Gergő): a letter where no language has it
-    """,
-    re.VERBOSE,
+_MISSPELLINGS = (
+    "[¤¦¨¬¯¸ˆ˜ƒ‚Ÿ]",  # ¤5 (₪5): people hardly use these
+    "[¡-ª¬-º¼-¿]{2}",  # ¶° (集): two signs in a row
+    rf"(?<!{_LETTER})(?!çà|ää)[{_ACCENTED}]{{2,}}(?!{_LETTER})",  # êã (кг): a word with no plain letter
+    rf"(?<!\w)[¹²³]|(?<!m)(?<!ft)(?<!in)(?<={_LETTER})[¹³]",  # z³ (zł): a power of no figure or unit
+    rf"{_LETTER}[¡¿£¥¢§¶†‡‰±¼½¾÷]|[a-z]{{2}}[ªº]",  # mo¿e (może): a sign after a letter
+    rf"[£¥¢§¶†‡‰¹²³¼½¾€™]{_LETTER}|(?<![\dNn])[ªº]{_LETTER}",  # £ukasz (Łukasz): a sign before a letter
+    r"\d[¡¿]|‰[@-~]",  # 5‰~ (5円)
+    rf"[a-z][“„•©][a-z]|{_LETTER}”[a-z]|(?<![\d ])×[A-Za-z]{{2}}",  # K”ln (Köln in DOS)
+    "[a-z][ÀÊ]|[A-Z]{2}ê[A-Z]",  # nomÊ: (nom : on a Mac)
+    "[ìù][a-z]|õ(?!e)|œ(?![iu])|ñ[b-df-np-tv-z]|ÿ(?![a-z])",  # Gergõ (Gergő): a letter where no language has it
 )
+_NOT_WESTERN = re.compile("|".join(_MISSPELLINGS))
 # Genève, naïve, España, São, Østfold. chardet often prefers Genčve, naļve and Espańa, which no language writes.
 _ONLY_WESTERN = re.compile(r"[b-df-np-tv-z]è[cglmrv]e|aï[fv]|ñ[aeo]|ão|\bØ[b-df-hj-np-tv-z]")
 # Undefined bytes, control codes, private characters, and the lines of DOS boxes.
@@ -65,7 +65,7 @@ def is_only_western(text: str) -> bool:
 
 
 def may_be_turkish_or_baltic(text: str) -> bool:
-    """Return whether the text has ð, þ or ý, which may stand for ğ, ş, š or ž, without the vowels that mark Icelandic."""
+    """Return whether the text has ð, þ or ý, which may be ğ, ş, š or ž, but no vowel that marks Icelandic."""
     letters = set(text.lower())
     return bool(letters & set("ðþý")) and not letters & set("íóú")
 
