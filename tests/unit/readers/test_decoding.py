@@ -31,6 +31,7 @@ def test_text_reads_the_same_in_any_usual_encoding(read, text, encoding):
         ("café".encode() + b"\x92s", "café’s"),
         ("\ufeffПривет".encode() + b"\xa0!", "Привет\xa0!"),
         ("Done 😀 it".encode() + b"\x92s fine", "Done 😀 it’s fine"),
+        ("sspi 및".encode() + b"\xb0 cert", "sspi 및° cert"),
         ("東京の会議".encode() + b"\x85", "東京の会議…"),
         (
             "Die Größe der Tür für die Küche ist zu prüfen. ".encode("cp1252") + "Grüß".encode(),
@@ -79,6 +80,8 @@ def test_mail_is_read_as_mail_programs_read_its_charset(read, charset, body, tex
         ("Kısıtlı yazılımlar", "cp1254"),
         ("timestamptzの範囲外です", "cp932"),
         ("[NEZNÁMÝ]", "cp1250"),
+        ("ĮSPĖJIMAS", "cp1257"),
+        ("Perkelti į darbo sritį", "cp1257"),
     ],
 )
 def test_text_with_few_telling_letters_is_never_misread(read, text, encoding):
@@ -211,6 +214,10 @@ def test_utf8_with_lines_in_another_code_page_is_held(held, line, encoding, new_
 
 def test_one_appended_letter_of_the_texts_own_language_is_no_stray_byte(held):
     assert "mixes UTF-8" in held("a.txt", "Opłata\n".encode() + "Wyświetla".encode("cp1250")).reason
+
+
+def test_an_appended_chinese_word_that_is_almost_valid_utf8_is_held(held):
+    assert "mixes UTF-8" in held("a.txt", "正在終止連線\n".encode() + "VALUES 敘述".encode("big5")).reason
 
 
 def test_a_word_that_is_valid_utf8_by_chance_does_not_hold_a_text():

@@ -10,7 +10,7 @@ _LETTER = f"[A-Za-z{_ACCENTED}]"
 _WESTERN_ALPHABETS = {
     "Catalan and Italian": "àçèéìíïòóùú",
     "Danish and Norwegian": "åæéø",
-    "Dutch": "áèéëïóöü",
+    "Dutch": "èéëïóöü",
     "Finnish, German and Swedish": "åäéößü",
     "French": "àâçèéêëîïôùûüÿœ",
     "Icelandic": "áæðéíóöúýþ",
@@ -65,9 +65,9 @@ def is_only_western(text: str) -> bool:
 
 
 def may_be_turkish_or_baltic(text: str) -> bool:
-    """Return whether the text has ð, þ or ý, which may be ğ, ş, š or ž, but no vowel that marks Icelandic."""
-    letters = set(text.lower())
-    return bool(letters & set("ðþý")) and not letters & set("íóú")
+    """Return whether ð, þ, ý or a lone á may be ğ, ş, š, ž or į, because no vowel marks the text as Icelandic."""
+    small = text.lower()
+    return bool(re.search(r"[ðþý]|\bá\b", small)) and not re.search("[íóú]", small)
 
 
 def has_doubtful_letter(word: str) -> bool:

@@ -28,6 +28,8 @@ def has_utf8(data: bytes) -> bool:
         return False
     if characters > stray_bytes:  # chance seldom makes most of a text valid
         return True
+    if stray_bytes == 1 and re.search("(?<![A-Za-z])[\u3040-\ud7a3]", valid):  # an East Asian character is three bytes
+        return True
     text = data.decode("utf-8", "surrogateescape")
     if not _UTF8_BY_CHANCE.search(text):
         return characters == stray_bytes or bool(_UTF8_WORD.search(text))
@@ -41,7 +43,7 @@ def decode_utf8(data: bytes) -> str | None:
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8-sig")
     text = data.decode("utf-8-sig", "surrogateescape")
-    if _has_foreign_lines(text):
+    if _has_foreign_lines(text) or _has_broken_chinese(text):
         return None
     without_utf8 = re.sub("[^\0-\x7f\udc80-\udcff]+", " ", text).encode("ascii", "surrogateescape")
     is_one_accident = len(re.findall(_STRAY, text)) == 1  # it may land anywhere, so its spelling tells nothing
@@ -64,6 +66,12 @@ def _has_foreign_lines(text: str) -> bool:
         if fits_language or not misspelling.is_western(western) or misspelling.may_be_turkish_or_baltic(western):
             return True
     return False
+
+
+def _has_broken_chinese(text: str) -> bool:
+    """Return whether a text with Chinese characters has what UTF-8 makes of them in a code page, such as ±ԭ."""
+    by_chance = "[\u0100-\u07ff]"
+    return bool(re.search("[\u4e00-\u9fff]", text) and re.search(f"{by_chance}{_STRAY}|{_STRAY}{by_chance}", text))
 
 
 def _read_stray_byte(error: UnicodeError) -> tuple[str, int]:
