@@ -31,7 +31,6 @@ def test_text_reads_the_same_in_any_usual_encoding(read, text, encoding):
         ("café".encode() + b"\x92s", "café’s"),
         ("\ufeffПривет".encode() + b"\xa0!", "Привет\xa0!"),
         ("Done 😀 it".encode() + b"\x92s fine", "Done 😀 it’s fine"),
-        ("sspi 및".encode() + b"\xb0 cert", "sspi 및° cert"),
         ("東京の会議".encode() + b"\x85", "東京の会議…"),
         (
             "Die Größe der Tür für die Küche ist zu prüfen. ".encode("cp1252") + "Grüß".encode(),
@@ -81,6 +80,7 @@ def test_mail_is_read_as_mail_programs_read_its_charset(read, charset, body, tex
         ("timestamptzの範囲外です", "cp932"),
         ("[NEZNÁMÝ]", "cp1250"),
         ("ĮSPĖJIMAS", "cp1257"),
+        ("画像", "cp932"),
         ("Perkelti į darbo sritį", "cp1257"),
     ],
 )

@@ -28,8 +28,6 @@ def has_utf8(data: bytes) -> bool:
         return False
     if characters > stray_bytes:  # chance seldom makes most of a text valid
         return True
-    if stray_bytes == 1 and re.search("(?<![A-Za-z])[\u3040-\ud7a3]", valid):  # an East Asian character is three bytes
-        return True
     text = data.decode("utf-8", "surrogateescape")
     if not _UTF8_BY_CHANCE.search(text):
         return characters == stray_bytes or bool(_UTF8_WORD.search(text))
