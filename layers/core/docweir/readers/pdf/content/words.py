@@ -2,50 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby, pairwise
-from statistics import median
+from itertools import pairwise
 
 from docweir.model import marks
 from docweir.readers.pdf.content.fragments import (
-    LEAST_LETTER_SPACING,
     WIDEST_SPACE,
     has_overlap,
     single_words,
     with_touching_words_apart,
-    words_of,
 )
+from docweir.readers.pdf.content.letter_spacing import WIDEST_LETTER_SPACING, without_letter_spacing
 from docweir.readers.pdf.content.letters import ASCENT, DESCENT, Fragment, Letters
 from docweir.readers.pdf.content.scripts import TOUCHING, is_raised_or_lowered, is_shifted_from
 from docweir.readers.pdf.content.spelling import SYLLABIC
 from docweir.readers.pdf.content.styles import Style
-from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, UNSPACED, Run, Word
-from docweir.readers.pdf.word_lists import is_english
+from docweir.readers.pdf.content.word_draft import WordDraft
+from docweir.readers.pdf.geometry import DROP_CAPITAL_SCALE, UNSPACED, Run
 
-# Gaps, as shares of the type size.
-_USUAL_LETTER_SPACING = 0.8  # letters that stand further apart may be the cells of a table
-_WIDEST_LETTER_SPACING = 1.3
-
-_FEWEST_SPACED_LETTERS = 4
 _FRACTION = re.compile(r"\d+[/⁄]\d")
-
-
-@dataclass(slots=True)
-class _Word(Word):
-    """A word that is being put together from fragments, or a whole phrase of plain words."""
-
-    style: Style  # of its main part, not of a raised or lowered one
-    first: Fragment
-    last: Fragment
-    letters: Letters
-    script_left: float = -1e9  # where its latest raised or lowered part starts
-
-    def split(self) -> list[Word]:
-        if " " not in self.text or self.text != self.first.text:
-            return [self]
-        words = [Word(word.left, word.right, word.text) for word in words_of(self.first, self.letters)]
-        words[-1].right = self.right
-        return words
 
 
 def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragment]:
@@ -66,12 +40,9 @@ def without_repeats(fragments: list[Fragment], letters: Letters) -> list[Fragmen
 
 def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
     """Join fragments of horizontal text into words, and return the words as runs: phrases in one style."""
-    groups: list[list[_Word]] = []
+    groups: list[list[WordDraft]] = []
     for line in _lines(_words(with_touching_words_apart(fragments, letters), letters)):
-        if len(line) > 1 and _may_be_letter_spaced(line, letters):
-            line = _close_letter_spacing(line, letters)
-        if len(line) > _FEWEST_SPACED_LETTERS:
-            line = _close_spaced_words(line, letters)
+        line = without_letter_spacing(line, letters)
         start = 0
         for stop, (before, word) in enumerate(pairwise(line), 1):
             style = word.style
@@ -87,7 +58,7 @@ def level_runs(fragments: list[Fragment], letters: Letters) -> list[Run]:
     return [_run(group) for group in groups]
 
 
-def _keep_space_after_cut(word: _Word) -> None:
+def _keep_space_after_cut(word: WordDraft) -> None:
     """Move the right edge of a word that its cell cuts off to the left, so that it does not touch the next cell."""
     style, letters, stop = word.last.style, word.letters, word.last.stop
     if not style.clip or stop >= len(letters.text):
@@ -98,7 +69,7 @@ def _keep_space_after_cut(word: _Word) -> None:
         word.right = max(min(word.right, right - 0.25 * style.size), word.left + 0.1)
 
 
-def _keep_space(before: _Word, word: _Word) -> None:
+def _keep_space(before: WordDraft, word: WordDraft) -> None:
     """Move the right edge of `before` to the left if the space after it is so narrow that layout would miss it."""
     size = word.style.size
     is_level = abs(word.style.baseline - before.style.baseline) < 0.3 * size
@@ -112,7 +83,7 @@ def _keep_space(before: _Word, word: _Word) -> None:
         before.right = max(word.left - 0.16 * size, before.left + 0.1)
 
 
-def _is_one_word(before: _Word, word: _Word) -> bool:
+def _is_one_word(before: WordDraft, word: WordDraft) -> bool:
     """Check for the two touching halves of a word, between which the file has other text."""
     is_touching = abs(word.left - before.right) < 0.02 * word.style.size
     if not is_touching or not (before.text[-1].islower() and word.text[0].islower()):
@@ -121,7 +92,7 @@ def _is_one_word(before: _Word, word: _Word) -> bool:
     return has_text_between and not word.letters.has_typed_space(before.last, word.first)
 
 
-def _ends_its_cell(word: _Word, following: _Word) -> bool:
+def _ends_its_cell(word: WordDraft, following: WordDraft) -> bool:
     """Check for a value that a spreadsheet cut off at its cell's edge. Some programs also clip single letters."""
     clip = word.style.clip
     if not clip or clip == following.style.clip:
@@ -154,9 +125,9 @@ def _follows_turned(before: Fragment, fragment: Fragment, letters: Letters) -> b
     return fragment.style.angle == before.style.angle and is_on_line and step < 2.2 * fragment.style.size
 
 
-def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
+def _words(fragments: list[Fragment], letters: Letters) -> list[WordDraft]:
     """Join the fragments into words. A superscript or a subscript becomes a part of the word that it touches."""
-    words: list[_Word] = []
+    words: list[WordDraft] = []
     is_ascii = letters.text.isascii()
     index = 0
     while index < len(fragments):
@@ -183,11 +154,11 @@ def _words(fragments: list[Fragment], letters: Letters) -> list[_Word]:
             if _continues(word, fragment, letters):
                 _extend(word, fragment, f" {text}" if _is_small_fraction(fragment, word) else text)
                 continue
-        words.append(_Word(fragment.left, fragment.right, text, fragment.style, fragment, fragment, letters))
+        words.append(WordDraft(fragment.left, fragment.right, text, fragment.style, fragment, fragment, letters))
     return words
 
 
-def _extend(word: _Word, fragment: Fragment, text: str) -> None:
+def _extend(word: WordDraft, fragment: Fragment, text: str) -> None:
     if len(text) > len(word.text):
         word.style = fragment.style
     word.text += text
@@ -195,13 +166,13 @@ def _extend(word: _Word, fragment: Fragment, text: str) -> None:
     word.last = fragment
 
 
-def _is_small_fraction(fragment: Fragment, word: _Word) -> bool:
+def _is_small_fraction(fragment: Fragment, word: WordDraft) -> bool:
     """Check for a fraction in smaller type right after a whole number, so that 3 1/2 does not become 31/2."""
     is_smaller = fragment.style.size < 0.9 * word.style.size
     return is_smaller and word.text[-1].isdigit() and bool(_FRACTION.match(fragment.text))
 
 
-def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
+def _continues(word: WordDraft, fragment: Fragment, letters: Letters) -> bool:
     """Check whether a fragment is the next part of a word."""
     style = fragment.style
     gap = (fragment.left - word.right) / style.size
@@ -221,7 +192,7 @@ def _continues(word: _Word, fragment: Fragment, letters: Letters) -> bool:
     return (may_be_one_word and gap < TOUCHING) or _are_unspaced(word.text, fragment.text)
 
 
-def _may_be_drop_capital(word: _Word, following: Fragment) -> bool:
+def _may_be_drop_capital(word: WordDraft, following: Fragment) -> bool:
     return word.style.size > DROP_CAPITAL_SCALE * following.style.size and len(word.text) < 3 and word.text.isupper()
 
 
@@ -229,7 +200,7 @@ def _are_unspaced(before: str, after: str) -> bool:
     return bool(UNSPACED.match(before[-1]) and UNSPACED.match(after))
 
 
-def _script_shift(fragment: Fragment, word: _Word) -> float:
+def _script_shift(fragment: Fragment, word: WordDraft) -> float:
     """Return how far a fragment is raised (above 0) or lowered after a word, or 0 if it is neither."""
     size = word.style.size
     shift = (word.style.baseline - fragment.style.baseline) / size
@@ -249,7 +220,7 @@ def _script_shift(fragment: Fragment, word: _Word) -> float:
     return 0
 
 
-def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: bool) -> int:
+def _add_script(word: WordDraft, fragments: list[Fragment], start: int, is_raised: bool) -> int:
     """Add the superscript or subscript at `fragments[start]` to a word. Return the index of the fragment after it."""
     first = fragments[start]
     text, size = first.text, first.style.size
@@ -278,7 +249,7 @@ def _add_script(word: _Word, fragments: list[Fragment], start: int, is_raised: b
     return stop
 
 
-def _is_leading_script(word: _Word, fragment: Fragment) -> bool:
+def _is_leading_script(word: WordDraft, fragment: Fragment) -> bool:
     """Check for a raised mark that touches the word after it, as in ¹⁴C."""
     size = fragment.style.size
     shift = (fragment.style.baseline - word.style.baseline) / size
@@ -286,15 +257,15 @@ def _is_leading_script(word: _Word, fragment: Fragment) -> bool:
     return 0.45 < word.style.size / size < 0.9 and 0.14 < shift < 0.75 and -0.2 < gap < 0.25 and len(word.text) < 6
 
 
-def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
+def _lines(words: list[WordDraft]) -> Iterator[list[WordDraft]]:
     """Yield the words that follow each other closely on one baseline, in the order of the file."""
-    line: list[_Word] = []
+    line: list[WordDraft] = []
     for word in words:
         if line:
             before, size = line[-1], word.style.size
             is_level = abs(word.style.baseline - before.style.baseline) < 0.15 * size
             are_letters = len(word.text) == 1 and len(before.text) == 1
-            widest = 2 * _WIDEST_LETTER_SPACING + WIDEST_SPACE if are_letters else 2
+            widest = 2 * WIDEST_LETTER_SPACING + WIDEST_SPACE if are_letters else 2
             is_close = -0.25 * size < word.left - before.right < widest * size
             if not is_level or not is_close or word.style.clip != before.style.clip:
                 yield line
@@ -304,100 +275,11 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
         yield line
 
 
-def _may_be_letter_spaced(line: list[_Word], letters: Letters) -> bool:
-    """Return whether a line may have wide letter spacing: none of its first words starts with letters that touch."""
-    if any(" " in word.first.text for word in line):
-        return False
-    for word in line[:3]:
-        start, stop = word.first.start, word.last.stop
-        if (
-            stop - start > 1
-            and letters.lefts[start + 1] - letters.rights[start] < LEAST_LETTER_SPACING * word.style.size
-        ):
-            return False
-    return True
-
-
-def _close_spaced_words(line: list[_Word], letters: Letters) -> list[_Word]:
-    """Join the letters of widely spaced words that stand among ordinary ones, as they do for emphasis."""
-    words = []
-    for is_single, group in groupby(
-        line, key=lambda word: len(word.text.rstrip(".,;:")) == 1 and word.text[0].isalpha()
-    ):
-        passage = list(group)
-        is_spaced = is_single and len(passage) >= _FEWEST_SPACED_LETTERS
-        if is_spaced and not all(letters.has_typed_space(one.last, other.first) for one, other in pairwise(passage)):
-            passage = _close_letter_spacing(passage, letters)
-        words += passage
-    return words
-
-
-def _close_letter_spacing(line: list[_Word], letters: Letters) -> list[_Word]:
-    """Join the letters of a line with wide letter spacing, such as "A R R I VA L". Return other lines unchanged."""
-    size = line[0].style.size
-    gaps = [(word.left - before.right) / size for before, word in pairwise(line)]
-    inner_gaps = []
-    for word in line:
-        inner_gaps += [gap / size for gap in letters.gaps(word.first.start, word.last.stop)]
-    spacing = median(gaps + inner_gaps)
-    typed = [letters.has_typed_space(before.last, word.first) for before, word in pairwise(line)]
-    is_typed_apart = sum(typed) > 0.6 * (len(gaps) + len(inner_gaps))
-    if not 0.06 < spacing < _WIDEST_LETTER_SPACING or not _reads_as_words(line, spacing, is_typed_apart, letters):
-        return line
-    if spacing > _USUAL_LETTER_SPACING and (is_typed_apart or not _is_evenly_spaced_word(line, gaps, spacing)):
-        return line
-    words = [line[0]]
-    for word, gap, has_space in zip(line[1:], gaps, typed, strict=True):
-        if gap > spacing + 0.2 or (has_space and not is_typed_apart):
-            # Layout would take the wide gap between two words for the gap between two cells.
-            words[-1].right = max(words[-1].right, word.left - 0.3 * word.style.size)
-            words.append(word)
-        else:
-            words[-1].text += word.text
-            words[-1].right = word.right
-    return words
-
-
-def _is_evenly_spaced_word(line: list[_Word], gaps: list[float], spacing: float) -> bool:
-    """Return whether letters that stand as far apart as cells are words all the same.
-
-    The letters of words have equal gaps, though their widths differ. Cells have equal widths. If the letters are all
-    as wide as each other, a word list decides.
-    """
-    inner = [gap for gap in gaps if gap < 1.8 * spacing]
-    is_even = sum(abs(gap - spacing) < 0.015 for gap in inner) > 0.6 * len(inner)  # a few pairs may be kerned
-    widths = [(word.right - word.left) / word.style.size for word in line]
-    text = "".join(word.text for word in line)
-    if not is_even or len(set(text)) < _FEWEST_SPACED_LETTERS:
-        return False
-    return max(widths) - min(widths) > 0.1 or is_english(text.lower())
-
-
-def _reads_as_words(line: list[_Word], spacing: float, is_typed_apart: bool, letters: Letters) -> bool:
-    """Return whether widely spaced letters are words, and not a formula, small cells or a sequence such as "A B C D".
-
-    `spacing` is the usual gap as a fraction of the font size. `is_typed_apart` says that the gaps are typed spaces.
-    """
-    text = "".join(word.text for word in line)
-    if len(text) < 3 or SYLLABIC.search(text):
-        return False
-    if sum(map(str.isalpha, text)) < len(text) / 2:
-        # A browser writes each glyph by itself, and types every real space.
-        is_glyph_by_glyph = len({letters.objects[word.first.start] for word in line}) == len(line)
-        has_one_style = len({word.style for word in line}) == 1
-        return is_glyph_by_glyph and has_one_style and not is_typed_apart and spacing < 0.4
-    if list(text) == sorted(text) or len(set(text)) < 3:
-        return False
-    if is_typed_apart or len({word.style.font for word in line}) > 1:
-        return text.isupper() and len(text) > 4
-    return True
-
-
 def _look_alike(style: Style, other: Style) -> bool:
     return (style.bold, style.font.mono) == (other.bold, other.font.mono) and abs(style.size - other.size) < 0.5
 
 
-def _run(words: list[_Word]) -> Run:
+def _run(words: list[WordDraft]) -> Run:
     style = words[0].style
     top, bottom = style.baseline - ASCENT * style.size, style.baseline + DESCENT * style.size
     text = " ".join([word.text for word in words])
