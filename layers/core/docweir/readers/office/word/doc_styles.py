@@ -319,7 +319,8 @@ def note_rules(file: DocFile) -> dict[str, NoteRule]:
     rules = {}
     for kind, (start_at, form_at) in _NOTE_SETTINGS.items():
         if len(settings) >= form_at + 2:
-            start, restart = divmod(number(settings[start_at : start_at + 2]), 4)  # the two lowest bits are the second
+            # The two lowest bits say when the numbers start again. The other bits are the first number.
+            start, restart = divmod(number(settings[start_at : start_at + 2]), 4)
             rules[kind] = NoteRule(start or 1, form_named(settings[form_at]), restart == _IN_EACH_SECTION)
     return rules
 
